@@ -1,0 +1,1 @@
+//! Calibrated neural classifiers for MALDI-TOF mass spectra.

@@ -1,0 +1,1 @@
+//! Splits the uncertainty of anyone's ensemble into disagreement and ambiguity.

@@ -1,0 +1,1 @@
+//! Vectorised routines on slices, for Ferulic.

@@ -1,0 +1,1 @@
+//! A fitted Ferulic model: its scoring and its file.

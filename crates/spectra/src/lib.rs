@@ -1,0 +1,1 @@
+//! MALDI-TOF files and label sheets to features and labels.

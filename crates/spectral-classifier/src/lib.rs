@@ -1,0 +1,1 @@
+//! Neural classifiers of mass spectra, with seeded dropout, on Burn.

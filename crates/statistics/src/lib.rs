@@ -1,0 +1,1 @@
+//! Entropy, conformal thresholds and metrics on any classifier's probabilities.

@@ -1,0 +1,1 @@
+//! Delimited text, Excel sheets and NumPy arrays, as people save them.

@@ -1,0 +1,1 @@
+//! Splits, fitting and cross-validation of Ferulic models.

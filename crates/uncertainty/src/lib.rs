@@ -1,0 +1,1 @@
+//! MC dropout, Laplace, conformal and ensemble uncertainty behind one trait.

@@ -1,0 +1,1 @@
+//! Ferulic's named architectures and recipes, as TOML text.
