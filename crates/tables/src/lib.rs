@@ -1,1 +1,49 @@
 //! Delimited text, Excel sheets and NumPy arrays, as people save them.
+//!
+//! [`Table`] streams rows, [`Sheet`] holds a small table of text, and [`NpyReader`] reads arrays
+//! by blocks of rows. [`CsvRows`], [`NpyWriter`] and [`AtomicFile`] write results.
+//!
+//! ```
+//! use ferulic_tables::{Record, Table};
+//!
+//! let saved_by_excel = "Run 12;;\r\n\r\nID;peak;Label\r\na1;0,5;R\r\na2;1,25;S\r\n";
+//! let mut table = Table::new(saved_by_excel.as_bytes(), "run.csv", &[])?;
+//! let peak = table.header().require("Peak")?;
+//! let mut record = Record::new();
+//! let mut peaks = Vec::new();
+//! while table.read_row(&mut record)? {
+//!     peaks.push(table.header().number(&record, peak)?);
+//! }
+//! assert_eq!(peaks, [0.5, 1.25]);
+//! # Ok::<(), ferulic_tables::Error>(())
+//! ```
+
+mod atomic;
+mod csv_rows;
+mod delimited;
+mod error;
+mod formula;
+mod header;
+mod layout;
+mod names;
+mod npy_header;
+mod npy_reader;
+mod npy_writer;
+mod number;
+mod record;
+mod sheet;
+mod source;
+mod table;
+mod workbook;
+
+pub use atomic::AtomicFile;
+pub use csv_rows::CsvRows;
+pub use error::{Error, Result};
+pub use header::Header;
+pub use names::{name_some, nearest, printable, same_name};
+pub use npy_reader::{NpyElement, NpyReader};
+pub use npy_writer::NpyWriter;
+pub use number::NumberError;
+pub use record::Record;
+pub use sheet::Sheet;
+pub use table::Table;

@@ -1,0 +1,127 @@
+//! The names of a table's columns.
+
+use std::path::{Path, PathBuf};
+
+use crate::names::quote;
+use crate::{Error, NumberError, Record, Result, name_some, nearest, same_name};
+
+/// The columns of a table, and the messages that name them.
+#[derive(Clone, Debug)]
+pub struct Header {
+    pub(crate) path: PathBuf,
+    pub(crate) names: Vec<String>,
+    pub(crate) line: Option<u64>,
+}
+
+impl Header {
+    /// The file, as messages name it.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// One name a column. In a file without a header they are `1`, `2` and so on.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.names.len()
+    }
+
+    /// Whether the file has a header.
+    pub fn is_named(&self) -> bool {
+        self.line.is_some()
+    }
+
+    /// Whether a column has no name: the index that pandas or R saved, or a spacer.
+    pub fn is_unnamed(&self, column: usize) -> bool {
+        let is_unnamed = |name: &String| name.is_empty() || name.starts_with("Unnamed: ");
+        self.names.get(column).is_some_and(is_unnamed)
+    }
+
+    /// Every column of that exact name or, failing that, of the [same name](same_name).
+    pub fn find_all(&self, name: &str) -> Vec<usize> {
+        let matching = |matches: fn(&str, &str) -> bool| -> Vec<usize> {
+            let columns = 0..self.width();
+            columns.filter(|&c| matches(&self.names[c], name)).collect()
+        };
+        match matching(|a, b| a == b) {
+            exact if exact.is_empty() => matching(same_name),
+            exact => exact,
+        }
+    }
+
+    /// The column of that name, if there is one. Two are an error.
+    pub fn find(&self, name: &str) -> Result<Option<usize>> {
+        match self.find_all(name)[..] {
+            [] => Ok(None),
+            [column] => Ok(Some(column)),
+            [first, second, ..] => Err(Error::file(
+                &self.path,
+                format!(
+                    "columns {} and {} are both headed {name:?}; rename or remove one",
+                    first + 1,
+                    second + 1
+                ),
+            )),
+        }
+    }
+
+    /// The column of that name. The error suggests the nearest.
+    pub fn require(&self, name: &str) -> Result<usize> {
+        self.find(name)?.ok_or_else(|| self.missing(name))
+    }
+
+    pub(crate) fn missing(&self, name: &str) -> Error {
+        let advice = match (self.line, nearest(name, &self.names)) {
+            (None, _) => format!(
+                "it seems to have no header, so add one, or give the column's number, from 1 to {}",
+                self.width()
+            ),
+            (_, Some(near)) => format!("did you mean {}?", quote(near)),
+            (Some(line), None) => {
+                format!("its header, line {line}, has {}", name_some(&self.names))
+            }
+        };
+        Error::MissingColumn {
+            path: self.path.clone(),
+            name: name.to_owned(),
+            advice,
+        }
+    }
+
+    /// A cell of `record` as a finite number, or an error that names its place.
+    #[inline]
+    pub fn number(&self, record: &Record, column: usize) -> Result<f64> {
+        let number = record.number(column);
+        number.map_err(|cause| self.number_error(record, column, cause))
+    }
+
+    /// Appends those `columns` of `record` to `values`. After an error `values` is as it was.
+    pub fn singles(&self, record: &Record, columns: &[usize], values: &mut Vec<f32>) -> Result<()> {
+        let start = values.len();
+        values.reserve(columns.len());
+        for &column in columns {
+            match record.single(column) {
+                Ok(value) => values.push(value),
+                Err(cause) => {
+                    values.truncate(start);
+                    return Err(self.number_error(record, column, cause));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The error for a cell that should have been a number.
+    #[cold]
+    pub fn number_error(&self, record: &Record, column: usize, cause: NumberError) -> Error {
+        let name = match self.names.get(column) {
+            Some(name) if self.is_named() && !name.is_empty() => quote(name),
+            _ => (column + 1).to_string(),
+        };
+        let problem = format!("{} in column {name} {cause}", quote(record.text(column)));
+        Error::line(&self.path, record.line, problem)
+    }
+}

@@ -1,0 +1,143 @@
+//! Where a table starts among a file's first rows, and whether it has a header.
+
+use crate::number::NumberError;
+use crate::{Record, same_name};
+
+/// Headings that no cell of data would hold.
+const USUAL_HEADINGS: [&str; 6] = ["id", "label", "sample", "species", "code", "Unnamed: 0"];
+/// A row of this many rising numbers is an m/z axis; intensities do so once in 8! = 40,320 rows.
+const SHORTEST_AXIS: usize = 8;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    /// The rows before this one are titles and comments.
+    pub(crate) start: usize,
+    /// Whether row `start` names the columns.
+    pub(crate) has_header: bool,
+}
+
+impl Layout {
+    /// Judges `rows`, of which there is at least one. `expected` are names that a header may hold.
+    pub(crate) fn of(rows: &[Record], expected: &[&str]) -> Self {
+        let fullest = rows.iter().map(filled).max().unwrap_or_default();
+        let by_shape = first_full_row(rows, fullest);
+        // A title such as "Species:,E. coli" can hold an expected name too, so the best row wins.
+        let by_name = (0..rows.len())
+            .rev()
+            .filter(|&row| filled(&rows[row]) > 1 || fullest == 1)
+            .map(|row| (names_found(&rows[row], expected), row == by_shape, row))
+            .filter(|&(found, ..)| found > 0)
+            .max_by_key(|&(found, has_shape, _)| (found, has_shape));
+        if let Some((.., start)) = by_name {
+            let has_header = true;
+            return Self { start, has_header };
+        }
+        let by_position = !expected.is_empty() && expected.iter().all(|name| is_position(name));
+        let has_header = is_header(&rows[by_shape], &rows[by_shape + 1..], by_position);
+        // Above data that has no header, a sparse row is data unless it is plainly a title.
+        let start = match has_header {
+            true => by_shape,
+            false => rows[..by_shape].iter().take_while(|r| is_title(r)).count(),
+        };
+        Self { start, has_header }
+    }
+}
+
+/// How many of `expected` are cells of `row`.
+pub(crate) fn names_found(row: &Record, expected: &[&str]) -> usize {
+    let names = expected.iter().filter(|name| !is_position(name));
+    names
+        .filter(|name| row.texts().any(|cell| same_name(cell, name)))
+        .count()
+}
+
+fn is_position(name: &str) -> bool {
+    name.parse::<usize>().is_ok()
+}
+
+/// The cells in use. The empty heading of an index column counts as one.
+fn filled(row: &Record) -> usize {
+    let has_corner = row.len() == 2 && row.text(0).is_empty();
+    row.texts().filter(|cell| !cell.is_empty()).count() + usize::from(has_corner)
+}
+
+fn is_comment(row: &Record) -> bool {
+    row.text(0).starts_with('#')
+}
+
+fn is_title(row: &Record) -> bool {
+    is_comment(row) || (0..row.len()).all(|column| !row.is_numeric(column))
+}
+
+fn first_full_row(rows: &[Record], fullest: usize) -> usize {
+    let is_full = |row: &Record| 2 * filled(row) > fullest;
+    let mut start = rows.iter().position(is_full).unwrap_or_default();
+    while let [row, next, below @ ..] = &rows[start..] {
+        let is_misfit = is_comment(row) && row.len() != next.len();
+        let gives_way = (is_comment(row) || filled(row) < filled(next) || !is_full(row))
+            && !below.is_empty()
+            && (has_usual_heading(next) || is_text_over_numbers(next, below));
+        if !is_misfit && !gives_way {
+            break;
+        }
+        start += 1;
+    }
+    start
+}
+
+fn has_usual_heading(row: &Record) -> bool {
+    names_found(row, &USUAL_HEADINGS) > 0
+}
+
+/// The columns in which `rows` hold numbers more often than text.
+fn numeric_columns(rows: &[Record]) -> Vec<usize> {
+    let width = rows.iter().map(Record::len).max().unwrap_or_default();
+    let is_numeric = |&column: &usize| {
+        let votes = rows.iter().take(8).map(|row| match row.number(column) {
+            Err(NumberError::Text) => -1,
+            Err(NumberError::Missing) => 0,
+            _ => 1,
+        });
+        votes.sum::<i32>() > 0
+    };
+    (0..width).filter(is_numeric).collect()
+}
+
+fn count_text(row: &Record, columns: &[usize]) -> usize {
+    let is_text = |&&column: &&usize| row.number(column) == Err(NumberError::Text);
+    columns.iter().filter(is_text).count()
+}
+
+fn is_text_over_numbers(row: &Record, below: &[Record]) -> bool {
+    let columns = numeric_columns(below);
+    !columns.is_empty() && 2 * count_text(row, &columns) >= columns.len()
+}
+
+fn is_header(row: &Record, below: &[Record], by_position: bool) -> bool {
+    if has_usual_heading(row) || is_text_over_numbers(row, below) {
+        return true;
+    }
+    let columns = numeric_columns(below);
+    if columns.is_empty() {
+        let has_numbers = (0..row.len()).any(|column| row.is_numeric(column));
+        let recurs = |column| {
+            let cell = row.text(column);
+            !cell.is_empty() && below.iter().any(|other| other.text(column) == cell)
+        };
+        let is_data = by_position || (has_numbers && below.is_empty());
+        return !is_data && !(0..row.len()).any(recurs);
+    }
+    // What is left is numbers over numbers: m/z values, pandas' 0, 1, 2..., or data.
+    let numbers = |row: &Record| -> Vec<f64> {
+        let parsed = columns.iter().map(|&column| row.number(column));
+        parsed.flatten().collect()
+    };
+    let rises = |values: &[f64]| values.is_sorted_by(|a, b| a < b);
+    let top = numbers(row);
+    let has_corner = row.text(0).is_empty() && below.iter().all(|r| !r.text(0).is_empty());
+    let counts_from_zero = top.len() > 2
+        && (columns.iter().enumerate()).all(|(n, &column)| row.text(column) == n.to_string());
+    // Headings such as `fold` may stand before the axis, and an axis may follow a numbered index.
+    let is_axis = top.len() >= SHORTEST_AXIS && !below.iter().all(|r| rises(&numbers(r)));
+    rises(&top) && (has_corner || counts_from_zero || is_axis || count_text(row, &columns) > 0)
+}
