@@ -1,0 +1,121 @@
+//! The calibration scores that share one threshold: all of them, or one class's.
+//!
+//! One rule serves every variant. Each of G groups has weight 1, shared among its rows, and a
+//! label is kept while the weight of strictly lower calibration scores is below (G + 1)(1 - α).
+//! Ungrouped, that is the ⌈(n + 1)(1 - α)⌉-th smallest score; grouped, it is hierarchical
+//! conformal prediction (Lee, Barber and Willett 2023); and when each fold's scores are compared
+//! with its own model's, it is cross-conformal prediction (Vovk 2015).
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::binomial::upper_tail;
+use crate::groups::{Groups, WeightedValues};
+use crate::held_out::HeldOut;
+
+/// Relative slack, so that 10 × (1 - 0.7) = 3.0000000000000004 asks for rank 3, not 4.
+const ROUNDING: f64 = 1e-11;
+
+/// What a threshold must achieve.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Target {
+    pub(crate) alpha: f64,
+    pub(crate) confidence: Option<f64>,
+}
+
+impl Target {
+    /// The fewest groups with which any label can be ruled out.
+    pub(crate) fn groups_needed(self) -> usize {
+        let needed = match self.confidence {
+            None => (1.0 - self.alpha) / self.alpha,
+            Some(confidence) => (-confidence).ln_1p() / (-self.alpha).ln_1p(),
+        };
+        ((needed * (1.0 - ROUNDING)).ceil() as usize).max(1)
+    }
+
+    /// The weight of calibration scores that the threshold must reach.
+    fn rank(self, groups: usize) -> f64 {
+        if groups < self.groups_needed() {
+            return f64::INFINITY;
+        }
+        let rank = match self.confidence {
+            None => (groups + 1) as f64 * (1.0 - self.alpha),
+            // Coverage at rank k follows Beta(k, n + 1 - k), whose CDF is a binomial tail.
+            Some(confidence) => {
+                let too_low =
+                    |k: &usize| upper_tail(*k, groups, 1.0 - self.alpha) > 1.0 - confidence;
+                (1 + (1..groups).collect::<Vec<_>>().partition_point(too_low)) as f64
+            }
+        };
+        rank.min(groups as f64) * (1.0 - ROUNDING)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Stratum {
+    by_model: Vec<WeightedValues>,
+    rank: f64,
+    pub(crate) threshold: f64,
+    pub(crate) groups: usize,
+}
+
+impl Stratum {
+    /// From the `scores` of every held-out row and label, using the rows of `class`, or all.
+    pub(crate) fn new(
+        held_out: &HeldOut,
+        scores: ArrayView2<f64>,
+        class: Option<usize>,
+        target: Target,
+    ) -> Self {
+        let labels = held_out.labels();
+        let rows: Vec<usize> = (0..labels.len())
+            .filter(|&row| class.is_none_or(|class| labels[row] == class))
+            .collect();
+        let score = |row: usize| scores[[row, labels[row]]];
+        let groups = Groups::new(rows.iter().map(|&row| held_out.groups()[row]));
+        let weighted: Vec<(usize, f64)> = if target.confidence.is_some() {
+            // The beta law needs independent scores, so each group is represented by its worst.
+            let mut worst: Vec<Option<usize>> = vec![None; groups.count()];
+            for (&row, &group) in rows.iter().zip(&groups.of_row) {
+                if worst[group].is_none_or(|other| score(row) > score(other)) {
+                    worst[group] = Some(row);
+                }
+            }
+            worst.into_iter().flatten().map(|row| (row, 1.0)).collect()
+        } else {
+            rows.into_iter().zip(groups.weights()).collect()
+        };
+
+        let mut by_model = vec![Vec::new(); held_out.models()];
+        for (row, weight) in weighted {
+            by_model[held_out.folds().map_or(0, |folds| folds[row])].push((score(row), weight));
+        }
+        let rank = target.rank(groups.count());
+        Self {
+            threshold: WeightedValues::new(by_model.concat()).reaching(rank),
+            by_model: by_model.into_iter().map(WeightedValues::new).collect(),
+            rank,
+            groups: groups.count(),
+        }
+    }
+}
+
+/// Which labels are kept, given each model's scores and one stratum, or one for each class.
+pub(crate) fn kept_labels(strata: &[Stratum], scores: &[Array2<f64>]) -> Array2<bool> {
+    assert_eq!(
+        scores.len(),
+        strata[0].by_model.len(),
+        "give one matrix of probabilities for each calibrated model"
+    );
+    Array2::from_shape_fn(scores[0].dim(), |(row, label)| {
+        let stratum = if strata.len() == 1 {
+            &strata[0]
+        } else {
+            &strata[label]
+        };
+        let models = stratum.by_model.iter().zip(scores);
+        let lower: f64 = models
+            .map(|(known, new)| known.below(new[[row, label]]))
+            .sum();
+        lower < stratum.rank
+    })
+}
