@@ -1,0 +1,136 @@
+//! The fitted classifier: one network, or an ensemble of them.
+
+use std::collections::HashSet;
+
+use ndarray::{Array2, ArrayView1, ArrayView2};
+
+use crate::weights::all_finite;
+use crate::{Device, Error, Member, Result};
+
+/// Fitted networks over the same features and classes. Cloning shares their weights.
+#[derive(Clone, Debug)]
+pub struct Classifier {
+    classes: Vec<String>,
+    members: Vec<Member>,
+    threshold: Option<f64>,
+}
+
+impl Classifier {
+    #[doc(hidden)]
+    pub fn new(classes: Vec<String>, members: Vec<Member>, threshold: Option<f64>) -> Result<Self> {
+        let refuse = |problem: &str| Err(Error::Inconsistent(problem.into()));
+        let Some(first) = members.first() else {
+            return refuse("it has no network");
+        };
+        if classes.len() < 2 || classes.iter().collect::<HashSet<_>>().len() != classes.len() {
+            return refuse("it needs two or more distinct classes");
+        }
+        if members
+            .iter()
+            .any(|member| member.width() != first.width() || member.class_count() != classes.len())
+        {
+            return refuse("its members differ in their features or classes");
+        }
+        if threshold
+            .is_some_and(|threshold| classes.len() != 2 || !(0.0..=1.0).contains(&threshold))
+        {
+            return refuse("a decision threshold needs two classes and a value between 0 and 1");
+        }
+        Ok(Self {
+            classes,
+            members,
+            threshold,
+        })
+    }
+
+    /// The labels, in the order of the probabilities' columns.
+    pub fn classes(&self) -> &[String] {
+        &self.classes
+    }
+
+    /// The networks; more than one for an ensemble.
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    /// The number of features in a spectrum.
+    pub fn width(&self) -> usize {
+        self.members[0].width()
+    }
+
+    /// With two classes, the probability of the second from which it is predicted, if one was tuned.
+    pub fn threshold(&self) -> Option<f64> {
+        self.threshold
+    }
+
+    /// Where the networks run.
+    pub fn device(&self) -> &Device {
+        self.members[0].device()
+    }
+
+    /// About how many floating-point operations one spectrum takes, over all members.
+    pub fn flops(&self) -> f64 {
+        self.members
+            .iter()
+            .map(|member| member.architecture().flops(self.width()))
+            .sum()
+    }
+
+    /// The same classifier on another device.
+    pub fn to_device(&self, device: &Device) -> Result<Self> {
+        let members = self
+            .members
+            .iter()
+            .map(|member| member.to_device(device))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            classes: self.classes.clone(),
+            members,
+            threshold: self.threshold,
+        })
+    }
+
+    /// Refuses features of the wrong width, or with a value that is not finite.
+    pub fn check(&self, features: ArrayView2<f32>) -> Result<()> {
+        if features.ncols() != self.width() {
+            return Err(Error::Width {
+                expected: self.width(),
+                found: features.ncols(),
+            });
+        }
+        if features.as_slice_memory_order().is_some_and(all_finite) {
+            return Ok(());
+        }
+        match features
+            .indexed_iter()
+            .find(|(_, value)| !value.is_finite())
+        {
+            Some(((row, column), _)) => Err(Error::NotFinite { row, column }),
+            None => Ok(()),
+        }
+    }
+
+    /// Each member's logits `[rows, classes]`, before its temperature.
+    pub fn logits(&self, features: ArrayView2<f32>) -> Result<Vec<Array2<f64>>> {
+        self.check(features)?;
+        self.members
+            .iter()
+            .map(|member| member.logits(features))
+            .collect()
+    }
+
+    /// The class to predict from one spectrum's probabilities: by the threshold, or else the
+    /// likeliest, the first of any tie.
+    pub fn choose(&self, probabilities: ArrayView1<f64>) -> usize {
+        match self.threshold {
+            Some(threshold) => usize::from(probabilities[1] >= threshold),
+            None => (1..probabilities.len()).fold(0, |best, class| {
+                if probabilities[class] > probabilities[best] {
+                    class
+                } else {
+                    best
+                }
+            }),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+use burn::module::{Module, Param};
+use burn::tensor::Tensor;
+
+use crate::pass::{Pass, TapKind};
+use crate::weights::{Init, Source};
+use crate::{Result, ops};
+
+/// A convolution along m/z, padded by half its kernel on each side.
+#[derive(Module, Debug)]
+pub(crate) struct Convolution {
+    /// `[kernel, inputs, outputs]`
+    weight: Param<Tensor<3>>,
+    bias: Option<Param<Tensor<1>>>,
+    stride: usize,
+}
+
+impl Convolution {
+    /// Without a bias; `shape` is `[kernel, inputs, outputs]`.
+    pub fn new(source: &mut Source, path: &str, shape: [usize; 3], stride: usize) -> Result<Self> {
+        let init = Init::for_fan_in(shape[0] * shape[1]);
+        Ok(Self {
+            weight: source.parameter(&format!("{path}.weight"), shape, init)?,
+            bias: None,
+            stride,
+        })
+    }
+
+    pub fn with_bias(self, source: &mut Source, path: &str) -> Result<Self> {
+        let [kernel, inputs, outputs] = self.weight.dims();
+        let bias = source.parameter(
+            &format!("{path}.bias"),
+            [outputs],
+            Init::for_fan_in(kernel * inputs),
+        )?;
+        Ok(Self {
+            bias: Some(bias),
+            ..self
+        })
+    }
+
+    pub fn forward(&self, input: Tensor<3>, pass: &mut Pass) -> Tensor<3> {
+        let bias = self.bias.as_ref().map(Param::val);
+        let output = ops::conv1d(input.clone(), self.weight.val(), bias, self.stride);
+        let [kernel, ..] = self.weight.dims();
+        pass.tap(
+            TapKind::Product,
+            || ops::patches(input.without_autodiff(), kernel, self.stride),
+            output,
+        )
+    }
+}

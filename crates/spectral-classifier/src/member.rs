@@ -1,0 +1,166 @@
+//! One fitted network with its input transform.
+
+use burn::module::Module;
+use burn::tensor::Tensor;
+use ndarray::{Array2, ArrayView2, Axis, s};
+
+use crate::networks::Network;
+use crate::pass::Pass;
+use crate::transform::{Transform, append_row};
+use crate::weights::{read_matrix, upload};
+use crate::{Architecture, Device, Error, Result};
+
+/// Larger batches gain nothing on a CPU, and hold more memory.
+const MOST_CPU_ROWS: usize = 512;
+
+/// One fitted network of a [`Classifier`](crate::Classifier).
+#[derive(Clone, Debug)]
+pub struct Member {
+    architecture: Architecture,
+    network: Network,
+    transform: Transform,
+    temperature: f64,
+    device: Device,
+}
+
+impl Member {
+    /// The kind and sizes of its network.
+    pub fn architecture(&self) -> &Architecture {
+        &self.architecture
+    }
+
+    /// What its logits are divided by.
+    pub fn temperature(&self) -> f64 {
+        self.temperature
+    }
+
+    /// The numbers in its network, running statistics included.
+    pub fn parameter_count(&self) -> usize {
+        self.network.num_params()
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.transform.centre.len()
+    }
+
+    pub(crate) fn class_count(&self) -> usize {
+        self.network.head_parameters().1.dims()[0]
+    }
+
+    pub(crate) fn to_device(&self, device: &Device) -> Result<Self> {
+        let shape = [self.width(), self.class_count()];
+        let network =
+            Network::from_weights(&self.architecture, shape, self.network.weights()?, device)?;
+        Ok(Self {
+            network,
+            device: device.clone(),
+            ..self.clone()
+        })
+    }
+}
+
+/// For Ferulic's other crates. Features must have passed `Classifier::check`.
+#[doc(hidden)]
+impl Member {
+    pub fn new(
+        architecture: Architecture,
+        network: Network,
+        transform: Transform,
+        device: &Device,
+    ) -> Result<Self> {
+        transform.validate()?;
+        Ok(Self {
+            architecture,
+            network,
+            transform,
+            temperature: 1.0,
+            device: device.clone(),
+        })
+    }
+
+    pub fn with_temperature(self, temperature: f64) -> Result<Self> {
+        match temperature.is_normal() && temperature > 0.0 {
+            true => Ok(Self {
+                temperature,
+                ..self
+            }),
+            false => Err(Error::Inconsistent(format!(
+                "its temperature, {temperature}, is not a positive number"
+            ))),
+        }
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    pub fn transform(&self) -> &Transform {
+        &self.transform
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Rows in a batch whose largest tensor fits the device.
+    pub fn batch_size(&self) -> usize {
+        let rows = self
+            .device
+            .rows_that_fit(self.architecture.cost(self.width()).elements);
+        if self.device.is_gpu() {
+            rows
+        } else {
+            rows.min(MOST_CPU_ROWS)
+        }
+    }
+
+    /// The transformed features, on the device.
+    pub fn input(&self, features: ArrayView2<f32>) -> Tensor<2> {
+        let mut values = Vec::with_capacity(features.len());
+        for row in features.rows() {
+            let start = values.len();
+            append_row(&mut values, row);
+            self.transform.apply(&mut values[start..]);
+        }
+        upload(
+            values,
+            [features.nrows(), features.ncols()],
+            self.device.burn(),
+        )
+    }
+
+    /// The head's input for one batch, `[rows, 1, head inputs]`.
+    pub fn head_input(&self, features: ArrayView2<f32>) -> Tensor<3> {
+        let pass = &mut Pass::predict();
+        self.network
+            .body(self.network.prefix(self.input(features), pass), pass)
+    }
+
+    /// Logits before the temperature, `[rows, classes]`.
+    pub fn logits(&self, features: ArrayView2<f32>) -> Result<Array2<f64>> {
+        let mut logits = Array2::zeros((features.nrows(), self.class_count()));
+        let size = self.batch_size();
+        for (index, batch) in features.axis_chunks_iter(Axis(0), size).enumerate() {
+            let values = read_matrix(
+                self.network
+                    .forward(self.input(batch), &mut Pass::predict()),
+            )?;
+            logits
+                .slice_mut(s![index * size..index * size + batch.nrows(), ..])
+                .assign(&values);
+        }
+        Ok(logits)
+    }
+
+    /// Logits of chosen rows, gathered a batch at a time so that the features are never copied whole.
+    pub fn logits_of(&self, features: ArrayView2<f32>, rows: &[usize]) -> Result<Array2<f64>> {
+        let mut logits = Array2::zeros((0, self.class_count()));
+        for rows in rows.chunks(self.batch_size()) {
+            let batch = self.logits(features.select(Axis(0), rows).view())?;
+            logits
+                .append(Axis(0), batch.view())
+                .map_err(|error| Error::Device(error.to_string()))?;
+        }
+        Ok(logits)
+    }
+}

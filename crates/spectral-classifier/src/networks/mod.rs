@@ -1,0 +1,137 @@
+//! The backbones, and the linear head that they all end in.
+
+mod cnn;
+mod mlp;
+mod parameters;
+mod resnet;
+mod transformer;
+
+use burn::module::{Module, ParamId};
+use burn::tensor::Tensor;
+
+pub use cnn::CnnConfig;
+pub use mlp::MlpConfig;
+pub use resnet::ResnetConfig;
+pub use transformer::{TokenPooling, TransformerConfig};
+
+use crate::layers::Linear;
+use crate::pass::Pass;
+use crate::seed::{Stream, generator};
+use crate::weights::{Origin, Source, Weights};
+use crate::{Architecture, Device, Result};
+
+// One is built for each network, so the variants' sizes do not matter.
+#[allow(clippy::large_enum_variant)]
+#[derive(Module, Debug)]
+enum Backbone {
+    Mlp(mlp::Mlp),
+    Cnn(cnn::Cnn),
+    Resnet(resnet::Resnet),
+    Transformer(transformer::Transformer),
+}
+
+/// A deterministic prefix, a stochastic body and a linear head.
+#[derive(Module, Debug)]
+pub struct Network {
+    backbone: Backbone,
+    head: Linear,
+}
+
+impl Network {
+    /// A network with seeded initial weights, for `[features, classes]`.
+    pub fn random(
+        architecture: &Architecture,
+        shape: [usize; 2],
+        seed: u64,
+        device: &Device,
+    ) -> Result<Self> {
+        Self::build(
+            architecture,
+            shape,
+            Origin::Random(Box::new(generator(seed, Stream::Weights))),
+            device,
+        )
+    }
+
+    /// A network of exactly these weights, for `[features, classes]`.
+    pub fn from_weights(
+        architecture: &Architecture,
+        shape: [usize; 2],
+        weights: Weights,
+        device: &Device,
+    ) -> Result<Self> {
+        Self::build(architecture, shape, Origin::Stored(weights), device)
+    }
+
+    fn build(
+        architecture: &Architecture,
+        [features, classes]: [usize; 2],
+        origin: Origin,
+        device: &Device,
+    ) -> Result<Self> {
+        architecture.validate()?;
+        let mut source = Source::new(origin, device.burn());
+        let (backbone, width) = match architecture {
+            Architecture::Mlp(config) => mlp::Mlp::new(config, &mut source, features)
+                .map(|(mlp, width)| (Backbone::Mlp(mlp), width)),
+            Architecture::Cnn(config) => cnn::Cnn::new(config, &mut source, features)
+                .map(|(cnn, width)| (Backbone::Cnn(cnn), width)),
+            Architecture::Resnet(config) => resnet::Resnet::new(config, &mut source)
+                .map(|(resnet, width)| (Backbone::Resnet(resnet), width)),
+            Architecture::Transformer(config) => {
+                transformer::Transformer::new(config, &mut source, features)
+                    .map(|(transformer, width)| (Backbone::Transformer(transformer), width))
+            }
+        }?;
+        let head = Linear::new(&mut source, "head", width, classes)?;
+        source.finish()?;
+        Ok(Self { backbone, head })
+    }
+
+    /// Everything before the first dropout, from transformed features `[rows, features]`.
+    pub fn prefix(&self, input: Tensor<2>, pass: &mut Pass) -> Tensor<3> {
+        let [rows, features] = input.dims();
+        let input = input.reshape([rows, 1, features]);
+        match &self.backbone {
+            Backbone::Mlp(mlp) => mlp.prefix(input, pass),
+            Backbone::Cnn(cnn) => cnn.prefix(input, pass),
+            Backbone::Resnet(resnet) => resnet.prefix(input, pass),
+            Backbone::Transformer(transformer) => transformer.prefix(input, pass),
+        }
+    }
+
+    /// From the prefix's output to the head's input, `[rows, 1, head inputs]`.
+    pub fn body(&self, prefix: Tensor<3>, pass: &mut Pass) -> Tensor<3> {
+        match &self.backbone {
+            Backbone::Mlp(mlp) => mlp.body(prefix, pass),
+            Backbone::Cnn(cnn) => cnn.body(prefix, pass),
+            Backbone::Resnet(resnet) => resnet.body(prefix, pass),
+            Backbone::Transformer(transformer) => transformer.body(prefix, pass),
+        }
+    }
+
+    /// From the head's input to logits, `[rows, classes]`.
+    pub fn head(&self, input: Tensor<3>, pass: &mut Pass) -> Tensor<2> {
+        self.head.forward(input, pass).squeeze_dim(1)
+    }
+
+    /// From transformed features to logits.
+    pub fn forward(&self, input: Tensor<2>, pass: &mut Pass) -> Tensor<2> {
+        let prefix = self.prefix(input, pass);
+        self.head(self.body(prefix, pass), pass)
+    }
+
+    /// The head's weight `[head inputs, classes]` and bias.
+    pub fn head_parameters(&self) -> (Tensor<2>, Tensor<1>) {
+        (self.head.weight.val(), self.head.bias.val())
+    }
+
+    /// The weight with one row for each input feature, and its columns. Only an MLP has one.
+    pub(crate) fn input_weight(&self) -> Option<(ParamId, usize)> {
+        let Backbone::Mlp(mlp) = &self.backbone else {
+            return None;
+        };
+        let weight = &mlp.input_layer().unwrap_or(&self.head).weight;
+        Some((weight.id, weight.dims()[1]))
+    }
+}

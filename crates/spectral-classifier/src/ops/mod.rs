@@ -1,0 +1,86 @@
+//! The operations that networks are made of.
+//!
+//! Every activation is channels-last, `[rows, positions, channels]`; a dense layer has one position.
+
+mod plain;
+
+use burn::tensor::Tensor;
+
+pub(crate) use plain::{
+    adamw, attention, batch_norm, conv1d, dropout, epilogue, gate, gelu, layer_norm, linear,
+    max_pool, patches, scale_shift,
+};
+
+/// PyTorch's, for BatchNorm and LayerNorm.
+pub(crate) const NORM_EPSILON: f64 = 1e-5;
+
+/// Which elements a dropout layer keeps: a hash of a key and the element's flat index.
+#[derive(Clone, Debug)]
+pub(crate) enum Mask {
+    /// Indexed through the whole batch, so that rows differ.
+    EachRow { rate: f64, key: u32 },
+    /// The batch is one copy of the rows for each key; indexed within a row.
+    EachCopy { rate: f64, keys: Vec<u32> },
+}
+
+/// The cheap steps that follow a layer, in this order. They are named together so that a device
+/// can do them in one pass over memory.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Epilogue {
+    pub residual: Option<Tensor<3>>,
+    pub relu: bool,
+    /// The window, and stride, of a max-pool that drops any remainder.
+    pub pool: Option<usize>,
+    pub dropout: Option<Mask>,
+}
+
+impl Epilogue {
+    pub fn relu() -> Self {
+        Self {
+            relu: true,
+            ..Self::default()
+        }
+    }
+}
+
+/// The output of BatchNorm in training, with the batch's mean and biased variance.
+pub(crate) struct Normalised {
+    pub output: Tensor<3>,
+    pub mean: Tensor<1>,
+    pub variance: Tensor<1>,
+}
+
+/// One flat parameter with Adam's two moments.
+pub(crate) struct AdamState {
+    pub value: Tensor<1>,
+    pub first_moment: Tensor<1>,
+    pub second_moment: Tensor<1>,
+}
+
+/// The numbers of one AdamW update.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AdamUpdate {
+    /// From 1.
+    pub step: u32,
+    pub learning_rate: f32,
+    pub weight_decay: f32,
+    pub gradient_scale: f32,
+    pub group_lasso: Option<GroupLasso>,
+}
+
+impl AdamUpdate {
+    pub const BETAS: [f32; 2] = [0.9, 0.999];
+    pub const EPSILON: f32 = 1e-8;
+}
+
+/// After the update, the length of each row of `columns` weights falls by `shrink`, down to zero.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GroupLasso {
+    pub columns: usize,
+    pub shrink: f32,
+}
+
+/// Positions after a convolution that is padded by `kernel / 2` on each side.
+pub(crate) fn convolved_length(length: usize, kernel: usize, stride: usize) -> usize {
+    (length + 2 * (kernel / 2)).saturating_sub(kernel) / stride + 1
+}

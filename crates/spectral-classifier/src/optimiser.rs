@@ -1,0 +1,71 @@
+//! AdamW over a network's flat list of tensors.
+
+use burn::tensor::Tensor;
+
+use crate::networks::Network;
+use crate::ops::{self, AdamState, AdamUpdate, GroupLasso};
+
+/// The settings of one update.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    /// The scheduled learning rate.
+    pub learning_rate: f32,
+    /// Decoupled weight decay.
+    pub weight_decay: f32,
+    /// A factor on every gradient, for clipping.
+    pub gradient_scale: f32,
+    /// The strength of the group lasso on each input feature's weights; 0 for none.
+    pub group_lasso: f32,
+}
+
+/// AdamW with PyTorch's constants. Burn's own spends most of a step on passes over memory.
+#[derive(Debug, Default)]
+pub struct AdamW {
+    steps: u32,
+    moments: Vec<Option<[Tensor<1>; 2]>>,
+}
+
+impl AdamW {
+    /// Applies `gradients`, which are in the order of [`Network::gradients`].
+    pub fn step(
+        &mut self,
+        network: Network,
+        mut gradients: Vec<Option<Tensor<1>>>,
+        step: Step,
+    ) -> Network {
+        self.steps += 1;
+        self.moments.resize_with(gradients.len(), || None);
+        let input_weight = network.input_weight().filter(|_| step.group_lasso > 0.0);
+        network.map_values(|index, id, value| {
+            let Some(gradient) = gradients[index].take() else {
+                return value;
+            };
+            let [first_moment, second_moment] = self.moments[index]
+                .take()
+                .unwrap_or_else(|| [value.zeros_like(), value.zeros_like()]);
+            let update = AdamUpdate {
+                step: self.steps,
+                learning_rate: step.learning_rate,
+                weight_decay: step.weight_decay,
+                gradient_scale: step.gradient_scale,
+                group_lasso: input_weight
+                    .filter(|&(input, _)| input == id)
+                    .map(|(_, columns)| GroupLasso {
+                        columns,
+                        shrink: step.learning_rate * step.group_lasso,
+                    }),
+            };
+            let state = ops::adamw(
+                AdamState {
+                    value,
+                    first_moment,
+                    second_moment,
+                },
+                gradient,
+                update,
+            );
+            self.moments[index] = Some([state.first_moment, state.second_moment]);
+            state.value
+        })
+    }
+}
