@@ -1,12 +1,25 @@
 //! MALDI-TOF files and label sheets to features and labels.
+//!
+//! A [`Reader`] streams an instrument's files, or a table, as [`Batch`]es of features in a
+//! [`FeatureSpace`]. A [`Recipe`] says how a [`Spectrum`] becomes features.
 
+mod error;
+mod formats;
+mod limits;
 mod preprocessing;
+mod read;
 mod simulator;
+mod space;
 mod spectrum;
 
+pub use error::{Error, Result};
 pub use preprocessing::{
     Alignment, Binned, NoSignal, Prepared, Preprocessing, PreprocessingWarning, Recipe,
     RecipeError, WrongKind,
 };
+pub use read::{
+    Batch, Finding, Identity, ReadOptions, Reader, Row, Status, Survey, ids_path, survey,
+};
 pub use simulator::{Simulation, Simulator};
+pub use space::FeatureSpace;
 pub use spectrum::{Spectrum, SpectrumError, SpectrumKind};

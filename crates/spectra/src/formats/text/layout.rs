@@ -1,0 +1,210 @@
+//! Finds where the numbers of a text spectrum start, and which columns they are in.
+
+use crate::formats::{Refusal, number};
+use crate::limits;
+
+/// Lines searched for the first point. Vendors' preambles have a few dozen.
+const PREAMBLE_LINES: usize = 1000;
+/// A peak list may describe each peak in this many columns; more make a wide table.
+const MOST_COLUMNS: usize = 32;
+/// Headers that mark rows as samples, not points.
+const SHEET_NAMES: [&str; 12] = [
+    "id",
+    "sample",
+    "sampleid",
+    "code",
+    "file",
+    "filename",
+    "spectrum",
+    "spectrumid",
+    "isolate",
+    "label",
+    "class",
+    "species",
+];
+
+/// How the rows of points are written.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Layout {
+    /// Where the first row starts.
+    pub start: usize,
+    /// A space stands for any run of spaces and tabs.
+    pub separator: u8,
+    pub columns: usize,
+    pub mz: usize,
+    pub intensity: usize,
+    /// The first column is `bin_index`, so the second holds features.
+    pub binned: bool,
+    /// A further column names each row's sample, so the file may hold many spectra.
+    pub names_samples: bool,
+}
+
+impl Layout {
+    pub fn find(text: &str) -> Result<Self, Refusal> {
+        let (mut start, mut header, mut tabular) = (0, "", 0);
+        for line in text.split_inclusive(['\n', '\r']).take(2 * PREAMBLE_LINES) {
+            let here = start;
+            start += line.len();
+            if is_blank(line) {
+                continue;
+            }
+            if !is_comment(line) {
+                if let Some(layout) = Self::of_row(line, header, here)? {
+                    return Ok(layout);
+                }
+                let parted = line.trim().contains([',', ';', '\t']);
+                tabular = if parted { tabular + 1 } else { 0 };
+            }
+            header = line;
+        }
+        Err(match tabular {
+            0 | 1 => Refusal::Foreign("text without rows of m/z and intensity".into()),
+            _ => Refusal::Table,
+        })
+    }
+
+    /// The layout, if `line` is a row of points.
+    fn of_row(line: &str, header: &str, start: usize) -> Result<Option<Self>, Refusal> {
+        let separator = separator_of(line);
+        let cells: Vec<_> = fields(line, separator).take(MOST_COLUMNS + 1).collect();
+        let numeric: Vec<_> = cells.iter().map(|cell| value(cell).is_some()).collect();
+        let numbers = numeric.iter().filter(|&&is| is).count();
+        if cells.len() > MOST_COLUMNS && (numbers > 2 || separator != b' ') {
+            return Err(Refusal::Table);
+        }
+        if line.len() > limits::LINE_BYTES && cells.len() <= MOST_COLUMNS {
+            return Err(long_line().into());
+        }
+        if numbers < 2 {
+            return Ok(None);
+        }
+        let header = header.trim_start().trim_start_matches(['#', '%', '/']);
+        let mut names: Vec<_> = fields(header, separator)
+            .take(2 * MOST_COLUMNS)
+            .map(key)
+            .collect();
+        // R's `write.table` gives its row numbers no header.
+        if names.len() + 1 == cells.len() && cells[0] == "1" {
+            names.insert(0, String::new());
+        }
+        let names_samples = names
+            .iter()
+            .any(|name| SHEET_NAMES.contains(&name.as_str()));
+        let named = (names.iter().position(|name| is_mz(name)))
+            .zip(names.iter().position(|name| is_intensity(name)));
+        let binned = names.first().is_some_and(|name| name == "binindex");
+        let (mz, intensity) = match named {
+            Some(pair) if names.len() == cells.len() => pair,
+            // Names with spaces in them cannot be counted in a file parted by spaces.
+            Some((0, 1)) if separator == b' ' => (0, 1),
+            Some(_) if separator == b',' && names.len() == 2 => {
+                return Err(Refusal::Damaged(
+                    "its rows have more commas than its header, so commas may be both separators \
+                     and decimal marks; save it with semicolons or tabs"
+                        .into(),
+                ));
+            }
+            None if cells.len() == 2 && names_samples && names.len() == 2 && !is_title(header) => {
+                return Err(Refusal::Table);
+            }
+            _ if cells.len() == 2 => (0, 1),
+            _ if numbers == cells.len() || names.len() == cells.len() && numbers > 2 => {
+                return Err(Refusal::Table);
+            }
+            _ => return Ok(None),
+        };
+        Ok((numeric[mz] && numeric[intensity]).then_some(Self {
+            start,
+            separator,
+            columns: cells.len(),
+            mz,
+            intensity,
+            binned,
+            names_samples: names_samples && cells.len() > 2,
+        }))
+    }
+}
+
+/// Such as `Sample: 12`, which would pass for a header of two names.
+fn is_title(line: &str) -> bool {
+    line.contains([':', '=']) || line.starts_with(' ') || line.contains(|c: char| c.is_numeric())
+}
+
+fn separator_of(line: &str) -> u8 {
+    let line = line.trim();
+    let parts_numbers = || line.split_whitespace().filter_map(value).nth(1).is_some();
+    match [b';', b'\t', b'|']
+        .into_iter()
+        .find(|&mark| line.contains(char::from(mark)))
+    {
+        Some(separator) => separator,
+        None if line.contains(',') && (line.contains(", ") || !parts_numbers()) => b',',
+        None => b' ',
+    }
+}
+
+/// A cell's number, with either decimal mark. R writes a missing one as `NA`.
+fn value(cell: &str) -> Option<f64> {
+    let cell = cell.trim_matches('"');
+    number::parse_either(cell).or((cell == "NA").then_some(f64::NAN))
+}
+
+/// The cells of a line, without quotes, padding or empty cells at the end.
+pub(super) fn fields(line: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let separator = char::from(separator);
+    let line = line.trim_end_matches(|c: char| c == separator || c.is_whitespace());
+    let mut quoted = false;
+    let cells = line.split(move |c| {
+        quoted ^= c == '"';
+        !quoted && (c == separator || separator == ' ' && c == '\t')
+    });
+    let cells = cells.filter(move |cell| separator != ' ' || !cell.is_empty());
+    cells.map(|cell| cell.trim().trim_matches('"').trim())
+}
+
+pub(super) fn is_blank(line: &str) -> bool {
+    line.chars()
+        .all(|c| c.is_whitespace() || matches!(c, ',' | ';' | '"' | '\x1a'))
+}
+
+pub(super) fn is_comment(line: &str) -> bool {
+    let line = line.trim_start();
+    line.starts_with(['#', '%']) || line.starts_with("//")
+}
+
+pub(super) fn long_line() -> String {
+    format!(
+        "a line is longer than the limit of {} KiB",
+        limits::LINE_BYTES >> 10
+    )
+}
+
+fn key(name: &str) -> String {
+    name.chars()
+        .filter(char::is_ascii_alphanumeric)
+        .map(|c| c.to_ascii_lowercase())
+        .collect()
+}
+
+/// With a digit, a name is that of one feature of a wide table: `mz2001`, `intensity_1`.
+fn is_mz(name: &str) -> bool {
+    ["mz", "mass", "centroidmass", "peakmass"]
+        .iter()
+        .any(|start| is_named(name, start))
+}
+
+fn is_intensity(name: &str) -> bool {
+    let starts = [
+        "intens",
+        "abund",
+        "height",
+        "counts",
+        "absintens",
+        "peakheight",
+    ];
+    name == "int" || starts.iter().any(|start| is_named(name, start))
+}
+
+fn is_named(name: &str, start: &str) -> bool {
+    name.starts_with(start) && !name.contains(|c: char| c.is_ascii_digit())
+}

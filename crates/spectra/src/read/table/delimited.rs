@@ -1,0 +1,123 @@
+//! The rows of a wide table in text or in a workbook.
+
+use std::path::Path;
+
+use ferulic_tables::{Error as TableError, Header, Record, Table};
+use rayon::prelude::*;
+
+use super::columns::{Columns, status_named};
+use super::{Shared, compact, has_signal};
+use crate::{Batch, Error, FeatureSpace, ReadOptions, Result, Status};
+
+pub(super) struct Delimited {
+    table: Table<'static>,
+    columns: Columns,
+    /// Reused from batch to batch, each with the fault in its shape, if it has one.
+    records: Vec<(Record, Option<TableError>)>,
+}
+
+impl Delimited {
+    pub fn open(
+        path: &Path,
+        space: Option<&FeatureSpace>,
+        options: &ReadOptions,
+        shared: &mut Shared,
+    ) -> Result<(FeatureSpace, Self)> {
+        let first_feature = space
+            .filter(|space| space.has_names())
+            .map(|space| space.name(0));
+        // A name that is a number would be taken for a column's position.
+        let first_feature = first_feature.filter(|name| name.parse::<f64>().is_err());
+        let expected = options
+            .text_columns
+            .iter()
+            .chain(&options.id_column)
+            .chain(&first_feature);
+        let table = Table::open(path, &expected.map(String::as_str).collect::<Vec<_>>())?;
+        if table.preview().next().is_none() {
+            return Err(Error::NoSpectra(format!(
+                "{}: it has only a header",
+                path.display()
+            )));
+        }
+        let (space, columns) = Columns::plan(&table, space, options, shared)?;
+        let records = Vec::new();
+        Ok((
+            space,
+            Self {
+                table,
+                columns,
+                records,
+            },
+        ))
+    }
+
+    /// The next rows, at most `most`, numbered from `first`.
+    pub fn read(&mut self, most: usize, first: usize, skip_damaged: bool) -> Result<Option<Batch>> {
+        self.records.resize_with(most, Default::default);
+        let mut count = 0;
+        for (record, fault) in &mut self.records {
+            *fault = match self.table.read_row(record) {
+                Ok(true) => None,
+                Ok(false) => break,
+                Err(error @ TableError::Line { .. }) => Some(error),
+                Err(error) => return Err(error.into()),
+            };
+            count += 1;
+            if fault.is_some() && !skip_damaged {
+                break;
+            }
+        }
+        if count == 0 {
+            return Ok(None);
+        }
+        let (header, columns) = (self.table.header(), &self.columns);
+        let width = columns.features.len();
+        let mut values = vec![0.0; count * width];
+        let records = self.records[..count]
+            .par_iter_mut()
+            .zip(values.par_chunks_mut(width));
+        let statuses: Vec<_> = records
+            .map(|((record, fault), features)| match fault.take() {
+                Some(fault) => Err(fault),
+                None => parse(header, columns, record, features),
+            })
+            .collect();
+        let mut rows = Vec::with_capacity(count);
+        for (status, (record, _)) in statuses.into_iter().zip(&self.records) {
+            let mut row = columns.text.row(record, first + rows.len(), header.path());
+            row.status = match status {
+                Err(TableError::Line { line, problem, .. }) if skip_damaged => {
+                    Status::Damaged(format!("line {line}: {problem}"))
+                }
+                other => other?,
+            };
+            rows.push(row);
+        }
+        Ok(Some(compact(rows, values, width)))
+    }
+}
+
+fn parse(
+    header: &Header,
+    columns: &Columns,
+    record: &Record,
+    features: &mut [f32],
+) -> Result<Status, TableError> {
+    let stated = columns
+        .status
+        .and_then(|column| status_named(record.text(column)));
+    if let Some(status) = stated.filter(|status| !status.is_ok()) {
+        return Ok(status);
+    }
+    for (value, &column) in features.iter_mut().zip(&columns.features) {
+        *value = record
+            .single(column)
+            .map_err(|why| header.number_error(record, column, why))?;
+    }
+    Ok(if has_signal(features) {
+        Status::Ok
+    } else {
+        Status::NoSignal
+    })
+}
