@@ -1,0 +1,91 @@
+//! A spectrum's shape: its features, freed of their scale and folded to a bounded length.
+
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1};
+use rand::{Rng, RngExt};
+
+/// Adds bin i, with a random sign, into column i mod `columns`.
+///
+/// The signs keep inner products right on average (a count sketch; Charikar et al. 2002).
+#[derive(Debug, Clone)]
+pub(crate) struct Folding {
+    /// 1 or -1 for each bin.
+    pub signs: Vec<f32>,
+    pub columns: usize,
+}
+
+impl Folding {
+    pub fn new(width: usize, columns: usize, random: &mut impl Rng) -> Self {
+        let signs = (0..width)
+            .map(|_| if random.random() { 1.0 } else { -1.0 })
+            .collect();
+        Self { signs, columns }
+    }
+
+    /// [rows, columns], each row of unit length, or zero where a spectrum is flat or not finite.
+    pub fn shapes(&self, features: ArrayView2<f32>, rows: &[usize]) -> Array2<f32> {
+        let mut shapes = Array2::zeros((rows.len(), self.columns));
+        let mut roots = vec![0.0; self.signs.len()];
+        for (&row, mut shape) in rows.iter().zip(shapes.rows_mut()) {
+            // The fourth root lets the presence of a peak count for more than its height.
+            let mut root_view = ArrayViewMut1::from(&mut roots);
+            root_view.zip_mut_with(&features.row(row), |root, &value| {
+                *root = value.abs().sqrt().sqrt().copysign(value);
+            });
+            // Left in, the mean level would make plain noise resemble any dense profile.
+            let level = mean(&roots);
+            let folded = shape.as_slice_mut().expect("a row of a new matrix");
+            let laps = roots.chunks(self.columns);
+            for (lap, signs) in laps.zip(self.signs.chunks(self.columns)) {
+                for ((sum, root), sign) in folded.iter_mut().zip(lap).zip(signs) {
+                    *sum += (root - level) * sign;
+                }
+            }
+            normalise(shape);
+        }
+        shapes
+    }
+}
+
+/// Exact for equal values, so that a flat spectrum has no shape at all.
+fn mean(values: &[f32]) -> f32 {
+    let Some(&first) = values.first() else {
+        return 0.0;
+    };
+    let offsets = ArrayView1::from(values).mapv(|value| value - first);
+    first + offsets.sum() / values.len() as f32
+}
+
+/// Scales to unit length; a vector without a finite, non-zero length becomes zero.
+pub(crate) fn normalise(mut vector: ArrayViewMut1<f32>) {
+    let squared_length = vector.dot(&vector);
+    if squared_length.is_normal() {
+        vector *= squared_length.sqrt().recip();
+    } else {
+        vector.fill(0.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    #[test]
+    fn inner_products_are_correlations_of_fourth_roots() {
+        let random = &mut ChaCha8Rng::seed_from_u64(0);
+        let common: Vec<f64> = (0..6000).map(|_| random.random_range(-1.0..2.0)).collect();
+        let roots = Array2::from_shape_fn((2, 6000), |(_, bin)| {
+            common[bin] + random.random_range(-1.0..1.0)
+        });
+        let [a, b] = [0, 1].map(|row| &roots.row(row) - roots.row(row).sum() / 6000.0);
+        let correlation = a.dot(&b) / (a.dot(&a) * b.dot(&b)).sqrt();
+        let features = roots.mapv(|root| root.powi(4).copysign(root) as f32);
+        for (columns, tolerance) in [(6000, 1e-5), (2048, 0.03)] {
+            let shapes = Folding::new(6000, columns, random).shapes(features.view(), &[0, 1]);
+            let product = f64::from(shapes.row(0).dot(&shapes.row(1)));
+            assert!((product - correlation).abs() < tolerance, "{product}");
+        }
+    }
+}

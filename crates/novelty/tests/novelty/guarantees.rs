@@ -1,0 +1,51 @@
+//! What the p-values promise, on simulated spectra.
+
+use crate::spectra::{Spectra, failed_spots, flagged, mean};
+
+#[test]
+fn about_one_familiar_spectrum_in_twenty_is_flagged_and_batches_seldom_drift() {
+    let (mut flags, mut alarms) = (Vec::new(), Vec::new());
+    for seed in 0..100 {
+        let spectra = Spectra::simulated(4, 160, 100, seed);
+        let novelty = spectra.fit(&spectra.rows(|row| row < 300), seed);
+        let new = spectra.rows(|row| row >= 300);
+        flags.push(spectra.flagged(&novelty, &new));
+        alarms.push(f64::from(spectra.drift_p(&novelty, &new) < 0.05));
+    }
+    let (flags, alarms) = (mean(flags), mean(alarms));
+    println!("flagged {flags:.3}, drift alarms {alarms:.2}");
+    assert!((0.03..0.06).contains(&flags), "{flags}");
+    assert!(alarms <= 0.09, "{alarms}");
+}
+
+#[test]
+fn replicates_that_are_not_grouped_make_new_strains_look_novel() {
+    let mut spectra = Spectra::simulated(4, 160, 200, 0);
+    spectra.groups = spectra.rows(|_| true);
+    let novelty = spectra.fit(&spectra.rows(|row| row < 300), 0);
+    assert!(spectra.flagged(&novelty, &spectra.rows(|row| row >= 300)) > 0.5);
+}
+
+#[test]
+fn an_unseen_class_is_flagged_whatever_the_width_the_sign_and_the_classes() {
+    for (classes, bins, offset) in [(4, 400, 0.0), (4, 400, 0.3), (4, 5000, 0.0), (1, 400, 0.0)] {
+        let mut spectra = Spectra::simulated(classes + 1, 60, bins, 1);
+        spectra.features -= offset;
+        let novelty = spectra.fit(&spectra.rows(|row| spectra.labels[row] > 0), 0);
+        let unseen = spectra.rows(|row| spectra.labels[row] == 0);
+        assert!(spectra.flagged(&novelty, &unseen) > 0.95);
+        assert!(spectra.drift_p(&novelty, &unseen) < 0.001);
+        assert_eq!(flagged(&novelty, failed_spots(bins).view()), 1.0);
+        assert!(flagged(&novelty, (-&spectra.features).view()) > 0.95);
+    }
+}
+
+#[test]
+fn many_classes_still_tell_familiar_from_unseen() {
+    let spectra = Spectra::simulated(300, 1500, 1000, 2);
+    let known = |row: usize| spectra.labels[row] < 280;
+    let novelty = spectra.fit(&spectra.rows(|row| known(row) && row < 3600), 0);
+    let familiar = spectra.flagged(&novelty, &spectra.rows(|row| known(row) && row >= 3600));
+    let unseen = spectra.flagged(&novelty, &spectra.rows(|row| !known(row)));
+    assert!(familiar < 0.08 && unseen > 0.95, "{familiar} {unseen}");
+}
