@@ -1,0 +1,129 @@
+//! The optimiser's step, in one pass over memory.
+
+use pulp::Simd;
+
+use crate::memory::{PARALLEL_VALUES, PIECE, check_shape, count_rows, piece_rows, run_all};
+use crate::simd::{across, dispatch, splat};
+
+/// One step of Adam with decoupled weight decay, as PyTorch's `AdamW` takes it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AdamW {
+    /// The number of this step, from 1.
+    pub step: u64,
+    /// The step size.
+    pub learning_rate: f64,
+    /// Decay of the gradient's running mean and of its running mean square.
+    pub betas: [f64; 2],
+    /// Added to the corrected root mean square.
+    pub epsilon: f64,
+    /// Weights are first multiplied by `1 - learning_rate * weight_decay`.
+    pub weight_decay: f64,
+    /// A factor on the gradient, for clipping.
+    pub gradient_scale: f32,
+    /// A group-lasso step after Adam's.
+    pub shrink: Option<RowShrink>,
+}
+
+/// The proximal step of the group lasso: `row *= max(0, 1 - amount / |row|)`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RowShrink {
+    /// Weights in a row.
+    pub width: usize,
+    /// What each row loses of its Euclidean length.
+    pub amount: f32,
+}
+
+/// Smaller moments become zero. Left to decay they would turn subnormal, which is slow.
+const NEGLIGIBLE: f32 = 1e-32;
+
+impl AdamW {
+    /// Updates the weights and their two running moments, which start at zero.
+    pub fn apply(
+        &self,
+        weights: &mut [f32],
+        gradient: &[f32],
+        mean: &mut [f32],
+        mean_square: &mut [f32],
+    ) {
+        assert!(self.step > 0, "steps count from 1");
+        check_shape("gradient", gradient, &[weights.len()]);
+        check_shape("mean", mean, &[weights.len()]);
+        check_shape("mean square", mean_square, &[weights.len()]);
+        let width = self.shrink.map_or(1, |shrink| shrink.width);
+        count_rows("weights", weights, width);
+
+        let piece = piece_rows(width) * width;
+        let moments = mean.chunks_mut(piece).zip(mean_square.chunks_mut(piece));
+        let pieces = weights.chunks_mut(piece).zip(gradient.chunks(piece));
+        let parallel = gradient.len() >= PARALLEL_VALUES;
+        run_all(pieces.zip(moments), parallel, |(piece, moments)| {
+            let (weights, gradient) = piece;
+            self.update(weights, gradient, moments.0, moments.1);
+            if let Some(shrink) = self.shrink {
+                shrink.apply(weights);
+            }
+        });
+    }
+
+    fn update(&self, weights: &mut [f32], gradient: &[f32], mean: &mut [f32], square: &mut [f32]) {
+        let corrections = self.betas.map(|beta| 1.0 - beta.powf(self.step as f64));
+        let step_size = (self.learning_rate * corrections[1].sqrt() / corrections[0]) as f32;
+        let epsilon = (self.epsilon * corrections[1].sqrt()) as f32;
+        let decay = (1.0 - self.learning_rate * self.weight_decay) as f32;
+        let old = self.betas.map(|beta| beta as f32);
+        let new = self.betas.map(|beta| (1.0 - beta) as f32);
+        let gradient_scale = self.gradient_scale;
+        dispatch!(|simd| across!(simd, weights.len(), |lanes| {
+            let (zero, negligible) = (splat(simd, 0.0), splat(simd, NEGLIGIBLE));
+            let slope = lanes.load(gradient) * gradient_scale;
+            let first = lanes.load(mean) * old[0] + slope * new[0];
+            let second = lanes.load(square) * old[1] + slope * slope * new[1];
+            let change = first * step_size / (second.sqrt() + epsilon);
+            lanes.store(weights, lanes.load(weights) * decay - change);
+            lanes.store(mean, negligible.if_above(first.abs(), zero, first));
+            lanes.store(square, negligible.if_above(second, zero, second))
+        }));
+    }
+}
+
+impl RowShrink {
+    fn apply(self, weights: &mut [f32]) {
+        dispatch!(|simd| for row in weights.chunks_exact_mut(self.width) {
+            let length = squared_length(simd, row).sqrt();
+            let factor = if length <= self.amount {
+                0.0
+            } else {
+                1.0 - self.amount / length
+            };
+            across!(simd, row.len(), |lanes| {
+                lanes.store(row, lanes.load(row) * factor)
+            });
+        });
+    }
+}
+
+/// The squared Euclidean length of `values`, for clipping a gradient.
+pub fn sum_of_squares(values: &[f32]) -> f64 {
+    let parallel = values.len() >= PARALLEL_VALUES;
+    let parts = run_all(values.chunks(PIECE), parallel, |piece| {
+        // Short runs let the processor overlap their chains of additions.
+        dispatch!(|simd| {
+            let mut sum = 0.0;
+            for run in piece.chunks(256) {
+                sum += f64::from(squared_length(simd, run));
+            }
+            sum
+        })
+    });
+    parts.iter().sum()
+}
+
+#[inline(always)]
+fn squared_length<S: Simd>(simd: S, values: &[f32]) -> f32 {
+    let mut squares = splat(simd, 0.0);
+    across!(simd, values.len(), |lanes| {
+        let values = lanes.load(values);
+        squares = values.mul_add(values, squares)
+    });
+    squares.sum()
+}
