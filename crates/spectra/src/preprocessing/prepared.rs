@@ -129,7 +129,7 @@ fn highest(values: &[f64]) -> f64 {
     values.iter().copied().fold(0.0, f64::max)
 }
 
-pub(super) fn trapezoidal_area(mz: &[f64], values: &[f32]) -> f64 {
+fn trapezoidal_area(mz: &[f64], values: &[f32]) -> f64 {
     let strips = mz.array_windows().zip(values.array_windows());
     strips
         .map(|([from, to], [left, right])| (to - from) * f64::from(left + right))

@@ -4,7 +4,7 @@ use super::{AlignmentSettings, Bins, PPM, closeness, near};
 
 /// How strongly neighbouring knots hold together, in matched peaks. A lone peak that truly
 /// differs between strains must not be pulled onto its namesake.
-const STIFFNESS: f64 = 1.0;
+const STIFFNESS: f64 = 0.25;
 const REFINEMENTS: usize = 8;
 const FEWEST_MATCHES: f64 = 3.0;
 
