@@ -1,0 +1,9 @@
+//! Tests of the statistical guarantees, on simulated answers.
+
+mod conformal;
+mod decision;
+mod metrics;
+mod novelty;
+mod peers;
+mod probabilities;
+mod simulation;

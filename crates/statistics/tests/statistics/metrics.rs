@@ -1,0 +1,178 @@
+use ferulic_statistics::{Evaluation, Scored};
+use ndarray::{Array2, array};
+
+use crate::simulation::{Answers, assert_near, mean, names, seeded};
+
+fn evaluate(answers: &Answers) -> Evaluation {
+    let classes = names(answers.probabilities.ncols());
+    let mut scored = Scored::new(&classes, &answers.labels, answers.probabilities.view());
+    scored.groups = Some(&answers.groups);
+    Evaluation::new(&scored, 0).unwrap()
+}
+
+/// Runs of rows with one probability of class 1 and one label.
+fn runs(runs: &[(usize, f64, usize)]) -> Answers {
+    let (p, labels): (Vec<f64>, Vec<usize>) = runs
+        .iter()
+        .flat_map(|&(rows, p, label)| vec![(p, label); rows])
+        .unzip();
+    Answers::new(
+        Array2::from_shape_fn((p.len(), 2), |(row, class)| [1.0 - p[row], p[row]][class]),
+        labels,
+    )
+}
+
+#[test]
+fn aurc_is_the_mean_risk_and_ties_do_not_depend_on_row_order() {
+    let ordered = runs(&[(1, 0.9, 1), (1, 0.8, 0), (1, 0.7, 1)]);
+    assert_near(
+        evaluate(&ordered).aurc,
+        mean([0.0, 1.0 / 2.0, 1.0 / 3.0]),
+        1e-12,
+    );
+    for tied in [
+        runs(&[(1, 0.9, 1), (1, 0.8, 0), (1, 0.8, 1)]),
+        runs(&[(1, 0.8, 1), (1, 0.8, 0), (1, 0.9, 1)]),
+    ] {
+        assert_near(
+            evaluate(&tied).aurc,
+            mean([0.0, 0.5 / 2.0, 1.0 / 3.0]),
+            1e-12,
+        );
+    }
+}
+
+#[test]
+fn an_empty_set_ranks_as_the_most_doubtful() {
+    let (classes, answers) = (names(2), runs(&[(2, 0.9, 1), (1, 0.9, 0)]));
+    let sets = array![[false, true], [true, true], [false, false]];
+    let mut scored = Scored::new(&classes, &answers.labels, answers.probabilities.view());
+    scored.sets = Some(sets.view());
+    scored.uncertainty = Some(&[0.5, 1.0, 0.0]);
+    let found = Evaluation::new(&scored, 0).unwrap();
+    assert_near(found.aurc, 1.0 / 9.0, 1e-12);
+    assert_eq!(found.error_detection_auroc, Some(1.0));
+    assert_eq!(
+        [found.coverage, found.mean_set_size, found.empty_set_rate],
+        [2.0 / 3.0, 1.0, 1.0 / 3.0].map(Some)
+    );
+    assert_eq!(
+        [found.per_class[0].coverage, found.per_class[1].coverage],
+        [Some(0.0), Some(1.0)]
+    );
+}
+
+#[test]
+fn per_class_calibration_error_exposes_a_miscalibrated_rare_class() {
+    // Class 0 is called at 0.98 and is right as often; class 1 at 0.9, but is right half the time.
+    let found = evaluate(&runs(&[
+        (98, 0.02, 0),
+        (2, 0.02, 1),
+        (2, 0.9, 1),
+        (2, 0.9, 0),
+    ]));
+    assert_near(found.ece, 0.4 * 4.0 / 104.0, 1e-12);
+    assert_near(found.per_class[0].ece.unwrap(), 0.0, 1e-12);
+    assert_near(found.per_class[1].ece.unwrap(), 0.4, 1e-12);
+}
+
+#[test]
+fn replicates_change_neither_the_values_nor_the_intervals_when_grouped() {
+    let single = Answers::draw(&mut seeded(8), 150, &[0.0; 3]);
+    let mut replicated = single.replicated(4);
+    let (plain, grouped) = (evaluate(&single), evaluate(&replicated));
+    assert_eq!((grouped.n, grouped.groups), (600, 150));
+    for ((name, value, interval), (_, grouped_value, grouped_interval)) in
+        plain.metrics().into_iter().zip(grouped.metrics())
+    {
+        // Accuracy's interval is exact when ungrouped, and AURC takes a step for every row.
+        let tolerance = if ["accuracy", "aurc"].contains(&name) {
+            0.02
+        } else {
+            1e-9
+        };
+        assert_near(grouped_value, value, tolerance);
+        assert_near(
+            grouped_interval.unwrap()[0],
+            interval.unwrap()[0],
+            tolerance,
+        );
+        assert_near(
+            grouped_interval.unwrap()[1],
+            interval.unwrap()[1],
+            tolerance,
+        );
+    }
+    replicated.groups = (0..600).collect();
+    let width = |found: &Evaluation| found.intervals["nll"][1] - found.intervals["nll"][0];
+    assert_near(width(&evaluate(&replicated)) / width(&grouped), 0.5, 0.08);
+}
+
+#[test]
+fn intervals_hold_the_population_value_about_nineteen_times_in_twenty() {
+    let mut random = seeded(9);
+    let population = Answers::draw(&mut random, 60 * 150, &[0.0; 2]);
+    let truth = evaluate(&population).metrics();
+    let samples: Vec<_> = (0..60)
+        .map(|part| evaluate(&population.select(part * 150..(part + 1) * 150)))
+        .collect();
+    // The calibration error of a sample is biased upwards, and so is its interval.
+    for (name, value, _) in truth.into_iter().filter(|metric| metric.0 != "ece") {
+        let held =
+            mean(samples.iter().map(|s| {
+                f64::from((s.intervals[name][0]..=s.intervals[name][1]).contains(&value))
+            }));
+        assert!(held >= 0.85, "{name}: {held}");
+    }
+}
+
+#[test]
+fn no_errors_do_not_give_an_interval_of_no_width() {
+    let perfect = runs(&[(10, 0.9, 1), (10, 0.1, 0)]);
+    for found in [evaluate(&perfect), evaluate(&perfect.replicated(5))] {
+        assert_near(
+            found.intervals["accuracy"][0],
+            0.025_f64.powf(1.0 / 20.0),
+            1e-9,
+        );
+        assert_eq!(
+            (found.calibration_slope, found.error_detection_auroc),
+            (None, None)
+        );
+    }
+}
+
+#[test]
+fn one_row_or_one_class_leaves_undefined_metrics_out() {
+    let found = evaluate(&runs(&[(1, 1.0, 0)]));
+    assert_eq!(
+        (found.accuracy, found.auroc, found.coverage),
+        (0.0, None, None)
+    );
+    assert!(found.metrics().iter().all(|metric| metric.1.is_finite()));
+    assert_eq!(found.intervals.keys().collect::<Vec<_>>(), [&"accuracy"]);
+}
+
+#[test]
+fn the_thread_count_does_not_change_the_intervals() {
+    let answers = Answers::draw(&mut seeded(10), 60, &[0.0; 3]);
+    let on = |threads| {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+            .install(|| evaluate(&answers))
+    };
+    assert_eq!(on(1), on(3));
+}
+
+#[test]
+fn inputs_of_different_lengths_are_refused() {
+    let (classes, answers) = (names(2), runs(&[(3, 0.9, 1)]));
+    let mut scored = Scored::new(&classes, &answers.labels, answers.probabilities.view());
+    scored.groups = Some(&[0, 1]);
+    assert_eq!(
+        Evaluation::new(&scored, 0).unwrap_err().to_string(),
+        "expected 3 groups, but found 2"
+    );
+}
