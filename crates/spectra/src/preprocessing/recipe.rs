@@ -187,7 +187,8 @@ impl Recipe {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let recipe: Self = toml::from_str(text).map_err(|error| {
+        // A recipe holds no text of the user's own, so letter case never matters.
+        let recipe: Self = toml::from_str(&text.to_ascii_lowercase()).map_err(|error| {
             let before = error
                 .span()
                 .and_then(|span| text.get(..span.start))
@@ -260,8 +261,11 @@ mod tests {
     }
 
     #[test]
-    fn a_file_saved_on_windows_gives_the_same_recipe() {
-        let text = format!("\u{feff}{}", text_of("driams").replace('\n', "\r\n"));
+    fn a_file_in_capitals_saved_on_windows_gives_the_same_recipe() {
+        let text = format!(
+            "\u{feff}{}",
+            text_of("driams").to_uppercase().replace('\n', "\r\n")
+        );
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [text.as_bytes(), &utf16] {
             let file = tempfile::NamedTempFile::new().unwrap();

@@ -1,6 +1,12 @@
-//! Alignment on simulated drift.
+//! Alignment of simulated and real spectra.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+
+use rayon::prelude::*;
 
 use super::*;
+use crate::formats::bruker::Acquisition;
 use crate::{Preprocessing, PreprocessingWarning, Simulation, Simulator, Spectrum, SpectrumKind};
 
 /// The same seed gives the same peaks and noise at any drift.
@@ -17,7 +23,7 @@ fn simulate(drift_ppm: f64) -> Simulation {
 fn learned(spectra: &[Spectrum], kind: SpectrumKind) -> Preprocessing {
     let recipe = Recipe::resolve("driams-aligned").unwrap();
     let prepared: Vec<Prepared> = spectra
-        .iter()
+        .par_iter()
         .map(|spectrum| recipe.prepare(spectrum, kind))
         .collect();
     let alignment = Alignment::learn(&recipe, &prepared.iter().collect::<Vec<_>>());
@@ -217,4 +223,76 @@ fn with_nothing_to_learn_from_nothing_moves() {
     let aligned = learned(&[], SpectrumKind::Peaks);
     let binned = aligned.features(&peak_list(|_| 0.0)).unwrap();
     assert_eq!(binned.warnings, [PreprocessingWarning::NotAligned]);
+}
+
+/// The 96 Bruker spectra in path order: 4 species, of 8 spots, of 3 replicates.
+fn real_spectra() -> Option<Vec<Spectrum>> {
+    let archive = File::open(ferulic_shared_data::find(
+        "data/bruker_species/spectra.tar.gz",
+    )?)
+    .unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    tar::Archive::new(flate2::read::GzDecoder::new(archive))
+        .unpack(&folder)
+        .unwrap();
+    let paths = walkdir::WalkDir::new(&folder)
+        .sort_by_file_name()
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path());
+    let read = |fid: PathBuf| {
+        let acquisition =
+            Acquisition::parse(&fs::read(fid.with_file_name("acqu")).unwrap()).unwrap();
+        acquisition
+            .read(&fs::read(fid).unwrap())
+            .unwrap()
+            .into_spectrum()
+            .unwrap()
+            .0
+    };
+    Some(
+        paths
+            .filter(|path| path.ends_with("fid"))
+            .map(read)
+            .collect(),
+    )
+}
+
+/// The mean cosine of pairs of one species, which has 12 rows.
+fn similarity_within_species(preprocessing: &Preprocessing, spectra: &[Spectrum]) -> f32 {
+    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+    let rows: Vec<_> = spectra
+        .par_iter()
+        .map(|spectrum| preprocessing.features(spectrum).unwrap().values)
+        .collect();
+    let lengths: Vec<f32> = rows.iter().map(|row| dot(row, row).sqrt()).collect();
+    let pairs = (0..rows.len()).flat_map(|a| (a - a % 12..a).map(move |b| (a, b)));
+    let cosines: Vec<f32> = pairs
+        .map(|(a, b)| dot(&rows[a], &rows[b]) / (lengths[a] * lengths[b]))
+        .collect();
+    cosines.iter().sum::<f32>() / cosines.len() as f32
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "slow without --release")]
+fn real_spectra_of_a_species_become_more_alike() {
+    let Some(real) = real_spectra() else { return };
+    for drift_ppm in [0.0, 1500.0] {
+        let mut halves = [Vec::new(), Vec::new()];
+        for (row, spectrum) in real.iter().enumerate() {
+            let [shift, tilt] =
+                [37, 59].map(|stride| PPM * drift_ppm * ((row * stride % 96) as f64 / 47.5 - 1.0));
+            let mz = spectrum
+                .mz()
+                .iter()
+                .map(|mz| mz * (1.0 + shift + 0.3 * tilt * (mz / 6300.0).ln()));
+            halves[row / 3 % 2]
+                .push(Spectrum::new(mz.collect(), spectrum.intensity().to_vec()).unwrap());
+        }
+        let [training, held_out] = halves;
+        let before = similarity_within_species(&plain(), &held_out);
+        let after =
+            similarity_within_species(&learned(&training, SpectrumKind::Profile), &held_out);
+        println!("drift up to {drift_ppm} ppm: {before:.3} unaligned, {after:.3} aligned");
+        assert!(after > before.max(0.96));
+    }
 }
