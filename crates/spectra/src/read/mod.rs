@@ -5,6 +5,8 @@ mod files;
 mod options;
 mod survey;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

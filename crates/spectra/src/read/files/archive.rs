@@ -117,7 +117,10 @@ impl Walk<'_, '_> {
             let mut entry = entry?;
             let (name, kind) = (entry.path_bytes(), entry.header().entry_type());
             let name = String::from_utf8_lossy(&name).into_owned();
-            if kind.is_file() || kind.is_gnu_sparse() {
+            if kind.is_file() {
+                self.member(&name, &mut entry, prefix)?;
+            } else if kind.is_gnu_sparse() {
+                // Its holes expand without taking anything from the stream.
                 self.member(&name, &mut self.budget.meter(&mut entry), prefix)?;
             } else if kind.is_hard_link() {
                 // Its bytes have gone by. As an empty file it is at least reported.
