@@ -1,0 +1,220 @@
+//! `ferulic features`: preprocesses and bins spectra.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use ferulic_spectra::{Batch, Reader, Row, ids_path};
+use ferulic_tables::{AtomicFile, CsvRows, NpyWriter};
+use rayon::prelude::*;
+use serde_json::json;
+
+use crate::arguments::spectra::{RecipeArguments, SpectraArguments};
+use crate::output::{self, Output, OutputArguments};
+use crate::{Outcome, Usage};
+
+/// Spectra from one instrument tend to earn the same warning, so only the first few are shown.
+const WARNINGS_SHOWN: usize = 10;
+
+/// Preprocess and bin spectra
+///
+/// Writes `id`, `status`, then one column a bin. With `--out x.npy` it writes the usable rows as an
+/// array, and their ids to x.ids.csv. A model of the same recipe reads either back.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ferulic features plates/ --out features.npy")]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    spectra: SpectraArguments,
+    #[command(flatten)]
+    recipe: RecipeArguments,
+    #[command(flatten)]
+    output: OutputArguments,
+}
+
+pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
+    let Arguments {
+        spectra,
+        recipe,
+        output: destination,
+    } = arguments;
+    let is_array = |path: &&Path| {
+        path.extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("npy"))
+    };
+    let array = destination.out.as_deref().filter(is_array);
+    if array.is_some() && destination.json {
+        return Err(Usage("--json cannot be written to a .npy file; leave one out".into()).into());
+    }
+    let mut options = spectra.options();
+    options.recipe = recipe.recipe()?;
+    let reader = Reader::open(&spectra.paths, &options)?;
+    if options.recipe.is_some_and(|recipe| recipe.aligns()) {
+        output::warn("these features are not aligned, since only training learns a reference");
+    }
+
+    let inputs: Vec<_> = spectra
+        .paths
+        .iter()
+        .chain(recipe.path())
+        .map(PathBuf::as_path)
+        .collect();
+    let out = destination.open(&inputs)?;
+    let stream = Stream {
+        reader,
+        out: destination.out.as_deref(),
+    };
+    match array {
+        Some(path) => {
+            // It has served to refuse an input, but an array's writer must be able to seek.
+            drop(out);
+            let ids = OutputArguments {
+                out: Some(ids_path(path)),
+                json: false,
+            };
+            write_array(stream, path, ids.open(&inputs)?)
+        }
+        None if destination.json => write_json(stream, out),
+        None => write_csv(stream, out),
+    }
+}
+
+fn write_csv(stream: Stream, mut out: Output) -> Result<Outcome> {
+    let (names, mut header) = (stream.reader.space().names(), CsvRows::new());
+    header.text("id").text("status");
+    names
+        .iter()
+        .fold(&mut header, |header, name| header.text(name))
+        .end_row();
+    out.write_all(header.as_bytes())?;
+    let outcome = stream.for_each(|batch| {
+        let lines = with_features(batch).into_par_iter().map(|(row, features)| {
+            let mut line = CsvRows::new();
+            line.text(&row.identity.id).text(row.status.name());
+            match features {
+                Some(values) => values
+                    .iter()
+                    .fold(&mut line, |line, &value| line.single(value)),
+                None => names.iter().fold(&mut line, |line, _| line.empty()),
+            }
+            .end_row();
+            line
+        });
+        let lines: Vec<_> = lines.collect();
+        Ok(lines
+            .iter()
+            .try_for_each(|line| out.write_all(line.as_bytes()))?)
+    })?;
+    out.finish()?;
+    Ok(outcome)
+}
+
+/// The object is written in pieces, so that memory does not grow with the rows.
+fn write_json(stream: Stream, mut out: Output) -> Result<Outcome> {
+    let space = stream.reader.space();
+    let (recipe, columns) = (json!(space.tag()), json!(space.names()));
+    write!(out, r#"{{"recipe":{recipe},"columns":{columns},"rows":["#)?;
+    let mut separator = "";
+    let outcome = stream.for_each(|batch| {
+        for (row, features) in with_features(batch) {
+            let (id, status) = (json!(row.identity.id), json!(row.status.name()));
+            let features = serde_json::to_string(&features)?;
+            write!(
+                out,
+                r#"{separator}{{"id":{id},"status":{status},"features":{features}}}"#
+            )?;
+            separator = ",";
+        }
+        Ok(())
+    })?;
+    writeln!(out, "]}}")?;
+    out.finish()?;
+    Ok(outcome)
+}
+
+fn write_array(stream: Stream, path: &Path, mut ids: Output) -> Result<Outcome> {
+    let space = stream.reader.space();
+    let mut array = NpyWriter::new(AtomicFile::create(path)?, space.width())?;
+    let (tag, mut lines) = (space.tag().unwrap_or_default(), CsvRows::new());
+    ids.write_all(b"id,recipe\n")?;
+    let outcome = stream.for_each(|batch| {
+        lines.clear();
+        for (row, features) in with_features(batch) {
+            if let Some(features) = features {
+                array.write_rows(features)?;
+                lines.text(&row.identity.id).text(&tag).end_row();
+            }
+        }
+        Ok(ids.write_all(lines.as_bytes())?)
+    })?;
+    array.finish()?.commit()?;
+    ids.finish()?;
+    Ok(outcome)
+}
+
+/// Each row, with its features if it is usable.
+fn with_features(batch: &Batch) -> Vec<(&Row, Option<&[f32]>)> {
+    let mut usable = batch
+        .features
+        .outer_iter()
+        .filter_map(|features| features.to_slice());
+    let rows = batch.rows.iter();
+    rows.map(|row| (row, row.status.is_ok().then(|| usable.next()).flatten()))
+        .collect()
+}
+
+/// Batches, with their progress and faults shown on standard error.
+struct Stream<'a> {
+    reader: Reader,
+    out: Option<&'a Path>,
+}
+
+impl Stream<'_> {
+    fn for_each(mut self, mut write: impl FnMut(&Batch) -> Result<()>) -> Result<Outcome> {
+        let existing = self.out.and_then(|out| out.canonicalize().ok());
+        let progress = output::progress(self.reader.expected_rows(), "spectra");
+        let (mut rows, mut unusable, mut doubtful) = (0, 0, 0);
+        for batch in &mut self.reader {
+            let batch = batch?;
+            for row in &batch.rows {
+                let source = &row.identity.source;
+                ensure!(
+                    existing
+                        .as_ref()
+                        .is_none_or(|out| !is_same_file(source, out)),
+                    "{} is one of the spectra; choose another --out",
+                    source.display()
+                );
+                let is_doubtful = row.status.is_ok() && !row.warnings.is_empty();
+                unusable += usize::from(!row.status.is_ok());
+                doubtful += usize::from(is_doubtful);
+                if !row.status.is_ok() || is_doubtful && doubtful <= WARNINGS_SHOWN {
+                    progress.suspend(|| row.messages().for_each(output::warn));
+                }
+            }
+            write(&batch)?;
+            rows += batch.rows.len();
+            progress.inc(batch.rows.len() as u64);
+        }
+        progress.finish_and_clear();
+        if doubtful > WARNINGS_SHOWN {
+            let more = doubtful - WARNINGS_SHOWN;
+            output::warn(format!(
+                "{more} more spectra have warnings; `ferulic inspect` lists them"
+            ));
+        }
+        self.reader.notes().into_iter().for_each(output::note);
+        if unusable == 0 {
+            return Ok(Outcome::Complete);
+        }
+        output::warn(format!("{unusable} of {rows} spectra could not be used"));
+        Ok(Outcome::SomeUnusable)
+    }
+}
+
+/// Whether `source`, or the archive that holds it, is the file at the `canonical` path.
+fn is_same_file(source: &Path, canonical: &Path) -> bool {
+    let mut alike = source
+        .ancestors()
+        .filter(|path| path.file_name() == canonical.file_name());
+    alike.any(|path| path.canonicalize().is_ok_and(|path| path == canonical))
+}
