@@ -110,6 +110,17 @@ impl Classifier {
         }
     }
 
+    /// The index in [`Self::classes`] of each label.
+    pub fn encode(&self, labels: &[impl AsRef<str>]) -> Result<Vec<usize>> {
+        let code = |label: &str| {
+            self.classes.iter().position(|class| class == label).ok_or_else(|| Error::UnknownLabel {
+                label: label.into(),
+                classes: self.classes.clone(),
+            })
+        };
+        labels.iter().map(|label| code(label.as_ref())).collect()
+    }
+
     /// Each member's logits `[rows, classes]`, before its temperature.
     pub fn logits(&self, features: ArrayView2<f32>) -> Result<Vec<Array2<f64>>> {
         self.check(features)?;

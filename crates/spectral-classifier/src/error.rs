@@ -35,6 +35,17 @@ pub enum Error {
         /// The feature, from 0.
         column: usize,
     },
+    /// A label is none of the classes.
+    #[error(
+        "the label {label:?} is not one of the model's classes, {classes:?}; \
+         map it to one of them, or leave those rows out"
+    )]
+    UnknownLabel {
+        /// The label given.
+        label: String,
+        /// The classes that the model knows.
+        classes: Vec<String>,
+    },
     /// Finite features gave an output that is not finite.
     #[error(
         "the network's output overflowed; are the intensities on the scale of the training data?"

@@ -46,6 +46,21 @@ impl Network {
         reader.gradients
     }
 
+    /// The sum of the squares of all trained parameters.
+    pub fn squared_norm(&self) -> f64 {
+        struct Sum(f64);
+        impl ModuleVisitor for Sum {
+            fn visit_float<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) {
+                if parameter.val().is_require_grad() {
+                    self.0 += flatten(parameter.val()).square().sum().into_scalar::<f64>();
+                }
+            }
+        }
+        let mut sum = Sum(0.0);
+        self.clone().train().visit(&mut sum);
+        sum.0
+    }
+
     /// Takes over the running statistics that a training pass computed.
     pub fn with_statistics_of(self, pass: Pass) -> Self {
         if pass.statistics.is_empty() {

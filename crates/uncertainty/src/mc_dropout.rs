@@ -1,0 +1,139 @@
+//! MC dropout (Gal and Ghahramani 2016), decomposed as by Depeweg et al. (2018).
+
+use burn::tensor::Tensor;
+use ferulic_classifier::internal::{Pass, Stream, derive_seed, read_matrix};
+use ferulic_classifier::{Classifier, Member};
+use ferulic_statistics::EntropyAccumulator;
+use ndarray::{Array2, Array3, ArrayView2, Axis, s};
+
+use crate::ensemble::probabilities;
+use crate::error::require;
+use crate::estimator::join;
+use crate::{Details, Estimator, Method, Result, Samples, UncertaintyResult};
+
+/// Passes whose logits are read back together; memory does not grow beyond them.
+const PASSES_PER_READ: usize = 256;
+/// 8 GB of per-pass probabilities.
+const MOST_KEPT_VALUES: usize = 1 << 30;
+
+/// Runs each member many times with dropout on and normalisation frozen.
+#[derive(Clone, Debug)]
+pub struct McDropout {
+    classifier: Classifier,
+    passes: usize,
+    seed: u64,
+    batch_size: Option<usize>,
+    keep_passes: bool,
+}
+
+impl McDropout {
+    /// The number of passes unless another is given.
+    pub const DEFAULT_PASSES: usize = 30;
+
+    /// Wraps a fitted classifier, with seed 0.
+    pub fn new(classifier: &Classifier) -> Self {
+        Self { classifier: classifier.clone(), passes: Self::DEFAULT_PASSES, seed: 0, batch_size: None, keep_passes: false }
+    }
+
+    /// Makes this many passes through each member; at least one.
+    pub fn with_passes(self, passes: usize) -> Result<Self> {
+        require(passes > 0, || "MC dropout needs at least one pass".into())?;
+        Ok(Self { passes, ..self })
+    }
+
+    /// Draws the masks from another seed.
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Uses smaller batches than the classifier's own. The answers do not depend on it.
+    pub fn with_batch_size(self, rows: usize) -> Self {
+        Self { batch_size: Some(rows.max(1)), ..self }
+    }
+
+    /// Keeps every pass's probabilities in the result's details.
+    pub fn keeping_passes(self) -> Self {
+        Self { keep_passes: true, ..self }
+    }
+
+    /// Calls `take` with the probabilities `[rows, classes]` of each pass through one member.
+    fn sample(&self, index: usize, features: ArrayView2<f32>, mut take: impl FnMut(usize, Array2<f64>)) -> Result<()> {
+        let member = &self.classifier.members()[index];
+        let prefixes: Vec<Tensor<3>> = features
+            .axis_chunks_iter(Axis(0), member.batch_size())
+            .map(|rows| member.network().prefix(member.input(rows), &mut Pass::predict()))
+            .collect();
+        for first in (0..self.passes).step_by(PASSES_PER_READ) {
+            let passes = first..self.passes.min(first + PASSES_PER_READ);
+            let path = |pass| [Stream::SampledDropout as u64, index as u64, pass as u64];
+            let seeds: Vec<u64> = passes.clone().map(|pass| derive_seed(self.seed, path(pass))).collect();
+            let by_prefix = prefixes.iter().map(|prefix| sampled_logits(member, prefix, &seeds)).collect();
+            let logits = read_matrix(Tensor::cat(by_prefix, 1))?;
+            for (pass, logits) in passes.zip(logits.axis_chunks_iter(Axis(0), features.nrows())) {
+                take(pass, probabilities(logits, member.temperature()));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `[seeds, rows, classes]`, running as many passes at once as fit in a batch.
+fn sampled_logits(member: &Member, prefix: &Tensor<3>, seeds: &[u64]) -> Tensor<3> {
+    let [rows, ..] = prefix.dims();
+    let network = member.network();
+    let run = |seeds: &[u64]| {
+        let pass = &mut Pass::sample(seeds.to_vec());
+        let copies = if seeds.len() == 1 { prefix.clone() } else { prefix.clone().repeat_dim(0, seeds.len()) };
+        let logits = network.head(network.body(copies, pass), pass);
+        let [_, classes] = logits.dims();
+        logits.reshape([seeds.len(), rows, classes])
+    };
+    Tensor::cat(seeds.chunks((member.batch_size() / rows).max(1)).map(run).collect(), 0)
+}
+
+impl Estimator for McDropout {
+    fn classifier(&self) -> &Classifier {
+        &self.classifier
+    }
+
+    fn predict_samples(&self, features: ArrayView2<f32>, samples: &Samples) -> Result<UncertaintyResult> {
+        self.classifier.check(features)?;
+        samples.check(features.nrows())?;
+        let (members, classes) = (self.classifier.members(), self.classifier.classes().len());
+        let draws = members.len().saturating_mul(self.passes);
+        let kept_values = draws.saturating_mul(samples.len().max(1) * classes);
+        require(!self.keep_passes || kept_values <= MOST_KEPT_VALUES, || {
+            format!("keeping every pass takes {kept_values} numbers; use fewer passes, or fewer spectra in a call")
+        })?;
+        let mut per_pass = self.keep_passes.then(|| Array3::zeros((draws, samples.len(), classes)));
+
+        let size = members.iter().map(Member::batch_size).chain(self.batch_size).min().unwrap_or(1);
+        let mut decompositions = Vec::new();
+        for batch in samples.batches(features.view(), size) {
+            let mut entropies = EntropyAccumulator::new(batch.samples.len(), classes);
+            for member in 0..members.len() {
+                self.sample(member, batch.features.view(), |pass, probabilities| {
+                    let pooled = batch.samples.pool(probabilities);
+                    entropies.add(pooled.view(), 1.0);
+                    if let Some(per_pass) = &mut per_pass {
+                        per_pass.slice_mut(s![member * self.passes + pass, batch.range.clone(), ..]).assign(&pooled);
+                    }
+                })?;
+            }
+            decompositions.push(entropies.finish());
+        }
+        let mut parts = join(decompositions, classes);
+        if members.len() == 1 && !members[0].architecture().has_dropout() {
+            // Identical passes differ only by rounding.
+            parts.between.fill(0.0);
+        }
+        let details = Details::McDropout { passes: self.passes, per_pass };
+        Ok(UncertaintyResult::decomposed(&self.classifier, parts, Method::McDropout, details))
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let sampled = self.classifier.members().iter().any(|member| member.architecture().has_dropout());
+        let warning = "the network has no dropout, so all its passes are equal and show no epistemic uncertainty";
+        if sampled { Vec::new() } else { vec![warning.into()] }
+    }
+}
