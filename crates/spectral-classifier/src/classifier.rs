@@ -113,10 +113,13 @@ impl Classifier {
     /// The index in [`Self::classes`] of each label.
     pub fn encode(&self, labels: &[impl AsRef<str>]) -> Result<Vec<usize>> {
         let code = |label: &str| {
-            self.classes.iter().position(|class| class == label).ok_or_else(|| Error::UnknownLabel {
-                label: label.into(),
-                classes: self.classes.clone(),
-            })
+            self.classes
+                .iter()
+                .position(|class| class == label)
+                .ok_or_else(|| Error::UnknownLabel {
+                    label: label.into(),
+                    classes: self.classes.clone(),
+                })
         };
         labels.iter().map(|label| code(label.as_ref())).collect()
     }

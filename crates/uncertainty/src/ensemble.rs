@@ -15,15 +15,28 @@ pub fn probabilities(logits: ArrayView2<f64>, temperature: f64) -> Array2<f64> {
 }
 
 /// Each member's probabilities for each sample, at its temperature.
-pub fn member_probabilities(classifier: &Classifier, logits: &[Array2<f64>], samples: &Samples) -> Vec<Array2<f64>> {
+pub fn member_probabilities(
+    classifier: &Classifier,
+    logits: &[Array2<f64>],
+    samples: &Samples,
+) -> Vec<Array2<f64>> {
     let members = classifier.members().iter().zip(logits);
-    members.map(|(member, logits)| samples.pool(probabilities(logits.view(), member.temperature()))).collect()
+    members
+        .map(|(member, logits)| samples.pool(probabilities(logits.view(), member.temperature())))
+        .collect()
 }
 
 /// The mean over members of [`member_probabilities`].
-pub(crate) fn mean_probabilities(classifier: &Classifier, logits: &[Array2<f64>], samples: &Samples) -> Array2<f64> {
+pub(crate) fn mean_probabilities(
+    classifier: &Classifier,
+    logits: &[Array2<f64>],
+    samples: &Samples,
+) -> Array2<f64> {
     let zeros = Array2::zeros((samples.len(), classifier.classes().len()));
-    member_probabilities(classifier, logits, samples).iter().fold(zeros, |sum, member| sum + member) / logits.len() as f64
+    member_probabilities(classifier, logits, samples)
+        .iter()
+        .fold(zeros, |sum, member| sum + member)
+        / logits.len() as f64
 }
 
 /// The classifier's own probabilities, averaged over any members, and their entropy.
@@ -35,12 +48,17 @@ pub struct SoftmaxEstimator {
 impl SoftmaxEstimator {
     /// Wraps a fitted classifier.
     pub fn new(classifier: &Classifier) -> Self {
-        Self { classifier: classifier.clone() }
+        Self {
+            classifier: classifier.clone(),
+        }
     }
 
     #[doc(hidden)]
     pub fn judge(&self, logits: &[Array2<f64>], samples: &Samples) -> UncertaintyResult {
-        UncertaintyResult::new(&self.classifier, mean_probabilities(&self.classifier, logits, samples))
+        UncertaintyResult::new(
+            &self.classifier,
+            mean_probabilities(&self.classifier, logits, samples),
+        )
     }
 }
 
@@ -49,7 +67,11 @@ impl Estimator for SoftmaxEstimator {
         &self.classifier
     }
 
-    fn predict_samples(&self, features: ArrayView2<f32>, samples: &Samples) -> Result<UncertaintyResult> {
+    fn predict_samples(
+        &self,
+        features: ArrayView2<f32>,
+        samples: &Samples,
+    ) -> Result<UncertaintyResult> {
         samples.check(features.nrows())?;
         Ok(self.judge(&self.classifier.logits(features)?, samples))
     }
@@ -67,19 +89,31 @@ impl EnsembleEstimator {
     /// Weighs the members equally. One network alone cannot disagree, and is refused.
     pub fn new(classifier: &Classifier) -> Result<Self> {
         let members = classifier.members().len();
-        require(members > 1, || "the model has one network, so there is no ensemble; train it with two or more members".into())?;
-        Ok(Self { classifier: classifier.clone(), weights: vec![1.0 / members as f64; members] })
+        require(members > 1, || {
+            "the model has one network, so there is no ensemble; train it with two or more members"
+                .into()
+        })?;
+        Ok(Self {
+            classifier: classifier.clone(),
+            weights: vec![1.0 / members as f64; members],
+        })
     }
 
     /// Weighs the members in proportion to `weights`.
     pub fn with_weights(self, weights: &[f64]) -> Result<Self> {
         let members = self.weights.len();
-        require(weights.len() == members, || format!("there are {} weights for {members} members", weights.len()))?;
-        let sum: f64 = weights.iter().sum();
-        require(weights.iter().all(|&weight| weight >= 0.0) && sum.is_normal(), || {
-            "weights must be finite and not negative, and one must be above zero".into()
+        require(weights.len() == members, || {
+            format!("there are {} weights for {members} members", weights.len())
         })?;
-        Ok(Self { weights: weights.iter().map(|weight| weight / sum).collect(), ..self })
+        let sum: f64 = weights.iter().sum();
+        require(
+            weights.iter().all(|&weight| weight >= 0.0) && sum.is_normal(),
+            || "weights must be finite and not negative, and one must be above zero".into(),
+        )?;
+        Ok(Self {
+            weights: weights.iter().map(|weight| weight / sum).collect(),
+            ..self
+        })
     }
 
     #[doc(hidden)]
@@ -89,8 +123,16 @@ impl EnsembleEstimator {
         for (member, &weight) in members.iter().zip(&self.weights) {
             entropies.add(member.view(), weight);
         }
-        let details = Details::Ensemble { weights: self.weights.clone(), members };
-        UncertaintyResult::decomposed(&self.classifier, entropies.finish(), Method::Ensemble, details)
+        let details = Details::Ensemble {
+            weights: self.weights.clone(),
+            members,
+        };
+        UncertaintyResult::decomposed(
+            &self.classifier,
+            entropies.finish(),
+            Method::Ensemble,
+            details,
+        )
     }
 }
 
@@ -99,7 +141,11 @@ impl Estimator for EnsembleEstimator {
         &self.classifier
     }
 
-    fn predict_samples(&self, features: ArrayView2<f32>, samples: &Samples) -> Result<UncertaintyResult> {
+    fn predict_samples(
+        &self,
+        features: ArrayView2<f32>,
+        samples: &Samples,
+    ) -> Result<UncertaintyResult> {
         samples.check(features.nrows())?;
         Ok(self.judge(&self.classifier.logits(features)?, samples))
     }

@@ -38,6 +38,10 @@ pub(crate) fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(
 
 /// Calibration needs some spectra, and one label for each.
 pub(crate) fn require_labelled(spectra: usize, labels: usize) -> Result<()> {
-    require(spectra > 0, || "there are no spectra to calibrate on".into())?;
-    require(spectra == labels, || format!("there are {spectra} spectra but {labels} labels"))
+    require(spectra > 0, || {
+        "there are no spectra to calibrate on".into()
+    })?;
+    require(spectra == labels, || {
+        format!("there are {spectra} spectra but {labels} labels")
+    })
 }

@@ -12,7 +12,11 @@ pub trait Estimator: Send + Sync {
     fn classifier(&self) -> &Classifier;
 
     /// One answer for each of `samples`, from the mean of its replicates' probabilities.
-    fn predict_samples(&self, features: ArrayView2<f32>, samples: &Samples) -> Result<UncertaintyResult>;
+    fn predict_samples(
+        &self,
+        features: ArrayView2<f32>,
+        samples: &Samples,
+    ) -> Result<UncertaintyResult>;
 
     /// One answer for each row of `features`, `[spectra, features]`, before any input transform.
     fn predict_with_uncertainty(&self, features: ArrayView2<f32>) -> Result<UncertaintyResult> {
@@ -76,6 +80,10 @@ pub struct UncertaintyResult {
     pub decisions: Option<Vec<Decision>>,
     /// How ordinary the distance to the training data is; small means unfamiliar.
     pub novelty_p: Option<Vec<f64>>,
+    /// That distance, which the test for drift takes.
+    pub novelty_distance: Option<Vec<f64>>,
+    /// Whether `novelty_p` is below the chosen level. Such an answer is to be referred.
+    pub unfamiliar: Option<Vec<bool>>,
     /// The method that gave `uncertainty`.
     pub method: Method,
     /// What only that method has.
@@ -86,8 +94,8 @@ pub struct UncertaintyResult {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Details {
-    /// Softmax has nothing to add.
-    Softmax,
+    /// Softmax has nothing to add, nor has a result gathered from several models.
+    None,
     /// Of MC dropout.
     #[non_exhaustive]
     McDropout {
@@ -138,24 +146,68 @@ impl UncertaintyResult {
         let rows = || proba_mean.rows().into_iter();
         let predicted_classes: Vec<usize> = rows().map(|row| classifier.choose(row)).collect();
         Self {
-            predictions: predicted_classes.iter().map(|&class| classifier.classes()[class].clone()).collect(),
+            predictions: predicted_classes
+                .iter()
+                .map(|&class| classifier.classes()[class].clone())
+                .collect(),
             predicted_classes,
-            uncertainty: rows().map(|row| (entropy(&row.to_vec()) / most).clamp(0.0, 1.0)).collect(),
+            uncertainty: rows()
+                .map(|row| (entropy(&row.to_vec()) / most).clamp(0.0, 1.0))
+                .collect(),
             proba_mean,
             epistemic: None,
             aleatoric: None,
             sets: None,
             decisions: None,
             novelty_p: None,
+            novelty_distance: None,
+            unfamiliar: None,
             method: Method::Softmax,
-            details: Details::Softmax,
+            details: Details::None,
+        }
+    }
+
+    /// One or more answers, each picked from a result by its row. A field is kept if all have it.
+    #[doc(hidden)]
+    pub fn gather(answers: &[(&Self, usize)]) -> Self {
+        fn each<T: Clone>(answers: &[(&UncertaintyResult, usize)], field: fn(&UncertaintyResult) -> Option<&Vec<T>>) -> Option<Vec<T>> {
+            answers.iter().map(|&(result, row)| Some(field(result)?[row].clone())).collect()
+        }
+        let (first, _) = answers[0];
+        let shape = (answers.len(), first.proba_mean.ncols());
+        let sets: Option<Vec<_>> = answers.iter().map(|&(result, row)| Some(result.sets.as_ref()?.row(row))).collect();
+        Self {
+            predictions: answers.iter().map(|&(result, row)| result.predictions[row].clone()).collect(),
+            predicted_classes: answers.iter().map(|&(result, row)| result.predicted_classes[row]).collect(),
+            proba_mean: Array2::from_shape_fn(shape, |(index, class)| answers[index].0.proba_mean[[answers[index].1, class]]),
+            uncertainty: answers.iter().map(|&(result, row)| result.uncertainty[row]).collect(),
+            epistemic: each(answers, |result| result.epistemic.as_ref()),
+            aleatoric: each(answers, |result| result.aleatoric.as_ref()),
+            sets: sets.map(|sets| Array2::from_shape_fn(shape, |(index, class)| sets[index][class])),
+            decisions: each(answers, |result| result.decisions.as_ref()),
+            novelty_p: each(answers, |result| result.novelty_p.as_ref()),
+            novelty_distance: each(answers, |result| result.novelty_distance.as_ref()),
+            unfamiliar: each(answers, |result| result.unfamiliar.as_ref()),
+            method: first.method,
+            details: Details::None,
         }
     }
 
     /// The result of an entropy decomposition, normalised.
-    pub(crate) fn decomposed(classifier: &Classifier, parts: Decomposition, method: Method, details: Details) -> Self {
+    pub(crate) fn decomposed(
+        classifier: &Classifier,
+        parts: Decomposition,
+        method: Method,
+        details: Details,
+    ) -> Self {
         let most = (parts.mean.ncols() as f64).ln();
-        let normalised = |nats: Vec<f64>| Some(nats.into_iter().map(|nats| (nats / most).clamp(0.0, 1.0)).collect());
+        let normalised = |nats: Vec<f64>| {
+            Some(
+                nats.into_iter()
+                    .map(|nats| (nats / most).clamp(0.0, 1.0))
+                    .collect(),
+            )
+        };
         Self {
             epistemic: normalised(parts.between),
             aleatoric: normalised(parts.within),
@@ -167,10 +219,16 @@ impl UncertaintyResult {
 }
 
 /// The decompositions of consecutive batches, as one.
-pub(crate) fn join(batches: impl IntoIterator<Item = Decomposition>, classes: usize) -> Decomposition {
+pub(crate) fn join(
+    batches: impl IntoIterator<Item = Decomposition>,
+    classes: usize,
+) -> Decomposition {
     let mut whole = ferulic_statistics::EntropyAccumulator::new(0, classes).finish();
     for batch in batches {
-        whole.mean.append(ndarray::Axis(0), batch.mean.view()).expect("batches have the same classes");
+        whole
+            .mean
+            .append(ndarray::Axis(0), batch.mean.view())
+            .expect("batches have the same classes");
         whole.total.extend(batch.total);
         whole.within.extend(batch.within);
         whole.between.extend(batch.between);

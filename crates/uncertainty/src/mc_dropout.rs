@@ -32,7 +32,13 @@ impl McDropout {
 
     /// Wraps a fitted classifier, with seed 0.
     pub fn new(classifier: &Classifier) -> Self {
-        Self { classifier: classifier.clone(), passes: Self::DEFAULT_PASSES, seed: 0, batch_size: None, keep_passes: false }
+        Self {
+            classifier: classifier.clone(),
+            passes: Self::DEFAULT_PASSES,
+            seed: 0,
+            batch_size: None,
+            keep_passes: false,
+        }
     }
 
     /// Makes this many passes through each member; at least one.
@@ -48,26 +54,47 @@ impl McDropout {
 
     /// Uses smaller batches than the classifier's own. The answers do not depend on it.
     pub fn with_batch_size(self, rows: usize) -> Self {
-        Self { batch_size: Some(rows.max(1)), ..self }
+        Self {
+            batch_size: Some(rows.max(1)),
+            ..self
+        }
     }
 
     /// Keeps every pass's probabilities in the result's details.
     pub fn keeping_passes(self) -> Self {
-        Self { keep_passes: true, ..self }
+        Self {
+            keep_passes: true,
+            ..self
+        }
     }
 
     /// Calls `take` with the probabilities `[rows, classes]` of each pass through one member.
-    fn sample(&self, index: usize, features: ArrayView2<f32>, mut take: impl FnMut(usize, Array2<f64>)) -> Result<()> {
+    fn sample(
+        &self,
+        index: usize,
+        features: ArrayView2<f32>,
+        mut take: impl FnMut(usize, Array2<f64>),
+    ) -> Result<()> {
         let member = &self.classifier.members()[index];
         let prefixes: Vec<Tensor<3>> = features
             .axis_chunks_iter(Axis(0), member.batch_size())
-            .map(|rows| member.network().prefix(member.input(rows), &mut Pass::predict()))
+            .map(|rows| {
+                member
+                    .network()
+                    .prefix(member.input(rows), &mut Pass::predict())
+            })
             .collect();
         for first in (0..self.passes).step_by(PASSES_PER_READ) {
             let passes = first..self.passes.min(first + PASSES_PER_READ);
             let path = |pass| [Stream::SampledDropout as u64, index as u64, pass as u64];
-            let seeds: Vec<u64> = passes.clone().map(|pass| derive_seed(self.seed, path(pass))).collect();
-            let by_prefix = prefixes.iter().map(|prefix| sampled_logits(member, prefix, &seeds)).collect();
+            let seeds: Vec<u64> = passes
+                .clone()
+                .map(|pass| derive_seed(self.seed, path(pass)))
+                .collect();
+            let by_prefix = prefixes
+                .iter()
+                .map(|prefix| sampled_logits(member, prefix, &seeds))
+                .collect();
             let logits = read_matrix(Tensor::cat(by_prefix, 1))?;
             for (pass, logits) in passes.zip(logits.axis_chunks_iter(Axis(0), features.nrows())) {
                 take(pass, probabilities(logits, member.temperature()));
@@ -83,12 +110,22 @@ fn sampled_logits(member: &Member, prefix: &Tensor<3>, seeds: &[u64]) -> Tensor<
     let network = member.network();
     let run = |seeds: &[u64]| {
         let pass = &mut Pass::sample(seeds.to_vec());
-        let copies = if seeds.len() == 1 { prefix.clone() } else { prefix.clone().repeat_dim(0, seeds.len()) };
+        let copies = if seeds.len() == 1 {
+            prefix.clone()
+        } else {
+            prefix.clone().repeat_dim(0, seeds.len())
+        };
         let logits = network.head(network.body(copies, pass), pass);
         let [_, classes] = logits.dims();
         logits.reshape([seeds.len(), rows, classes])
     };
-    Tensor::cat(seeds.chunks((member.batch_size() / rows).max(1)).map(run).collect(), 0)
+    Tensor::cat(
+        seeds
+            .chunks((member.batch_size() / rows).max(1))
+            .map(run)
+            .collect(),
+        0,
+    )
 }
 
 impl Estimator for McDropout {
@@ -96,18 +133,31 @@ impl Estimator for McDropout {
         &self.classifier
     }
 
-    fn predict_samples(&self, features: ArrayView2<f32>, samples: &Samples) -> Result<UncertaintyResult> {
+    fn predict_samples(
+        &self,
+        features: ArrayView2<f32>,
+        samples: &Samples,
+    ) -> Result<UncertaintyResult> {
         self.classifier.check(features)?;
         samples.check(features.nrows())?;
         let (members, classes) = (self.classifier.members(), self.classifier.classes().len());
         let draws = members.len().saturating_mul(self.passes);
         let kept_values = draws.saturating_mul(samples.len().max(1) * classes);
         require(!self.keep_passes || kept_values <= MOST_KEPT_VALUES, || {
-            format!("keeping every pass takes {kept_values} numbers; use fewer passes, or fewer spectra in a call")
+            format!(
+                "keeping every pass takes {kept_values} numbers; use fewer passes, or fewer spectra in a call"
+            )
         })?;
-        let mut per_pass = self.keep_passes.then(|| Array3::zeros((draws, samples.len(), classes)));
+        let mut per_pass = self
+            .keep_passes
+            .then(|| Array3::zeros((draws, samples.len(), classes)));
 
-        let size = members.iter().map(Member::batch_size).chain(self.batch_size).min().unwrap_or(1);
+        let size = members
+            .iter()
+            .map(Member::batch_size)
+            .chain(self.batch_size)
+            .min()
+            .unwrap_or(1);
         let mut decompositions = Vec::new();
         for batch in samples.batches(features.view(), size) {
             let mut entropies = EntropyAccumulator::new(batch.samples.len(), classes);
@@ -116,7 +166,9 @@ impl Estimator for McDropout {
                     let pooled = batch.samples.pool(probabilities);
                     entropies.add(pooled.view(), 1.0);
                     if let Some(per_pass) = &mut per_pass {
-                        per_pass.slice_mut(s![member * self.passes + pass, batch.range.clone(), ..]).assign(&pooled);
+                        per_pass
+                            .slice_mut(s![member * self.passes + pass, batch.range.clone(), ..])
+                            .assign(&pooled);
                     }
                 })?;
             }
@@ -127,13 +179,29 @@ impl Estimator for McDropout {
             // Identical passes differ only by rounding.
             parts.between.fill(0.0);
         }
-        let details = Details::McDropout { passes: self.passes, per_pass };
-        Ok(UncertaintyResult::decomposed(&self.classifier, parts, Method::McDropout, details))
+        let details = Details::McDropout {
+            passes: self.passes,
+            per_pass,
+        };
+        Ok(UncertaintyResult::decomposed(
+            &self.classifier,
+            parts,
+            Method::McDropout,
+            details,
+        ))
     }
 
     fn warnings(&self) -> Vec<String> {
-        let sampled = self.classifier.members().iter().any(|member| member.architecture().has_dropout());
+        let sampled = self
+            .classifier
+            .members()
+            .iter()
+            .any(|member| member.architecture().has_dropout());
         let warning = "the network has no dropout, so all its passes are equal and show no epistemic uncertainty";
-        if sampled { Vec::new() } else { vec![warning.into()] }
+        if sampled {
+            Vec::new()
+        } else {
+            vec![warning.into()]
+        }
     }
 }

@@ -20,7 +20,10 @@ pub struct Samples {
 impl Samples {
     /// Each of `spectra` rows is its own sample.
     pub fn each_alone(spectra: usize) -> Self {
-        Self { rows: (0..spectra).collect(), bounds: (0..=spectra).collect() }
+        Self {
+            rows: (0..spectra).collect(),
+            bounds: (0..=spectra).collect(),
+        }
     }
 
     /// Rows with equal names are one sample.
@@ -38,7 +41,10 @@ impl Samples {
     }
 
     fn from_rows<'a>(samples: impl Iterator<Item = &'a [usize]>) -> Self {
-        let mut all = Self { rows: Vec::new(), bounds: vec![0] };
+        let mut all = Self {
+            rows: Vec::new(),
+            bounds: vec![0],
+        };
         for rows in samples {
             all.rows.extend(rows);
             all.bounds.push(all.rows.len());
@@ -63,13 +69,18 @@ impl Samples {
 
     /// The rows of each sample.
     pub fn iter(&self) -> impl Iterator<Item = &[usize]> {
-        self.bounds.windows(2).map(|bounds| &self.rows[bounds[0]..bounds[1]])
+        self.bounds
+            .windows(2)
+            .map(|bounds| &self.rows[bounds[0]..bounds[1]])
     }
 
     #[doc(hidden)]
     pub fn check(&self, spectra: usize) -> Result<()> {
         require(self.rows.len() == spectra, || {
-            format!("there are {spectra} spectra but {} sample names", self.rows.len())
+            format!(
+                "there are {spectra} spectra but {} sample names",
+                self.rows.len()
+            )
         })
     }
 
@@ -80,17 +91,23 @@ impl Samples {
         }
         let mut pooled = Array2::zeros((self.len(), values.ncols()));
         for (mut mean, rows) in pooled.rows_mut().into_iter().zip(self.iter()) {
-            rows.iter().for_each(|&row| mean.scaled_add(1.0 / rows.len() as f64, &values.row(row)));
+            rows.iter()
+                .for_each(|&row| mean.scaled_add(1.0 / rows.len() as f64, &values.row(row)));
         }
         pooled
     }
 
     /// Batches of whole samples, each with at most `size` rows unless one sample alone has more.
-    pub(crate) fn batches<'a>(&'a self, features: ArrayView2<'a, f32>, size: usize) -> impl Iterator<Item = Batch<'a>> {
+    pub(crate) fn batches<'a>(
+        &'a self,
+        features: ArrayView2<'a, f32>,
+        size: usize,
+    ) -> impl Iterator<Item = Batch<'a>> {
         let mut start = 0;
         std::iter::from_fn(move || {
             let first_row = *self.bounds[..self.len()].get(start)?;
-            let fitting = self.bounds[start + 1..].partition_point(|&bound| bound - first_row <= size);
+            let fitting =
+                self.bounds[start + 1..].partition_point(|&bound| bound - first_row <= size);
             let range = start..start + fitting.max(1);
             start = range.end;
             Some(self.batch(features, range))
@@ -108,7 +125,11 @@ impl Samples {
             rows: (0..rows.len()).collect(),
             bounds: bounds.iter().map(|bound| bound - bounds[0]).collect(),
         };
-        Batch { range, features, samples }
+        Batch {
+            range,
+            features,
+            samples,
+        }
     }
 }
 
@@ -131,8 +152,10 @@ mod tests {
     fn batches_keep_samples_whole_even_when_one_is_too_large() {
         let samples = Samples::by_name(["a", "b", "a", "c", "a", "d"]);
         let features = array![[0.0], [1.0], [2.0], [3.0], [4.0], [5.0]];
-        let batches: Vec<Vec<f32>> =
-            samples.batches(features.view(), 2).map(|batch| batch.features.iter().copied().collect()).collect();
+        let batches: Vec<Vec<f32>> = samples
+            .batches(features.view(), 2)
+            .map(|batch| batch.features.iter().copied().collect())
+            .collect();
         assert_eq!(batches, [vec![0.0, 2.0, 4.0], vec![1.0, 3.0], vec![5.0]]);
     }
 

@@ -42,23 +42,34 @@ impl Site {
 }
 
 /// Every site, with gradients of each of `directions`: `[rows, classes]` weights on the logits.
-fn sites(member: &Member, features: ArrayView2<f32>, directions: impl Iterator<Item = Array2<f64>>) -> Result<Vec<Site>> {
+fn sites(
+    member: &Member,
+    features: ArrayView2<f32>,
+    directions: impl Iterator<Item = Array2<f64>>,
+) -> Result<Vec<Site>> {
     let network = member.network().clone().train().no_grad();
     let input = member.input(features).autodiff();
     let mut layers: Vec<(TapKind, Tensor<3>, Vec<Tensor<3>>)> = Vec::new();
     for direction in directions {
         let mut pass = Pass::trace();
         let logits = network.forward(input.clone(), &mut pass);
-        let mut tape = (logits * to_device(direction.view(), &input.device())).sum().backward();
+        let mut tape = (logits * to_device(direction.view(), &input.device()))
+            .sum()
+            .backward();
         for (index, Tap { kind, input, probe }) in pass.into_taps().into_iter().enumerate() {
             if index == layers.len() {
                 layers.push((kind, input, Vec::new()));
             }
-            let gradient = probe.grad_remove(&mut tape).ok_or_else(|| Error::Invalid("a layer has no gradient".into()))?;
+            let gradient = probe
+                .grad_remove(&mut tape)
+                .ok_or_else(|| Error::Invalid("a layer has no gradient".into()))?;
             layers[index].2.push(gradient);
         }
     }
-    Ok(layers.into_iter().flat_map(|(kind, input, gradients)| weight_and_bias(kind, input, gradients)).collect())
+    Ok(layers
+        .into_iter()
+        .flat_map(|(kind, input, gradients)| weight_and_bias(kind, input, gradients))
+        .collect())
 }
 
 fn weight_and_bias(kind: TapKind, input: Tensor<3>, gradients: Vec<Tensor<3>>) -> [Site; 2] {
@@ -66,30 +77,62 @@ fn weight_and_bias(kind: TapKind, input: Tensor<3>, gradients: Vec<Tensor<3>>) -
     let ones = |positions| Tensor::ones([rows, positions, 1], &input.device());
     match kind {
         TapKind::Product => [
-            Site { input: input.clone(), gradients: gradients.clone(), factored: true },
-            Site { input: ones(positions), gradients, factored: true },
+            Site {
+                input: input.clone(),
+                gradients: gradients.clone(),
+                factored: true,
+            },
+            Site {
+                input: ones(positions),
+                gradients,
+                factored: true,
+            },
         ],
         TapKind::Scale => {
-            let of_scale = gradients.iter().map(|gradient| (gradient.clone() * input.clone()).sum_dim(1)).collect();
-            let of_shift = gradients.into_iter().map(|gradient| gradient.sum_dim(1)).collect();
-            [of_scale, of_shift].map(|gradients| Site { input: ones(1), gradients, factored: false })
+            let of_scale = gradients
+                .iter()
+                .map(|gradient| (gradient.clone() * input.clone()).sum_dim(1))
+                .collect();
+            let of_shift = gradients
+                .into_iter()
+                .map(|gradient| gradient.sum_dim(1))
+                .collect();
+            [of_scale, of_shift].map(|gradients| Site {
+                input: ones(1),
+                gradients,
+                factored: false,
+            })
         }
     }
 }
 
 fn to_device(matrix: ArrayView2<f64>, device: &Device) -> Tensor<2> {
-    upload(matrix.iter().map(|&value| value as f32).collect(), matrix.dim().into(), device)
+    upload(
+        matrix.iter().map(|&value| value as f32).collect(),
+        matrix.dim().into(),
+        device,
+    )
 }
 
 /// The sites of one blank spectrum, which show the layers' sizes.
 fn blank_sites(member: &Member) -> Result<Vec<Site>> {
     let architecture = member.architecture();
-    require(matches!(architecture, Architecture::Mlp(_) | Architecture::Cnn(_)), || {
-        format!("Laplace over all weights covers the mlp and cnn, not the {}; use the last layer", architecture.kind())
-    })?;
+    require(
+        matches!(architecture, Architecture::Mlp(_) | Architecture::Cnn(_)),
+        || {
+            format!(
+                "Laplace over all weights covers the mlp and cnn, not the {}; use the last layer",
+                architecture.kind()
+            )
+        },
+    )?;
     let classes = member.network().head_parameters().1.dims()[0];
     let blank = Array2::zeros((1, member.transform().centre.len()));
-    sites(member, blank.view(), std::iter::once(Array2::ones((1, classes))))
+    sites(
+        member,
+        blank.view(),
+        std::iter::once(Array2::ones((1, classes))),
+    )
 }
 
 pub(super) fn shapes(member: &Member) -> Result<Vec<[usize; 2]>> {
@@ -101,11 +144,18 @@ pub(super) fn batch_size(member: &Member) -> Result<usize> {
     let classes = member.network().head_parameters().1.dims()[0];
     let elements = |site: &Site| {
         let [inputs, outputs] = site.shape();
-        let jacobian = if site.positions() > 1 { inputs * outputs } else { 0 };
+        let jacobian = if site.positions() > 1 {
+            inputs * outputs
+        } else {
+            0
+        };
         (site.positions() * inputs).max(classes * jacobian.max(site.positions() * outputs))
     };
     let largest = blank_sites(member)?.iter().map(elements).max().unwrap_or(1);
-    Ok(member.device().rows_that_fit(largest).min(member.batch_size()))
+    Ok(member
+        .device()
+        .rows_that_fit(largest)
+        .min(member.batch_size()))
 }
 
 /// What is summed over batches for one site.
@@ -129,16 +179,24 @@ pub(super) fn fit(
     let is_kron = |site: &Site| hessian == Hessian::Kron && site.factored;
     let numbers = |site: &Site| match site.shape().map(|size| size as u64) {
         [inputs, outputs] if !is_kron(site) => inputs * outputs,
-        [inputs, outputs] if site.has_few_rows(spectra) => inputs * spectra as u64 + outputs * outputs,
+        [inputs, outputs] if site.has_few_rows(spectra) => {
+            inputs * spectra as u64 + outputs * outputs
+        }
         [inputs, outputs] => inputs * inputs + outputs * outputs,
     };
     let total: u64 = layout.iter().map(numbers).sum();
     match hessian {
         Hessian::Diag => check_size(total, "use the last layer")?,
-        Hessian::Kron => check_size(total, "use the diag Hessian, the last layer, or fewer spectra")?,
+        Hessian::Kron => check_size(
+            total,
+            "use the diag Hessian, the last layer, or fewer spectra",
+        )?,
         Hessian::Full => {
             check_size(total.saturating_pow(2), "use the kron or diag Hessian")?;
-            return Err(Error::Invalid("the full Hessian covers the last layer only; use kron or diag for all weights".into()));
+            return Err(Error::Invalid(
+                "the full Hessian covers the last layer only; use kron or diag for all weights"
+                    .into(),
+            ));
         }
     }
 
@@ -149,9 +207,14 @@ pub(super) fn fit(
         observe(logits);
         // diag(p) − p pᵀ is the sum over classes c of s sᵀ, with s = √p_c (e_c − p).
         let root = |class| {
-            Array2::from_shape_fn(p.dim(), |(row, k)| p[[row, class]].sqrt() * (f64::from(k == class) - p[[row, k]]))
+            Array2::from_shape_fn(p.dim(), |(row, k)| {
+                p[[row, class]].sqrt() * (f64::from(k == class) - p[[row, k]])
+            })
         };
-        for (site, sums) in sites(member, batch.view(), (0..p.ncols()).map(root))?.into_iter().zip(&mut sums) {
+        for (site, sums) in sites(member, batch.view(), (0..p.ncols()).map(root))?
+            .into_iter()
+            .zip(&mut sums)
+        {
             match is_kron(&site) {
                 true => add_factors(site, spectra, sums)?,
                 false => accumulate(&mut sums.curvature, squared_gradients(site))?,
@@ -167,7 +230,9 @@ pub(super) fn fit(
             },
             outputs: Factor::new(outputs.view())?,
         }),
-        (None, _) => Err(Error::Invalid("there are no spectra to calibrate on".into())),
+        (None, _) => Err(Error::Invalid(
+            "there are no spectra to calibrate on".into(),
+        )),
     };
     layout.iter().zip(sums).map(block).collect()
 }
@@ -184,7 +249,10 @@ fn squared_gradients(site: Site) -> Tensor<2> {
         return stacked(site.input).square().t().matmul(stacked(squares));
     }
     let input = site.input.swap_dims(1, 2);
-    let squares = site.gradients.into_iter().map(|gradient| input.clone().matmul(gradient).square().sum_dim(0));
+    let squares = site
+        .gradients
+        .into_iter()
+        .map(|gradient| input.clone().matmul(gradient).square().sum_dim(0));
     Tensor::cat(squares.collect(), 0).sum_dim(0).squeeze_dim(0)
 }
 
@@ -199,8 +267,11 @@ fn add_factors(site: Site, spectra: usize, sums: &mut Sums) -> Result<()> {
         return accumulate(&mut sums.inputs, input.clone().t().matmul(input));
     }
     let rows = read_matrix(input)?;
-    let kept = sums.inputs.get_or_insert_with(|| Array2::zeros((0, rows.ncols())));
-    kept.append(Axis(0), rows.view()).expect("every batch has the layer's width");
+    let kept = sums
+        .inputs
+        .get_or_insert_with(|| Array2::zeros((0, rows.ncols())));
+    kept.append(Axis(0), rows.view())
+        .expect("every batch has the layer's width");
     Ok(())
 }
 
@@ -215,47 +286,85 @@ pub(super) struct DeviceBlock {
 impl DeviceBlock {
     pub fn new(block: &Block, prior_precision: f64, device: &Device) -> Self {
         let bases = match block {
-            Block::Kronecker { inputs, outputs } => Some([inputs, outputs].map(|factor| to_device(factor.basis.view(), device))),
+            Block::Kronecker { inputs, outputs } => {
+                Some([inputs, outputs].map(|factor| to_device(factor.basis.view(), device)))
+            }
             Block::Diagonal(_) | Block::Full(_) => None,
         };
-        Self { bases, variances: to_device(block.variances(prior_precision).view(), device), prior_variance: prior_precision.recip() }
+        Self {
+            bases,
+            variances: to_device(block.variances(prior_precision).view(), device),
+            prior_variance: prior_precision.recip(),
+        }
     }
 
     /// This block's share of `J Σ Jᵀ`, `[rows, classes, classes]`.
     fn covariance(&self, site: Site) -> Tensor<3> {
         let [rows, positions, inputs] = site.input.dims();
         let rotated = |tensor: Tensor<3>, side: usize| match &self.bases {
-            Some(bases) => stacked(tensor).matmul(bases[side].clone()).reshape([rows, positions, bases[side].dims()[1]]),
+            Some(bases) => stacked(tensor).matmul(bases[side].clone()).reshape([
+                rows,
+                positions,
+                bases[side].dims()[1],
+            ]),
             None => tensor,
         };
         let input = rotated(site.input.clone(), 0);
-        let gradients = site.gradients.into_iter().map(|gradient| rotated(gradient, 1));
+        let gradients = site
+            .gradients
+            .into_iter()
+            .map(|gradient| rotated(gradient, 1));
         let (jacobians, variances) = if positions == 1 {
             let squares = stacked(input).square();
             let mut variances = squares.clone().matmul(self.variances.clone());
             if squares.dims()[1] < inputs {
                 // Outside a thin basis there is no curvature, so the prior's variance remains.
-                let outside = (stacked(site.input).square().sum_dim(1) - squares.sum_dim(1)).clamp_min(0.0);
+                let outside =
+                    (stacked(site.input).square().sum_dim(1) - squares.sum_dim(1)).clamp_min(0.0);
                 variances = variances + outside * self.prior_variance;
             }
-            (Tensor::cat(gradients.collect(), 1), variances.unsqueeze_dim::<3>(1))
+            (
+                Tensor::cat(gradients.collect(), 1),
+                variances.unsqueeze_dim::<3>(1),
+            )
         } else {
             let count = self.variances.shape().num_elements();
-            let jacobian = |gradient| input.clone().swap_dims(1, 2).matmul(gradient).reshape([rows, 1, count]);
-            (Tensor::cat(gradients.map(jacobian).collect(), 1), self.variances.clone().reshape([1, 1, count]))
+            let jacobian = |gradient| {
+                input
+                    .clone()
+                    .swap_dims(1, 2)
+                    .matmul(gradient)
+                    .reshape([rows, 1, count])
+            };
+            (
+                Tensor::cat(gradients.map(jacobian).collect(), 1),
+                self.variances.clone().reshape([1, 1, count]),
+            )
         };
         (jacobians.clone() * variances).matmul(jacobians.swap_dims(1, 2))
     }
 }
 
 /// The logits' mean and covariance for one batch.
-pub(super) fn moments(member: &Member, blocks: &[DeviceBlock], features: ArrayView2<f32>) -> Result<Moments> {
+pub(super) fn moments(
+    member: &Member,
+    blocks: &[DeviceBlock],
+    features: ArrayView2<f32>,
+) -> Result<Moments> {
     let mean = member.logits(features)?;
     let (rows, classes) = mean.dim();
     let one_hot = |class| Array2::from_shape_fn((rows, classes), |(_, k)| f64::from(k == class));
-    let shares = blocks.iter().zip(sites(member, features, (0..classes).map(one_hot))?);
+    let shares = blocks
+        .iter()
+        .zip(sites(member, features, (0..classes).map(one_hot))?);
     let zeros = Tensor::zeros([rows, classes, classes], member.device().burn());
-    let covariance = read_matrix(shares.fold(zeros, |sum, (block, site)| sum + block.covariance(site)))?;
-    let covariance = covariance.into_shape_with_order((rows, classes, classes)).expect("a square for each row");
-    Ok(Moments { mean, covariance: Covariance::Dense(covariance) })
+    let covariance =
+        read_matrix(shares.fold(zeros, |sum, (block, site)| sum + block.covariance(site)))?;
+    let covariance = covariance
+        .into_shape_with_order((rows, classes, classes))
+        .expect("a square for each row");
+    Ok(Moments {
+        mean,
+        covariance: Covariance::Dense(covariance),
+    })
 }

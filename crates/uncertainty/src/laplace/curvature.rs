@@ -23,7 +23,9 @@ impl Factor {
         let size = matrix.nrows();
         let eigen = Mat::from_fn(size, size, |row, column| matrix[[row, column]])
             .self_adjoint_eigen(Side::Lower)
-            .map_err(|_| Error::Invalid("the curvature's eigendecomposition did not converge".into()))?;
+            .map_err(|_| {
+                Error::Invalid("the curvature's eigendecomposition did not converge".into())
+            })?;
         Ok(Self {
             basis: Array2::from_shape_fn((size, size), |index| eigen.U()[index]),
             // The matrix is positive semi-definite; rounding alone makes a value negative.
@@ -36,18 +38,30 @@ impl Factor {
         let count = rows.nrows() as f64;
         let gram = Self::new((rows.dot(&rows.t()) / count).view())?;
         let negligible = 1e-10 * gram.values.iter().copied().fold(0.0, f64::max);
-        let kept: Vec<usize> = (0..gram.values.len()).filter(|&index| gram.values[index] > negligible).collect();
+        let kept: Vec<usize> = (0..gram.values.len())
+            .filter(|&index| gram.values[index] > negligible)
+            .collect();
         if kept.is_empty() {
-            return Ok(Self { basis: Array2::zeros((rows.ncols(), 1)), values: vec![0.0] });
+            return Ok(Self {
+                basis: Array2::zeros((rows.ncols(), 1)),
+                values: vec![0.0],
+            });
         }
         let values: Vec<f64> = kept.iter().map(|&index| gram.values[index]).collect();
-        let lengths: ndarray::Array1<f64> = values.iter().map(|value| (count * value).sqrt()).collect();
-        Ok(Self { basis: rows.t().dot(&gram.basis.select(Axis(1), &kept)) / lengths, values })
+        let lengths: ndarray::Array1<f64> =
+            values.iter().map(|value| (count * value).sqrt()).collect();
+        Ok(Self {
+            basis: rows.t().dot(&gram.basis.select(Axis(1), &kept)) / lengths,
+            values,
+        })
     }
 
     /// The input factor of a bias, whose only input is 1.
     pub(super) fn unit() -> Self {
-        Self { basis: Array2::ones((1, 1)), values: vec![1.0] }
+        Self {
+            basis: Array2::ones((1, 1)),
+            values: vec![1.0],
+        }
     }
 
     fn is_sound(&self) -> bool {
@@ -87,26 +101,30 @@ impl Block {
     pub(super) fn eigenvalues(&self) -> Array2<f64> {
         match self {
             Self::Diagonal(values) => values.clone(),
-            Self::Kronecker { inputs, outputs } => {
-                Array2::from_shape_fn((inputs.values.len(), outputs.values.len()), |(input, output)| {
-                    inputs.values[input] * outputs.values[output]
-                })
-            }
+            Self::Kronecker { inputs, outputs } => Array2::from_shape_fn(
+                (inputs.values.len(), outputs.values.len()),
+                |(input, output)| inputs.values[input] * outputs.values[output],
+            ),
             Self::Full(factor) => ndarray::Array1::from(factor.values.clone()).insert_axis(Axis(0)),
         }
     }
 
     /// The posterior variance along each eigenvector.
     pub(super) fn variances(&self, prior_precision: f64) -> Array2<f64> {
-        self.eigenvalues().mapv_into(|value| 1.0 / (value + prior_precision))
+        self.eigenvalues()
+            .mapv_into(|value| 1.0 / (value + prior_precision))
     }
 
     /// Whether it is a valid curvature of a weight of this shape.
     pub(super) fn fits(&self, [rows, columns]: [usize; 2]) -> bool {
         match self {
-            Self::Diagonal(values) => values.dim() == (rows, columns) && values.iter().all(is_curvature),
+            Self::Diagonal(values) => {
+                values.dim() == (rows, columns) && values.iter().all(is_curvature)
+            }
             Self::Kronecker { inputs, outputs } => {
-                inputs.is_sound() && outputs.is_complete() && [inputs.basis.nrows(), outputs.basis.nrows()] == [rows, columns]
+                inputs.is_sound()
+                    && outputs.is_complete()
+                    && [inputs.basis.nrows(), outputs.basis.nrows()] == [rows, columns]
             }
             Self::Full(factor) => factor.is_complete() && factor.values.len() == rows * columns,
         }
@@ -117,12 +135,19 @@ impl Block {
 pub(super) fn check_size(numbers: u64, remedy: &'static str) -> Result<()> {
     match numbers <= MOST_NUMBERS {
         true => Ok(()),
-        false => Err(Error::TooLarge { numbers, limit: MOST_NUMBERS, remedy }),
+        false => Err(Error::TooLarge {
+            numbers,
+            limit: MOST_NUMBERS,
+            remedy,
+        }),
     }
 }
 
 /// Adds a batch's sum, made on the device in f32, to a total in f64.
-pub(super) fn accumulate(total: &mut Option<Array2<f64>>, batch: burn::tensor::Tensor<2>) -> Result<()> {
+pub(super) fn accumulate(
+    total: &mut Option<Array2<f64>>,
+    batch: burn::tensor::Tensor<2>,
+) -> Result<()> {
     let batch = ferulic_classifier::internal::read_matrix(batch)?;
     *total = Some(match total.take() {
         Some(total) => total + batch,

@@ -21,7 +21,11 @@ pub(super) fn shapes(member: &Member, hessian: Hessian) -> Vec<[usize; 2]> {
 
 pub(super) fn squared_norm(member: &Member) -> Result<f64> {
     let (weight, bias) = member.network().head_parameters();
-    Ok(read_matrix(weight)?.iter().chain(&read_matrix(bias)?).map(|value| value * value).sum())
+    Ok(read_matrix(weight)?
+        .iter()
+        .chain(&read_matrix(bias)?)
+        .map(|value| value * value)
+        .sum())
 }
 
 /// The head's curvature summed over `batches`. Each batch's logits are handed to `observe`.
@@ -35,8 +39,14 @@ pub(super) fn fit(
     let squared = |size: usize| (size as u64).saturating_pow(2);
     match hessian {
         Hessian::Diag => {}
-        Hessian::Kron => check_size(squared(inputs) + 2 * squared(classes), "use the diag Hessian")?,
-        Hessian::Full => check_size(squared((inputs + 1) * classes), "use the kron or diag Hessian")?,
+        Hessian::Kron => check_size(
+            squared(inputs) + 2 * squared(classes),
+            "use the diag Hessian",
+        )?,
+        Hessian::Full => check_size(
+            squared((inputs + 1) * classes),
+            "use the kron or diag Hessian",
+        )?,
     }
     let (mut first, mut second, mut rows) = (None, None, 0);
     for batch in batches {
@@ -47,7 +57,8 @@ pub(super) fn fit(
         observe(read_matrix(logits.clone())?);
         let input = input.reshape([count, inputs]);
         let p = activation::softmax(logits, 1);
-        let with_one = |input: Tensor<2>| Tensor::cat(vec![input, Tensor::ones([count, 1], &p.device())], 1);
+        let with_one =
+            |input: Tensor<2>| Tensor::cat(vec![input, Tensor::ones([count, 1], &p.device())], 1);
         match hessian {
             Hessian::Diag => {
                 let variances = p.clone() * (p.ones_like() - p.clone());
@@ -69,17 +80,29 @@ pub(super) fn fit(
     Ok(match hessian {
         Hessian::Diag => {
             let (weight, bias) = first.view().split_at(Axis(0), inputs);
-            vec![Block::Diagonal(weight.to_owned()), Block::Diagonal(bias.to_owned())]
-        }
-        Hessian::Kron => {
-            let outputs = Factor::new(softmax_curvature(second.ok_or_else(no_rows)?, classes).view())?;
-            let inputs = Factor::new((first / rows as f64).view())?;
             vec![
-                Block::Kronecker { inputs, outputs: outputs.clone() },
-                Block::Kronecker { inputs: Factor::unit(), outputs },
+                Block::Diagonal(weight.to_owned()),
+                Block::Diagonal(bias.to_owned()),
             ]
         }
-        Hessian::Full => vec![Block::Full(Factor::new(softmax_curvature(first, classes).view())?)],
+        Hessian::Kron => {
+            let outputs =
+                Factor::new(softmax_curvature(second.ok_or_else(no_rows)?, classes).view())?;
+            let inputs = Factor::new((first / rows as f64).view())?;
+            vec![
+                Block::Kronecker {
+                    inputs,
+                    outputs: outputs.clone(),
+                },
+                Block::Kronecker {
+                    inputs: Factor::unit(),
+                    outputs,
+                },
+            ]
+        }
+        Hessian::Full => vec![Block::Full(Factor::new(
+            softmax_curvature(first, classes).view(),
+        )?)],
     })
 }
 
@@ -100,34 +123,59 @@ fn softmax_curvature(mut products: Array2<f64>, classes: usize) -> Array2<f64> {
 }
 
 /// The logits' mean and covariance for one batch.
-pub(super) fn moments(member: &Member, blocks: &[Block], prior_precision: f64, features: ArrayView2<f32>) -> Result<Moments> {
+pub(super) fn moments(
+    member: &Member,
+    blocks: &[Block],
+    prior_precision: f64,
+    features: ArrayView2<f32>,
+) -> Result<Moments> {
     let input = member.head_input(features);
     let mean = read_matrix(member.network().head(input.clone(), &mut Pass::predict()))?;
     let input = read_matrix(input)?;
     let variances = |input: Array2<f64>| {
-        input.mapv_into(|value| value * value).dot(&blocks[0].variances(prior_precision)) + blocks[1].variances(prior_precision)
+        input
+            .mapv_into(|value| value * value)
+            .dot(&blocks[0].variances(prior_precision))
+            + blocks[1].variances(prior_precision)
     };
     let covariance = match &blocks[0] {
         Block::Diagonal(_) => Covariance::Independent(variances(input)),
         // The weight and the bias share their output factor, so their variances add along its basis.
-        Block::Kronecker { inputs, outputs } => {
-            Covariance::Rotated { basis: outputs.basis.clone(), variances: variances(input.dot(&inputs.basis)) }
-        }
-        Block::Full(factor) => Covariance::Dense(full_covariance(factor, prior_precision, input, mean.ncols())),
+        Block::Kronecker { inputs, outputs } => Covariance::Rotated {
+            basis: outputs.basis.clone(),
+            variances: variances(input.dot(&inputs.basis)),
+        },
+        Block::Full(factor) => Covariance::Dense(full_covariance(
+            factor,
+            prior_precision,
+            input,
+            mean.ncols(),
+        )),
     };
     Ok(Moments { mean, covariance })
 }
 
 /// `[rows, classes, classes]`.
-fn full_covariance(factor: &Factor, prior_precision: f64, input: Array2<f64>, classes: usize) -> Array3<f64> {
+fn full_covariance(
+    factor: &Factor,
+    prior_precision: f64,
+    input: Array2<f64>,
+    classes: usize,
+) -> Array3<f64> {
     let rows = input.nrows();
     let input = concatenate![Axis(1), input, Array2::ones((rows, 1))];
-    let deviations: ndarray::Array1<f64> = factor.values.iter().map(|value| (value + prior_precision).sqrt().recip()).collect();
+    let deviations: ndarray::Array1<f64> = factor
+        .values
+        .iter()
+        .map(|value| (value + prior_precision).sqrt().recip())
+        .collect();
     // Each logit's Jacobian in the eigenbasis, in units of posterior deviation.
     let mut jacobians = Array3::zeros((rows, classes, deviations.len()));
     for class in 0..classes {
         let weights_of_class = factor.basis.slice(s![class..;classes, ..]);
-        jacobians.index_axis_mut(Axis(1), class).assign(&(input.dot(&weights_of_class) * &deviations));
+        jacobians
+            .index_axis_mut(Axis(1), class)
+            .assign(&(input.dot(&weights_of_class) * &deviations));
     }
     let mut covariance = Array3::zeros((rows, classes, classes));
     for (mut covariance, jacobian) in covariance.outer_iter_mut().zip(jacobians.outer_iter()) {

@@ -13,7 +13,10 @@ pub(super) enum Covariance {
     /// Variances `[rows, classes]` of independent logits.
     Independent(Array2<f64>),
     /// Variances `[rows, classes]` along one basis that all rows share.
-    Rotated { basis: Array2<f64>, variances: Array2<f64> },
+    Rotated {
+        basis: Array2<f64>,
+        variances: Array2<f64>,
+    },
     /// `[rows, classes, classes]`
     Dense(Array3<f64>),
 }
@@ -30,13 +33,18 @@ impl Moments {
         match &self.covariance {
             Covariance::Independent(variances) => variances.clone(),
             Covariance::Rotated { basis, variances } => variances.dot(&(basis * basis).t()),
-            Covariance::Dense(dense) => Array2::from_shape_fn(self.mean.dim(), |(row, class)| dense[[row, class, class]].max(0.0)),
+            Covariance::Dense(dense) => Array2::from_shape_fn(self.mean.dim(), |(row, class)| {
+                dense[[row, class, class]].max(0.0)
+            }),
         }
     }
 
     /// The mean probabilities, by the probit approximation (MacKay 1992).
     pub fn probit(&self, variances: &Array2<f64>) -> Array2<f64> {
-        probabilities((&self.mean / variances.mapv(|variance| (1.0 + PI * variance / 8.0).sqrt())).view(), 1.0)
+        probabilities(
+            (&self.mean / variances.mapv(|variance| (1.0 + PI * variance / 8.0).sqrt())).view(),
+            1.0,
+        )
     }
 
     /// Sampled logits `[draws, rows, classes]`, from standard normal values `[draws, classes]`.
