@@ -29,7 +29,7 @@ pub use transform::TransformKind;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::networks::Network;
-    pub use crate::optimiser::{AdamW, Step};
+    pub use crate::optimiser::{AdamW, Step, gradient_length};
     pub use crate::pass::{Pass, Tap, TapKind};
     pub use crate::seed::{Stream, derive_seed, generator};
     pub use crate::transform::{Pointwise, Transform, append_row};

@@ -25,6 +25,12 @@ pub struct AdamW {
     moments: Vec<Option<[Tensor<1>; 2]>>,
 }
 
+/// The Euclidean length of all `gradients` together, as a tensor of one value.
+pub fn gradient_length(gradients: &[Option<Tensor<1>>]) -> Tensor<1> {
+    let squares = gradients.iter().flatten().cloned().map(ops::sum_of_squares);
+    Tensor::cat(squares.collect(), 0).sum().sqrt()
+}
+
 impl AdamW {
     /// Applies `gradients`, which are in the order of [`Network::gradients`].
     pub fn step(
@@ -56,12 +62,12 @@ impl AdamW {
                     }),
             };
             let state = ops::adamw(
+                gradient,
                 AdamState {
                     value,
                     first_moment,
                     second_moment,
                 },
-                gradient,
                 update,
             );
             self.moments[index] = Some([state.first_moment, state.second_moment]);

@@ -1,6 +1,8 @@
 use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 
+use super::BatchNorm;
+use crate::ops::Epilogue;
 use crate::pass::{Pass, TapKind};
 use crate::weights::{Init, Source};
 use crate::{Result, ops};
@@ -38,14 +40,21 @@ impl Convolution {
         })
     }
 
-    pub fn forward(&self, input: Tensor<3>, pass: &mut Pass) -> Tensor<3> {
-        let bias = self.bias.as_ref().map(Param::val);
-        let output = ops::conv1d(input.clone(), self.weight.val(), bias, self.stride);
+    /// Convolves, then normalises. With frozen statistics the two are one operation.
+    pub fn forward(
+        &self,
+        input: Tensor<3>,
+        norm: &BatchNorm,
+        then: Epilogue,
+        pass: &mut Pass,
+    ) -> Tensor<3> {
+        let (weight, bias) = (self.weight.val(), self.bias.as_ref().map(Param::val));
+        if !pass.is_training() && !pass.is_tracing() {
+            return ops::conv1d_scale_shift(input, weight, bias, self.stride, norm.frozen(), then);
+        }
+        let output = ops::conv1d(input.clone(), weight, bias, self.stride);
         let [kernel, ..] = self.weight.dims();
-        pass.tap(
-            TapKind::Product,
-            || ops::patches(input.without_autodiff(), kernel, self.stride),
-            output,
-        )
+        let patches = || ops::patches(input.without_autodiff(), kernel, self.stride);
+        norm.forward(pass.tap(TapKind::Product, patches, output), then, pass)
     }
 }

@@ -38,15 +38,23 @@ impl BatchNorm {
         if pass.is_training() {
             return self.forward_with_batch_statistics(input, then, pass);
         }
-        let deviation = (self.variance.val() + NORM_EPSILON).sqrt();
-        let scale = self.scale.val() / deviation.clone();
-        let shift = self.shift.val() - self.mean.val() * scale.clone();
+        let [scale, shift] = self.frozen();
         if !pass.is_tracing() {
             return ops::scale_shift(input, scale, shift, then);
         }
         let output = ops::scale_shift(input.clone(), scale, shift, Epilogue::default());
-        let normalised = || (input - self.mean.val().unsqueeze()) / deviation.unsqueeze();
+        let normalised = || (input - self.mean.val().unsqueeze()) / self.deviation().unsqueeze();
         ops::epilogue(pass.tap(TapKind::Scale, normalised, output), then)
+    }
+
+    /// The scale and the shift that the running statistics amount to.
+    pub fn frozen(&self) -> [Tensor<1>; 2] {
+        let scale = self.scale.val() / self.deviation();
+        [scale.clone(), self.shift.val() - self.mean.val() * scale]
+    }
+
+    fn deviation(&self) -> Tensor<1> {
+        (self.variance.val() + NORM_EPSILON).sqrt()
     }
 
     fn forward_with_batch_statistics(

@@ -63,8 +63,7 @@ impl Block {
             dropout,
             ..Epilogue::relu()
         };
-        self.norm
-            .forward(self.convolution.forward(input, pass), then, pass)
+        self.convolution.forward(input, &self.norm, then, pass)
     }
 }
 

@@ -92,8 +92,7 @@ impl NormedConvolution {
     }
 
     fn forward(&self, input: Tensor<3>, then: Epilogue, pass: &mut Pass) -> Tensor<3> {
-        self.norm
-            .forward(self.convolution.forward(input, pass), then, pass)
+        self.convolution.forward(input, &self.norm, then, pass)
     }
 }
 

@@ -2,14 +2,52 @@
 //!
 //! Every activation is channels-last, `[rows, positions, channels]`; a dense layer has one position.
 
+mod bridge;
+mod fast;
 mod plain;
+#[cfg(test)]
+mod tests;
 
 use burn::tensor::Tensor;
 
-pub(crate) use plain::{
-    adamw, attention, batch_norm, conv1d, dropout, epilogue, gate, gelu, layer_norm, linear,
-    max_pool, patches, scale_shift,
-};
+pub(crate) use plain::{max_pool, patches};
+
+/// Defines each operation as the kernels' on Flex, and as plain Burn's on any other device.
+macro_rules! routed {
+    ($(fn $name:ident($first:ident: $tensor:ty $(, $other:ident: $type:ty)*) -> $output:ty;)*) => {$(
+        pub(crate) fn $name($first: $tensor $(, $other: $type)*) -> $output {
+            match bridge::is_on_flex(&$first) {
+                true => fast::$name($first $(, $other)*),
+                false => plain::$name($first $(, $other)*),
+            }
+        }
+    )*};
+}
+
+routed! {
+    fn linear(input: Tensor<3>, weight: Tensor<2>, bias: Tensor<1>) -> Tensor<3>;
+    fn conv1d(input: Tensor<3>, weight: Tensor<3>, bias: Option<Tensor<1>>, stride: usize) -> Tensor<3>;
+    fn conv1d_scale_shift(
+        input: Tensor<3>, weight: Tensor<3>, bias: Option<Tensor<1>>, stride: usize,
+        scale_and_shift: [Tensor<1>; 2], then: Epilogue
+    ) -> Tensor<3>;
+    fn batch_norm(input: Tensor<3>, scale: Tensor<1>, shift: Tensor<1>, then: Epilogue) -> Normalised;
+    fn scale_shift(input: Tensor<3>, scale: Tensor<1>, shift: Tensor<1>, then: Epilogue) -> Tensor<3>;
+    fn epilogue(input: Tensor<3>, steps: Epilogue) -> Tensor<3>;
+    fn layer_norm(input: Tensor<3>, scale: Tensor<1>, shift: Tensor<1>) -> Tensor<3>;
+    fn gelu(input: Tensor<3>) -> Tensor<3>;
+    fn gate(input: Tensor<3>, logits: Tensor<3>) -> Tensor<3>;
+    fn dropout(input: Tensor<3>, mask: Option<Mask>) -> Tensor<3>;
+    fn adamw(gradient: Tensor<1>, state: AdamState, update: AdamUpdate) -> AdamState;
+    fn sum_of_squares(values: Tensor<1>) -> Tensor<1>;
+}
+
+pub(crate) fn attention(inputs: [Tensor<3>; 3], heads: usize, mask: Option<Mask>) -> Tensor<3> {
+    match bridge::is_on_flex(&inputs[0]) {
+        true => fast::attention(inputs, heads, mask),
+        false => plain::attention(inputs, heads, mask),
+    }
+}
 
 /// PyTorch's, for BatchNorm and LayerNorm.
 pub(crate) const NORM_EPSILON: f64 = 1e-5;

@@ -25,6 +25,18 @@ pub(crate) fn conv1d(
     module::conv1d(input.swap_dims(1, 2), weight.swap_dims(0, 2), bias, options).swap_dims(1, 2)
 }
 
+/// [`conv1d`], then [`scale_shift`].
+pub(crate) fn conv1d_scale_shift(
+    input: Tensor<3>,
+    weight: Tensor<3>,
+    bias: Option<Tensor<1>>,
+    stride: usize,
+    [scale, shift]: [Tensor<1>; 2],
+    then: Epilogue,
+) -> Tensor<3> {
+    scale_shift(conv1d(input, weight, bias, stride), scale, shift, then)
+}
+
 /// What [`conv1d`] multiplies its weight by: `[rows, output positions, kernel × inputs]`.
 pub(crate) fn patches(input: Tensor<3>, kernel: usize, stride: usize) -> Tensor<3> {
     let [rows, length, channels] = input.dims();
@@ -173,7 +185,7 @@ fn keep_factors(rate: f64, keys: &[u32], span: usize, device: &Device) -> Tensor
 }
 
 /// AdamW as PyTorch defines it (Loshchilov and Hutter 2019).
-pub(crate) fn adamw(state: AdamState, gradient: Tensor<1>, update: AdamUpdate) -> AdamState {
+pub(crate) fn adamw(gradient: Tensor<1>, state: AdamState, update: AdamUpdate) -> AdamState {
     let [first_beta, second_beta] = AdamUpdate::BETAS;
     let gradient = gradient * update.gradient_scale;
     let first_moment = state.first_moment * first_beta + gradient.clone() * (1.0 - first_beta);
@@ -199,4 +211,9 @@ pub(crate) fn adamw(state: AdamState, gradient: Tensor<1>, update: AdamUpdate) -
         first_moment,
         second_moment,
     }
+}
+
+/// As a tensor of one value, outside autodiff.
+pub(crate) fn sum_of_squares(values: Tensor<1>) -> Tensor<1> {
+    values.without_autodiff().square().sum()
 }
