@@ -1,0 +1,148 @@
+use ferulic_decompose::read_label_map;
+
+use crate::files::Case;
+
+const PLAIN: &str = "id,B,T\na,0.9,0.1\nb,0.2,0.8\nc,0.5,0.5\n";
+
+#[test]
+fn rows_and_columns_align_by_name_however_the_file_was_saved() {
+    let expected = Case::of(&[PLAIN, PLAIN]).run().csv;
+    for other in [
+        "id,T,B\nc,0.5,0.5\na,0.1,0.9\nb,0.8,0.2\n",
+        "Run 3;;\r\n\r\nID;B;T\r\nb;0,2;0,8\r\na;0,9;0,1\r\nc;0,5;0,5\r\n",
+        "B\tT\nb\t0.2\t0.8\na\t0.9\t0.1\nc\t0.5\t0.5\n",
+        ",T,id,B,note\n0,0.1,a,0.9,\n1,0.8,b,0.2,check\n2,0.5,c,0.5,\n",
+        "nucleus,B,T\nc,0.5,0.5\nb,0.2,0.8\na,0.9,0.1\n",
+    ] {
+        assert_eq!(Case::of(&[PLAIN, other]).run().csv, expected, "{other}");
+    }
+}
+
+#[test]
+fn different_ids_are_refused_unless_intersected() {
+    let mut case = Case::of(&[PLAIN, "id,B,T\nd,1,0\nc,0.7,0.3\na,0.9,0.1\n"]);
+    case.assert_refused(&["m0.csv has 1 ids", "(\"b\")", "(\"d\")", "--intersect"]);
+    case.options.intersect = true;
+    let found = case.run();
+    assert_eq!(found.texts("id"), ["a", "c"]);
+    found.assert_column("p_B", &[0.9, 0.6]);
+    found.assert_warns("1 ids of m1 are left out");
+    case.add("other.csv", "id,B,T\nz,1,0\n");
+    case.assert_refused(&["no id is in all"]);
+}
+
+#[test]
+fn duplicates_and_rows_that_cannot_be_matched_are_refused() {
+    for (other, cause) in [
+        ("id,B,T\na,1,0\nb,1,0\na,1,0\n", "both have the id \"a\""),
+        (
+            "id,B,B\na,1,0\nb,1,0\nc,1,0\n",
+            "the label \"B\" occurs twice",
+        ),
+        ("id,B,T\na,1,0\n,1,0\nc,1,0\n", "line 3 has no id"),
+        ("B,T\n1,0\n1,0\n1,0\n", "has none"),
+        ("id,B,T\n", "no samples"),
+    ] {
+        Case::of(&[PLAIN, other]).assert_refused(&["m1.csv", cause]);
+    }
+    Case::of(&["B,T\n1,0\n", "B,T\n1,0\n0,1\n"]).assert_refused(&["has 2 rows", "no ids"]);
+    Case::of(&[PLAIN]).assert_refused(&["from 2 to 1000 members"]);
+}
+
+#[test]
+fn a_missing_label_is_refused_unless_merged_or_zeroed() {
+    let mut case = Case::of(&["id,B,T\na,0.5,0.5\n", "id,B,CD4,CD8\na,0.5,0.25,0.25\n"]);
+    case.assert_refused(&["m0.csv lacks \"CD4\", \"CD8\"", "m1.csv has", "--map"]);
+
+    case.options.missing_as_zero = true;
+    let zeroed = case.run();
+    zeroed.assert_column("between", &[0.25]);
+    zeroed.assert_warns("themselves create disagreement");
+    assert_eq!(zeroed.summary.members[1].lacks, ["T"]);
+
+    case.options.missing_as_zero = false;
+    let map = case.write(
+        "map.csv",
+        "From,To,Member\nCD4,T,m1\nCD8,T,\nB,T,m0.csv\nB,B,m0\nCD9,T,\n",
+    );
+    read_label_map(&map, &mut case.files).unwrap();
+    let merged = case.run();
+    merged.assert_column("between", &[0.0]);
+    merged.assert_column("p_T", &[0.5]);
+    merged.assert_warns("do not have: \"CD9\"");
+
+    let stray = case.write("stray.csv", "from,to,member\nCD4,T,m7\n");
+    assert!(
+        read_label_map(&stray, &mut case.files)
+            .unwrap_err()
+            .to_string()
+            .contains("line 2 is for \"m7\"")
+    );
+}
+
+#[test]
+fn an_unusable_sample_gets_a_status_and_the_rest_are_scored() {
+    for (cells, status) in [
+        ("NA,0.8", "missing values"),
+        (",", "missing values"),
+        ("inf,0", "missing values"),
+        ("failed,0.8", "missing values"),
+        ("0,0", "only zeros"),
+        ("0.2,0.5", "sum is not 1"),
+        ("-0.2,1.2", "values outside 0 to 1"),
+    ] {
+        let found = Case::of(&[PLAIN, &PLAIN.replace("0.2,0.8", cells)]).run();
+        assert_eq!(
+            found.texts("status"),
+            ["ok", &format!("{status} in m1"), "ok"]
+        );
+        assert_eq!(found.texts("p_B"), ["0.9", "", "0.5"]);
+        assert_eq!(found.summary.unusable, 1);
+        found.assert_warns("the first \"b\"");
+    }
+    Case::of(&["B,T\nNA,1\n0,1\n", "B,T\n0,1\nNA,1\n"]).assert_refused(&["no result for 1 of 2"]);
+}
+
+#[test]
+fn rounded_sums_are_renormalised() {
+    let third = "x,y,z\n0.33,0.33,0.33\n";
+    Case::of(&[third, third])
+        .run()
+        .assert_column("p_x", &[1.0 / 3.0]);
+}
+
+#[test]
+fn groups_come_from_a_member_or_from_metadata() {
+    let mut inside = Case::of(&[
+        PLAIN,
+        "id,donor,B,T\nc,2,0.5,0.5\nb,1,0.2,0.8\na,1,0.1,0.9\n",
+    ]);
+    inside.options.group_column = Some("donor".into());
+    let found = inside.run();
+    assert_eq!(found.texts("group"), ["1", "1", "2"]);
+    let groups = &found.summary.by_group;
+    assert_eq!((groups[0].n, groups[0].unanimous_share), (2, 0.5));
+    assert_eq!(groups[0].between, found.numbers("between")[0] / 2.0);
+    let mut table = Vec::new();
+    found.summary.write_groups_csv(&mut table).unwrap();
+    assert!(table.ends_with(b"\n2,1,1.0,1.0,0.0,0.0,B,1.0\n"));
+
+    let mut beside = Case::of(&[PLAIN, PLAIN]);
+    beside.options.group_column = Some("donor".into());
+    beside.assert_refused(&["\"donor\"", "--metadata"]);
+    beside.options.metadata = Some(beside.write("cells.csv", "barcode,donor\nc,x\nz,x\na,y\n"));
+    let found = beside.run();
+    assert_eq!(found.texts("group"), ["y", "", "x"]);
+    found.assert_warns("lacks 1 ids");
+
+    inside.add("clash.csv", "id,donor,B,T\nc,1,1,0\nb,1,1,0\na,1,1,0\n");
+    inside.assert_refused(&["in group \"2\"", "clash.csv"]);
+}
+
+#[test]
+fn ids_and_labels_stay_text() {
+    let table = "id,\"=B, naive\",T\n=1+1,1,0\n007,0,1\n";
+    let found = Case::of(&[table, table]).run();
+    assert!(found.csv.contains("\n'=1+1,ok,\"'=B, naive\","));
+    assert_eq!(found.texts("id"), ["=1+1", "007"]);
+}
