@@ -1,10 +1,13 @@
 //! MALDI-TOF files and label sheets to features and labels.
 //!
 //! A [`Reader`] streams an instrument's files, or a table, as [`Batch`]es of features in a
-//! [`FeatureSpace`]. A [`Recipe`] says how a [`Spectrum`] becomes features.
+//! [`FeatureSpace`]. A [`Recipe`] says how a [`Spectrum`] becomes features. A [`Dataset`] holds
+//! features with their labels, joined from a sheet as [`LabelOptions`] say.
 
+mod dataset;
 mod error;
 mod formats;
+mod labels;
 mod limits;
 mod preprocessing;
 mod read;
@@ -12,7 +15,11 @@ mod simulator;
 mod space;
 mod spectrum;
 
+pub use dataset::Dataset;
 pub use error::{Error, Result};
+pub use labels::{
+    Annotator, DateOrder, DriamsStage, Filter, Intermediate, LabelOptions, LabelRules,
+};
 pub use preprocessing::{
     Alignment, Binned, NoSignal, Prepared, Preprocessing, PreprocessingWarning, Recipe,
     RecipeError, WrongKind,
