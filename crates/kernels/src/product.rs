@@ -212,8 +212,9 @@ impl Product<'_> {
                 }
                 for (below, sums) in sums.iter_mut().enumerate() {
                     let factor = simd.splat_f32s(*factors.add(below * left.row_stride));
-                    for (sum, &term) in sums.iter_mut().zip(&loaded) {
-                        *sum = simd.mul_add_e_f32s(factor, term, *sum);
+                    for register in 0..WIDTH {
+                        sums[register] =
+                            simd.mul_add_e_f32s(factor, loaded[register], sums[register]);
                     }
                 }
                 factors = factors.wrapping_add(left.column_stride);

@@ -17,25 +17,26 @@ pub(crate) fn instruction_set() -> Arch {
 /// Compiles `body` once for each instruction set, and runs the best one.
 ///
 /// Whatever the body calls with `simd` must be `#[inline(always)]`, or it is compiled without
-/// vector instructions. For the same reason, prefer loops to closures there.
+/// vector instructions. For the same reason, prefer loops to closures there, and index
+/// arrays of registers: `zip` is not always inlined, which forces them into memory.
 macro_rules! dispatch {
     (|$simd:ident| $body:expr) => {
         match $crate::simd::instruction_set() {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V4($simd) => $simd.vectorize(
+            pulp::Arch::V4($simd) => $simd.vectorize($crate::simd::once(
                 #[inline(always)]
                 move || $body,
-            ),
+            )),
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3($simd) => $simd.vectorize(
+            pulp::Arch::V3($simd) => $simd.vectorize($crate::simd::once(
                 #[inline(always)]
                 move || $body,
-            ),
+            )),
             #[cfg(target_arch = "aarch64")]
-            pulp::Arch::Neon($simd) => $simd.vectorize(
+            pulp::Arch::Neon($simd) => $simd.vectorize($crate::simd::once(
                 #[inline(always)]
                 move || $body,
-            ),
+            )),
             _ => {
                 let $simd = pulp::Scalar;
                 $body
@@ -44,6 +45,13 @@ macro_rules! dispatch {
     };
 }
 pub(crate) use dispatch;
+
+/// Makes a closure `FnOnce` and no more. Otherwise pulp calls it through a shim that is not inlined,
+/// and it runs without vector instructions, a hundred times slower.
+#[inline(always)]
+pub(crate) fn once<R, F: FnOnce() -> R>(closure: F) -> F {
+    closure
+}
 
 /// One register of `f32` values.
 #[derive(Clone, Copy)]
@@ -86,7 +94,10 @@ impl<S: Simd> Vector<S> {
 
     #[inline(always)]
     pub fn abs(self) -> Self {
-        self.with(self.simd.abs_f32s(self.values))
+        // pulp's own `abs_f32s` is not inlined.
+        let simd = self.simd;
+        let bits = simd.transmute_u32s_f32s(self.values);
+        self.with(simd.transmute_f32s_u32s(simd.and_u32s(bits, simd.splat_u32s(u32::MAX >> 1))))
     }
 
     #[inline(always)]

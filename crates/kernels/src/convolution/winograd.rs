@@ -151,10 +151,10 @@ impl Winograd {
             across!(simd, width, |lanes| {
                 let mut halves = [[splat(simd, 0.0); PAIRS]; 2];
                 let [even, odd] = &mut halves;
-                for (pair, (even, odd)) in even.iter_mut().zip(odd).enumerate() {
+                for pair in 0..PAIRS {
                     let plus = lanes.load_at(products, (2 * pair + 1) * stride);
                     let minus = lanes.load_at(products, (2 * pair + 2) * stride);
-                    (*even, *odd) = (plus + minus, plus - minus);
+                    (even[pair], odd[pair]) = (plus + minus, plus - minus);
                 }
                 // A fixed bound lets the compiler unroll this and keep the halves in registers.
                 for row in 0..LONGEST {
@@ -166,8 +166,8 @@ impl Winograd {
                         _ if row + 1 == length => lanes.load_at(products, INFINITY * stride),
                         _ => splat(simd, 0.0),
                     };
-                    for (&half, &power) in halves[row % 2].iter().zip(&tables.powers[row]) {
-                        value = half.mul_add(splat(simd, power), value);
+                    for (pair, half) in halves[row % 2].iter().enumerate() {
+                        value = half.mul_add(splat(simd, tables.powers[row][pair]), value);
                     }
                     lanes.store_at(target, row * row_stride, value);
                 }
@@ -189,8 +189,8 @@ impl Winograd {
                         break;
                     }
                     let value = lanes.load_at(rows.values, row * rows.row_stride);
-                    for (half, &power) in halves[row % 2].iter_mut().zip(&tables.powers[row]) {
-                        *half = value.mul_add(splat(simd, power), *half);
+                    for (pair, half) in halves[row % 2].iter_mut().enumerate() {
+                        *half = value.mul_add(splat(simd, tables.powers[row][pair]), *half);
                     }
                     if row + 1 == length {
                         last = value;
@@ -198,7 +198,8 @@ impl Winograd {
                 }
                 lanes.store(target, lanes.load(rows.values));
                 lanes.store_at(target, INFINITY * stride, last);
-                for (pair, (&even, &odd)) in halves[0].iter().zip(&halves[1]).enumerate() {
+                for (pair, &even) in halves[0].iter().enumerate() {
+                    let odd = halves[1][pair];
                     lanes.store_at(target, (2 * pair + 1) * stride, even + odd);
                     lanes.store_at(target, (2 * pair + 2) * stride, even - odd);
                 }
