@@ -139,6 +139,7 @@ pub(crate) fn align(
             member.origin, holder.origin
         )));
     }
+    warnings.extend(spelled_alike(all.iter().map(|(label, _)| *label)));
     Ok(Labels {
         names: all.iter().map(|(label, _)| (*label).to_owned()).collect(),
         positions: mapped
@@ -188,6 +189,20 @@ fn unused_mappings(members: &[Member]) -> Option<String> {
             name_some(unused)
         )
     })
+}
+
+/// Labels that were probably meant to merge. Signs count, as in `CD4+` and `CD4-`.
+fn spelled_alike<'a>(labels: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut spellings = HashMap::new();
+    let warn = |label: &'a str| {
+        let plain = label
+            .to_lowercase()
+            .replace(|c: char| c.is_whitespace() || "._".contains(c), "");
+        let other = spellings.insert(plain, label)?;
+        // "1.1" and "11" are two clusters.
+        label.contains(char::is_alphabetic).then(|| format!("{other:?} and {label:?} count as two labels; if they are one, merge them with --map"))
+    };
+    labels.filter_map(warn).collect()
 }
 
 /// R turns punctuation into dots and Seurat turns `_` into `-`, so letters and digits come first.

@@ -146,3 +146,11 @@ fn ids_and_labels_stay_text() {
     assert!(found.csv.contains("\n'=1+1,ok,\"'=B, naive\","));
     assert_eq!(found.texts("id"), ["=1+1", "007"]);
 }
+
+#[test]
+fn labels_that_differ_only_in_case_or_spacing_are_pointed_out() {
+    let table = "T cell,T_Cell.,CD4+,CD4-\n0.25,0.25,0.25,0.25\n";
+    let found = Case::of(&[table, table]).run();
+    found.assert_warns("\"T cell\" and \"T_Cell.\" count as two labels");
+    assert!(!found.summary.warnings.concat().contains("CD4"));
+}
