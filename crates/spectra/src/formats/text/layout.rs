@@ -41,7 +41,9 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn find(text: &str) -> Result<Self, Refusal> {
-        let (mut start, mut header, mut tabular) = (0, "", 0);
+        let (mut start, mut header) = (0, "");
+        // Lines in a row that have separators; whether the last was a table's; a header of points.
+        let (mut parted, mut in_table, mut promised) = (0, false, false);
         for line in text.split_inclusive(['\n', '\r']).take(2 * PREAMBLE_LINES) {
             let here = start;
             start += line.len();
@@ -49,27 +51,44 @@ impl Layout {
                 continue;
             }
             if !is_comment(line) {
-                if let Some(layout) = Self::of_row(line, header, here)? {
-                    return Ok(layout);
-                }
-                let parted = line.trim().contains([',', ';', '\t']);
-                tabular = if parted { tabular + 1 } else { 0 };
+                in_table = match Self::of_row(line, header, here) {
+                    Ok(Some(layout)) => return Ok(layout),
+                    Ok(None) => false,
+                    // One such line may belong to a preamble: a date, say.
+                    Err(Refusal::Table) if !in_table => true,
+                    Err(refusal) => return Err(refusal),
+                };
+                let has_separator = line.trim().contains([',', ';', '\t']);
+                parted = if has_separator { parted + 1 } else { 0 };
+                let names = fields(line, separator_of(line)).take(3).map(key);
+                promised |=
+                    matches!(&names.collect::<Vec<_>>()[..], [a, b] if is_mz(a) && is_intensity(b));
             }
             header = line;
         }
-        Err(match tabular {
-            0 | 1 => Refusal::Foreign("text without rows of m/z and intensity".into()),
-            _ => Refusal::Table,
+        Err(match in_table || parted > 1 && !promised {
+            true => Refusal::Table,
+            false => Refusal::Foreign("text without rows of m/z and intensity".into()),
         })
+    }
+
+    /// The line before the first row, if it may be a first point that cannot be read.
+    pub fn doubtful_line<'a>(&self, text: &'a str) -> Option<&'a str> {
+        let line = text[..self.start]
+            .rsplit(['\n', '\r'])
+            .find(|line| !is_blank(line))?;
+        let cells = || fields(line, self.separator);
+        let is_like_a_row = cells().count() <= self.columns && cells().any(is_number);
+        (is_like_a_row && !is_comment(line) && !line.contains([':', '='])).then_some(line)
     }
 
     /// The layout, if `line` is a row of points.
     fn of_row(line: &str, header: &str, start: usize) -> Result<Option<Self>, Refusal> {
         let separator = separator_of(line);
         let cells: Vec<_> = fields(line, separator).take(MOST_COLUMNS + 1).collect();
-        let numeric: Vec<_> = cells.iter().map(|cell| value(cell).is_some()).collect();
+        let numeric: Vec<_> = cells.iter().map(|cell| is_number(cell)).collect();
         let numbers = numeric.iter().filter(|&&is| is).count();
-        if cells.len() > MOST_COLUMNS && (numbers > 2 || separator != b' ') {
+        if cells.len() > MOST_COLUMNS && (2 * numbers > MOST_COLUMNS || separator != b' ') {
             return Err(Refusal::Table);
         }
         if line.len() > limits::LINE_BYTES && cells.len() <= MOST_COLUMNS {
@@ -132,7 +151,12 @@ fn is_title(line: &str) -> bool {
 
 fn separator_of(line: &str) -> u8 {
     let line = line.trim();
-    let parts_numbers = || line.split_whitespace().filter_map(value).nth(1).is_some();
+    let parts_numbers = || {
+        line.split_whitespace()
+            .filter(|cell| is_number(cell))
+            .nth(1)
+            .is_some()
+    };
     match [b';', b'\t', b'|']
         .into_iter()
         .find(|&mark| line.contains(char::from(mark)))
@@ -143,10 +167,16 @@ fn separator_of(line: &str) -> u8 {
     }
 }
 
-/// A cell's number, with either decimal mark. R writes a missing one as `NA`.
-fn value(cell: &str) -> Option<f64> {
+/// With either decimal mark, or R's `NA`. One with thousands separators counts too, so that its
+/// row is reported instead of being taken for part of the preamble.
+fn is_number(cell: &str) -> bool {
     let cell = cell.trim_matches('"');
-    number::parse_either(cell).or((cell == "NA").then_some(f64::NAN))
+    let groups = || cell.split(['.', ',', '\'', ' ', '\u{a0}', '\u{202f}']);
+    let is_grouped = groups()
+        .nth(1)
+        .is_some_and(|thousands| thousands.len() == 3)
+        && groups().all(|group| group.parse::<u64>().is_ok());
+    number::parse_either(cell).is_some() || cell == "NA" || is_grouped
 }
 
 /// The cells of a line, without quotes, padding or empty cells at the end.

@@ -24,7 +24,13 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Text, Refusal> {
     // A malformed byte in a comment is harmless, and in a number it is reported with its line.
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let layout = locate(&text)?;
-    let points = read_rows(&text, &layout)?;
+    let mut points = read_rows(&text, &layout)?;
+    if let Some(line) = layout.doubtful_line(&text) {
+        points.warnings.push(format!(
+            "the line {} was taken for a heading",
+            excerpt(line)
+        ));
+    }
     if layout.binned {
         return Ok(Text::Bins(bins(&points)?));
     }
@@ -177,7 +183,7 @@ mod tests {
             "2000,5\t3\t\n2001,25\t40,5\t\n",
             "2000,5 3\n2001,25 40,5\n",
             "\"2000,5\",\"3\"\n\"2001,25\",\"40,5\"\n",
-            "Run 12 of 96, plate 3\nSample 7\n  2.0005e3   +3\n  2001.25  4.05E+001 \nEND\n",
+            "Run 12 of 96, plate 3\nSample: 7\n  2.0005e3   +3\n  2001.25  4.05E+001 \nEND\n",
             "Intensity;M/Z\n3;2000.5\n40.5;2001.25\n",
             "\"\",\"mass\",\"intensity\"\n\"1\",2000.5,3\n\"2\",2001.25,40.5\n",
             "\"mass\" \"intensity\"\n\"1\" 2000.5 3\n\"2\" 2001.25 40.5\n",
@@ -203,6 +209,24 @@ mod tests {
         }
         assert!(damage("mz,intensity\n2000,5,3\n").contains("decimal marks"));
         assert!(damage("id,mz,intensity\na,2,1\na,3,1\nb,2,1\n").contains("several spectra"));
+    }
+
+    #[test]
+    fn a_first_row_is_never_lost_in_silence() {
+        for text in [
+            "mz,int\n\"2,000.5\",3\n",
+            "2.000,5;3\n2.001,5;4\n",
+            "2 000,5\t3\n",
+        ] {
+            assert!(damage(text).contains("thousands separators"));
+        }
+        let Ok(Text::Points(points)) = parse(b"25 12 2026\nn/a,3\n2001.5,4\n") else {
+            panic!("not read");
+        };
+        assert_eq!(
+            points.warnings,
+            ["the line \"n/a,3\" was taken for a heading"]
+        );
     }
 
     #[test]

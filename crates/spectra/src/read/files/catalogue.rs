@@ -43,6 +43,8 @@ pub(super) struct Catalogue {
     pub items: Vec<Item>,
     pub archives: Vec<(PathBuf, Role)>,
     pub passed_over: Vec<PassedOver>,
+    /// The whole input is one plain file: if that is not a spectrum, there is no batch to finish.
+    pub is_one_file: bool,
     biotyper: Biotyper,
 }
 
@@ -60,6 +62,8 @@ impl Catalogue {
                 catalogue.add_root(path, options, paths.len() == 1)?;
             }
         }
+        catalogue.is_one_file =
+            matches!(paths, [path] if path.is_file()) && catalogue.archives.is_empty();
         catalogue.mark_collisions();
         Ok(catalogue)
     }

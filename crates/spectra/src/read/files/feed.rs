@@ -73,7 +73,7 @@ fn feed_item(
         let mut bytes = Vec::new();
         content::load(content, limit, &mut bytes).map(|()| bytes)
     };
-    let is_document = names::is_document(&item.relative);
+    let is_document = catalogue.is_one_file || names::is_document(&item.relative);
     let work = match (&item.format, packed) {
         (Format::Broken(reason), _) => Err(reason.clone()),
         (Format::Bruker(name), _) => Ok(Work::BrukerFiles(item.source.with_file_name(name))),
@@ -90,7 +90,7 @@ fn feed_item(
                 is_document,
             })
         }
-        (_, packed) => match feed_stream(item, packed, &identity, sink) {
+        (_, packed) => match feed_stream(item, packed, &identity, is_document, sink) {
             Ok(flow) => return flow,
             Err(error) => Err(error.to_string()),
         },
@@ -104,6 +104,7 @@ fn feed_stream(
     item: &Item,
     packed: Option<&mut dyn Read>,
     identity: &Identity,
+    is_document: bool,
     sink: Sink,
 ) -> io::Result<ControlFlow<()>> {
     let (reader, size): (Box<dyn Read>, _) = match packed {
@@ -124,7 +125,12 @@ fn feed_stream(
     let work = match found {
         Sniffed::Xml => {
             let mut reader = BufReader::with_capacity(64 << 10, head.chain(reader));
-            return Ok(feed_xml(&mut reader, identity, named_xml, sink));
+            return Ok(feed_xml(
+                &mut reader,
+                identity,
+                named_xml && !is_document,
+                sink,
+            ));
         }
         Sniffed::Spectrum => {
             read_within(reader, limits::FILE_BYTES, &mut head).map_err(io::Error::other)?;
@@ -147,7 +153,7 @@ fn feed_stream(
 fn feed_xml(
     reader: &mut dyn io::BufRead,
     file: &Identity,
-    named_xml: bool,
+    must_hold_spectra: bool,
     sink: Sink,
 ) -> ControlFlow<()> {
     let job = |scan: xml::Scan, among_others: bool| {
@@ -178,7 +184,9 @@ fn feed_xml(
     let refusal = match outcome {
         Ok(()) if count > 0 => return Continue(()),
         Ok(()) => Refusal::Damaged("it holds no MS1 spectrum".into()),
-        Err(Refusal::Foreign(what)) if named_xml => Refusal::Damaged(format!("it is {what}")),
+        Err(Refusal::Foreign(what)) if must_hold_spectra => {
+            Refusal::Damaged(format!("it is {what}"))
+        }
         Err(refusal) => refusal,
     };
     sink(Job {

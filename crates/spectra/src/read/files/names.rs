@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const TEXT_EXTENSIONS: [&str; 8] = ["txt", "csv", "tsv", "tab", "asc", "ascii", "xy", "dat"];
+const TEXT_EXTENSIONS: [&str; 7] = ["txt", "csv", "tsv", "tab", "asc", "ascii", "xy"];
 const OTHER_EXTENSIONS: [&str; 25] = [
     "bmp", "doc", "docx", "ferulic", "htm", "html", "ini", "jpeg", "jpg", "json", "log", "md",
     "org", "par", "pdf", "png", "py", "r", "sh", "svg", "tif", "tiff", "toml", "yaml", "yml",
@@ -42,7 +42,8 @@ pub(super) enum Role {
 pub(super) fn role(relative: &str) -> Role {
     let lower = relative.to_ascii_lowercase();
     let is_litter = |part: &str| {
-        part.starts_with(['.', '~']) && !matches!(part, "." | "..")
+        part.starts_with('.') && !matches!(part, "." | "..")
+            || part.starts_with("~$")
             || matches!(part, "__macosx" | "pdata" | "thumbs.db" | "desktop.ini")
     };
     if lower.split('/').any(is_litter) {
