@@ -78,6 +78,7 @@ pub fn survey(paths: &[PathBuf], options: &ReadOptions) -> Result<Survey> {
         text_columns: reader.text_columns().to_vec(),
         ..Survey::default()
     };
+    survey.text_columns.retain(|name| !name.is_empty());
     let mut samples = HashSet::new();
     for batch in &mut reader {
         for row in batch?.rows {

@@ -309,8 +309,9 @@ impl Item {
     fn full_id(&self) -> String {
         let path = names::slashed(&self.source);
         match names::folder(&path) {
-            folder if self.is_bruker() && !folder.is_empty() => folder.into(),
-            _ => path,
+            _ if !self.is_bruker() => path,
+            "" => ".".into(),
+            folder => folder.into(),
         }
     }
 }

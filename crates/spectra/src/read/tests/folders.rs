@@ -88,6 +88,10 @@ fn input_without_spectra_is_an_error_that_says_what_it_is() {
             &["run.xml", "AcmeExport", "mzML", "Bruker"],
         );
     }
+    for name in ["empty.csv", "empty.mzML"] {
+        folder.add(name, "");
+        assert_says(folder.read(name).unwrap_err(), &["no spectra", name]);
+    }
     assert_says(
         folder.read("absent").unwrap_err(),
         &["cannot read", "absent"],
