@@ -54,8 +54,8 @@ impl Layout {
                 in_table = match Self::of_row(line, header, here) {
                     Ok(Some(layout)) => return Ok(layout),
                     Ok(None) => false,
-                    // One such line may belong to a preamble: a date, say.
-                    Err(Refusal::Table) if !in_table => true,
+                    // One line of numbers and spaces may belong to a preamble: a date, say.
+                    Err(Refusal::Table) if !in_table && is_spaced(line) => true,
                     Err(refusal) => return Err(refusal),
                 };
                 let has_separator = line.trim().contains([',', ';', '\t']);
@@ -147,6 +147,10 @@ impl Layout {
 /// Such as `Sample: 12`, which would pass for a header of two names.
 fn is_title(line: &str) -> bool {
     line.contains([':', '=']) || line.starts_with(' ') || line.contains(|c: char| c.is_numeric())
+}
+
+fn is_spaced(line: &str) -> bool {
+    separator_of(line) == b' ' && fields(line, b' ').nth(2).is_some()
 }
 
 fn separator_of(line: &str) -> u8 {
