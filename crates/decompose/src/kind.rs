@@ -98,7 +98,7 @@ pub(crate) fn check(member: &Member) -> Result<()> {
     if usable > 0 && odd <= tolerated {
         return Ok(());
     }
-    Err(member.refusal(match (odd, member.kind()) {
+    let problem = match (odd, member.kind()) {
         (0, _) => "every row has missing values or only zeros".to_owned(),
         (_, kind) => {
             let wanted = if kind == Kind::OneVsRest {
@@ -112,7 +112,14 @@ pub(crate) fn check(member: &Member) -> Result<()> {
                 guess(member, sample.view())
             )
         }
-    }))
+    };
+    // A label's column that was left empty explains wrong sums better than any guess.
+    let notes: String = member
+        .warnings
+        .iter()
+        .map(|note| format!(". Note that {note}"))
+        .collect();
+    Err(member.refusal(problem + &notes))
 }
 
 fn spread_rows(member: &Member) -> Result<Array2<f64>> {

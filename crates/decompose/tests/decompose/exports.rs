@@ -127,3 +127,9 @@ fn logits_go_through_a_softmax() {
     case.options.classes = Some(vec!["x".into(), "y".into()]);
     case.run().assert_column("p_x", &[0.625, 1.0]);
 }
+
+#[test]
+fn a_refusal_mentions_a_label_whose_column_is_empty() {
+    let table = "x,y,z\n0.5,,0.2\n0.1,,0.3\n";
+    Case::of(&[table, table]).assert_refused(&["2 of 2 rows", "passed over: \"y\""]);
+}
