@@ -23,6 +23,7 @@ mod product;
 mod simd;
 #[cfg(test)]
 mod tests;
+mod thinned;
 
 pub use adamw::{AdamW, RowShrink, sum_of_squares};
 pub use attention::{Attended, Attention};
@@ -32,3 +33,4 @@ pub use dropout::Dropout;
 pub use layer_norm::{LayerNorm, LayerNormGradients};
 pub use linear::{Linear, column_sums};
 pub use pointwise::{gate, gate_gradients, gelu, gelu_gradient};
+pub use thinned::{DenseLayer, DenseRole, thinned_pass};

@@ -3,7 +3,7 @@
 use crate::memory::{
     PARALLEL_VALUES, Pieces, Scratch, check_shape, count_rows, piece_rows, run_all, total,
 };
-use crate::product::{Matrix, Mode, PANEL, multiply};
+use crate::product::{Matrix, Mode, PANEL, multiply_and_fetch};
 use crate::simd::{across, dispatch};
 
 /// The shape of `y = x W + b`, with `x` as `[rows, inputs]` and `W` as `[inputs, outputs]`.
@@ -93,7 +93,7 @@ pub fn column_sums(values: &[f32], width: usize) -> Vec<f32> {
 pub(crate) const PARALLEL_PRODUCTS: usize = 1 << 22;
 
 /// The block of the right-hand matrix that is packed at a time. `DEPTH` fixes the order of sums.
-const DEPTH: usize = 128;
+pub(crate) const DEPTH: usize = 128;
 const BREADTH: usize = 8 * PANEL;
 
 /// `left * right`, with `bias` added to each row.
@@ -157,15 +157,24 @@ fn accumulate(left: Matrix, right: Matrix, target: &mut [f32]) {
                 .rows(first_inner, DEPTH);
             pack(block, &mut packed, panel_size);
             let left = left.columns(first_inner, DEPTH);
+            let mut upcoming = following(right, first_inner + DEPTH).chunks(panel_size);
             let columns = (0..block.columns).step_by(PANEL);
             for (column, panel) in columns.zip(packed.chunks(panel_size)) {
                 let width = PANEL.min(block.columns - column);
                 let panel = Matrix::strided(panel, block.rows, width, PANEL);
                 let target = &mut target[first_column + column..];
-                multiply(left, panel, target, right.columns, Mode::Add);
+                let upcoming = upcoming.next().unwrap_or_default();
+                multiply_and_fetch(left, panel, target, right.columns, Mode::Add, upcoming);
             }
         }
     }
+}
+
+/// The values from a row onwards, if the blocks of `matrix` follow one another in memory.
+fn following(matrix: Matrix<'_>, row: usize) -> &[f32] {
+    let in_order = matrix.row_stride == matrix.columns && matrix.columns <= BREADTH;
+    let values = matrix.values.get(row * matrix.row_stride..);
+    values.filter(|_| in_order).unwrap_or_default()
 }
 
 /// Copies `block` into panels that lie `panel_size` apart, reading its memory in order.

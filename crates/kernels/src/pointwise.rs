@@ -49,7 +49,7 @@ pub fn gate_gradients(values: &[f32], logits: &[f32], gradient: &[f32]) -> [Vec<
 }
 
 #[inline(always)]
-fn sigmoid<S: Simd>(logit: Vector<S>) -> Vector<S> {
+pub(crate) fn sigmoid<S: Simd>(logit: Vector<S>) -> Vector<S> {
     let (zero, one) = (splat(logit.simd, 0.0), splat(logit.simd, 1.0));
     let odds = (logit.abs() * -LOG2_E).exp2();
     logit.if_above(zero, one, odds) / (odds + 1.0)

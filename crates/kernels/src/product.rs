@@ -98,19 +98,44 @@ pub(crate) enum Mode {
 /// Writes `left * right` to rows of `target` that lie `stride` apart.
 ///
 /// Each element is summed in the order of the inner dimension, whatever the other two are.
+pub(crate) fn multiply(left: Matrix, right: Matrix, target: &mut [f32], stride: usize, mode: Mode) {
+    multiply_and_fetch(left, right, target, stride, mode, &[]);
+}
+
+/// As [`multiply`], while drawing `upcoming` into the cache, so that its reader need not wait.
 #[allow(unsafe_code)]
 #[inline(never)]
-pub(crate) fn multiply(left: Matrix, right: Matrix, target: &mut [f32], stride: usize, mode: Mode) {
+pub(crate) fn multiply_and_fetch(
+    left: Matrix,
+    right: Matrix,
+    target: &mut [f32],
+    stride: usize,
+    mode: Mode,
+    upcoming: &[f32],
+) {
     assert!(left.rows > 0 && right.rows > 0 && right.columns > 0);
     assert!(left.columns == right.rows && right.column_stride == 1);
     assert!(left.is_in_bounds() && right.is_in_bounds());
     assert!(Matrix::strided(target, left.rows, right.columns, stride).is_in_bounds());
+    // A tile of six rows asks for at most one line of 64 bytes at a step.
+    const MOST_FETCHED: usize = 10;
+    let (upcoming, fetch_step) = match upcoming.len() {
+        0 => (left.values.as_ptr(), 0),
+        count => (
+            upcoming.as_ptr(),
+            (4 * count)
+                .div_ceil(left.rows * right.rows)
+                .min(MOST_FETCHED),
+        ),
+    };
     let product = Product {
         left,
         right,
         target: target.as_mut_ptr(),
         stride,
         mode,
+        upcoming,
+        fetch_step,
     };
     // SAFETY: the assertions above are the invariants of `Product`.
     dispatch!(|simd| unsafe { product.run(simd) });
@@ -124,6 +149,10 @@ struct Product<'a> {
     target: *mut f32,
     stride: usize,
     mode: Mode,
+    /// Only ever prefetched, so it may point anywhere.
+    upcoming: *const f32,
+    /// Bytes to prefetch for each element of `left`.
+    fetch_step: usize,
 }
 
 #[allow(unsafe_code)]
@@ -201,7 +230,12 @@ impl Product<'_> {
         unsafe {
             let mut factors = left.values.as_ptr().add(row * left.row_stride);
             let mut terms = right.values.as_ptr().add(column);
+            let mut upcoming = self
+                .upcoming
+                .wrapping_byte_add(row * right.rows * self.fetch_step);
             for _ in 0..right.rows {
+                prefetch(upcoming);
+                upcoming = upcoming.wrapping_byte_add(HEIGHT * self.fetch_step);
                 let mut loaded = [zero; WIDTH];
                 for (register, loaded) in loaded.iter_mut().enumerate() {
                     *loaded = if RAGGED {
@@ -239,5 +273,17 @@ impl Product<'_> {
             }
         }
         HEIGHT
+    }
+}
+
+/// Asks for a line in the second-level cache. Arm cores are left to their own prefetchers.
+#[allow(unsafe_code, unused_unsafe, unused_variables)]
+#[inline(always)]
+fn prefetch(address: *const f32) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(address.cast());
     }
 }

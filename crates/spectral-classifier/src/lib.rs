@@ -29,6 +29,7 @@ pub use transform::TransformKind;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::networks::Network;
+    pub use crate::ops::FEWEST_THINNED_ROWS;
     pub use crate::optimiser::{AdamW, Step, gradient_length};
     pub use crate::pass::{Pass, Tap, TapKind};
     pub use crate::seed::{Stream, derive_seed, generator};

@@ -84,6 +84,11 @@ impl Pass {
         matches!(self.mode, Mode::Train { .. })
     }
 
+    /// Whether dropout is on and all rows share its masks.
+    pub(crate) fn is_one_sample(&self) -> bool {
+        matches!(&self.mode, Mode::Sample { seeds } if seeds.len() == 1)
+    }
+
     pub(crate) fn is_tracing(&self) -> bool {
         matches!(self.mode, Mode::Trace)
     }

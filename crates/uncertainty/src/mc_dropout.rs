@@ -1,10 +1,11 @@
 //! MC dropout (Gal and Ghahramani 2016), decomposed as by Depeweg et al. (2018).
 
 use burn::tensor::Tensor;
-use ferulic_classifier::internal::{Pass, Stream, derive_seed, read_matrix};
+use ferulic_classifier::internal::{FEWEST_THINNED_ROWS, Pass, Stream, derive_seed, read_matrix};
 use ferulic_classifier::{Classifier, Member};
 use ferulic_statistics::EntropyAccumulator;
 use ndarray::{Array2, Array3, ArrayView2, Axis, s};
+use rayon::prelude::*;
 
 use crate::ensemble::probabilities;
 use crate::error::require;
@@ -119,13 +120,17 @@ fn sampled_logits(member: &Member, prefix: &Tensor<3>, seeds: &[u64]) -> Tensor<
         let [_, classes] = logits.dims();
         logits.reshape([seeds.len(), rows, classes])
     };
-    Tensor::cat(
-        seeds
-            .chunks((member.batch_size() / rows).max(1))
-            .map(run)
-            .collect(),
-        0,
-    )
+    let together = (member.batch_size() / rows).max(1);
+    if member.device().is_gpu() {
+        return Tensor::cat(seeds.chunks(together).map(run).collect(), 0);
+    }
+    // On the CPU, a pass that runs alone can skip its dropped units.
+    let together = if rows >= FEWEST_THINNED_ROWS {
+        1
+    } else {
+        together
+    };
+    Tensor::cat(seeds.par_chunks(together).map(run).collect(), 0)
 }
 
 impl Estimator for McDropout {

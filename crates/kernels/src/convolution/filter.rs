@@ -2,10 +2,10 @@
 
 use super::winograd::{POINTS, Winograd, point_stride};
 use crate::memory::{PARALLEL_VALUES, Scratch, run_all};
-use crate::product::{Matrix, Mode, PANEL, multiply};
+use crate::product::{Matrix, Mode, PANEL, multiply, multiply_and_fetch};
 
 /// Winograd tiles in one matrix product.
-pub(super) const TILES: usize = 24;
+pub(super) const TILES: usize = 48;
 
 /// Rows in one product of the direct method.
 pub(super) const DIRECT_ROWS: usize = 96;
@@ -18,21 +18,26 @@ pub(super) struct Signal<'a> {
     pub width: usize,
 }
 
-impl Signal<'_> {
+impl<'a> Signal<'a> {
+    /// What the sequence itself holds of `count` rows from `first`.
+    pub fn stored(self, first: usize, count: usize) -> &'a [f32] {
+        let [start, end] = [first, first + count].map(|row| {
+            (row * self.width)
+                .saturating_sub(self.lead)
+                .min(self.values.len())
+        });
+        &self.values[start..end]
+    }
+
     /// Lends `count` rows from `first`, with zeros beyond the sequence's ends.
     pub fn with_rows(self, first: usize, count: usize, read: impl FnOnce(Matrix)) {
-        let (start, size) = (first * self.width, count * self.width);
-        let values = self
-            .values
-            .get(start.saturating_sub(self.lead)..)
-            .unwrap_or_default();
-        if start >= self.lead && values.len() >= size {
+        let (values, size) = (self.stored(first, count), count * self.width);
+        if values.len() == size {
             return read(Matrix::new(values, count, self.width));
         }
         let mut padded = Scratch::zeroed(size);
-        let inside = &mut padded[self.lead.saturating_sub(start).min(size)..];
-        let shared = inside.len().min(values.len());
-        inside[..shared].copy_from_slice(&values[..shared]);
+        let zeros = self.lead.saturating_sub(first * self.width).min(size);
+        padded[zeros..][..values.len()].copy_from_slice(values);
         read(Matrix::new(&padded, count, self.width))
     }
 }
@@ -123,12 +128,15 @@ impl Filter {
         signal.with_rows(first, tiles * winograd.length() + self.taps - 1, |signal| {
             winograd.transform_input(signal, tiles, &mut transformed, stride)
         });
+        let next = signal.stored(first + rows + self.taps - 1, rows);
+        let mut upcoming = next.chunks(next.len().div_ceil(POINTS * self.panels.len()).max(1));
         for (column, width, panel) in self.panels() {
             for (point, weights) in panel.chunks(self.inputs * width).enumerate() {
                 let tiles = Matrix::new(&transformed[point * stride..], tiles, self.inputs);
                 let weights = Matrix::new(weights, self.inputs, width);
                 let products = &mut products[point * product_stride..];
-                multiply(tiles, weights, products, width, Mode::Replace);
+                let upcoming = upcoming.next().unwrap_or_default();
+                multiply_and_fetch(tiles, weights, products, width, Mode::Replace, upcoming);
             }
             let target = &mut target[column..];
             winograd.transform_output(

@@ -207,3 +207,80 @@ fn gelu_and_the_gate_match_their_definitions() {
         });
     }
 }
+
+#[test]
+fn a_thinned_pass_gives_the_same_bits_as_whole_layers() {
+    let mut cases = Cases::new(13);
+    for (widths, rate) in [
+        ([301, 147, 21], 0.3),
+        ([5, 67, 130], 0.0),
+        ([3, 2, 4], 0.95),
+    ] {
+        let rows = cases.size(20);
+        let input = cases.values(rows * widths[0]);
+        let masks = [0, 1, 2].map(|layer| Dropout {
+            rate,
+            keys: &[7, 8, 9][layer..],
+            span: widths[layer],
+            repeats: rows,
+        });
+        let shapes = [[0, 1], [1, 1], [1, 2]].map(|layers| layers.map(|layer| widths[layer]));
+        let parameters = shapes
+            .map(|[inputs, outputs]| [inputs, 1, 1, 1].map(|count| cases.values(count * outputs)));
+        let layers = [Some(1), None, Some(2)].into_iter().zip(&parameters);
+        let layers: Vec<DenseLayer> = layers
+            .map(|(mask, [weight, bias, scale, shift])| {
+                let hidden = |mask: usize| DenseRole::Hidden {
+                    affine: [scale, shift],
+                    dropout: masks[mask],
+                };
+                DenseLayer {
+                    weight,
+                    bias,
+                    role: mask.map_or(DenseRole::Gate, hidden),
+                }
+            })
+            .collect();
+        let whole = |values: Vec<f32>, layer: &DenseLayer| {
+            let (inputs, outputs) = (values.len() / rows, layer.bias.len());
+            let product = Linear {
+                rows,
+                inputs,
+                outputs,
+            }
+            .forward(&values, layer.weight, Some(layer.bias));
+            let DenseRole::Hidden {
+                affine: [gamma, beta],
+                dropout,
+            } = layer.role
+            else {
+                return gate(&values, &product);
+            };
+            let (mean, variance) = (&vec![0.0; outputs], &vec![1.0; outputs]);
+            let norm = BatchNorm {
+                gamma,
+                beta,
+                mean,
+                variance,
+                epsilon: 0.0,
+                residual: None,
+                relu: true,
+                pool: 1,
+                dropout,
+            };
+            norm.forward(
+                &product,
+                Sequences {
+                    batch: rows,
+                    length: 1,
+                    channels: outputs,
+                },
+            )
+        };
+        check(widths, 0.0, [], || {
+            let expected = layers.iter().fold(masks[0].apply(&input), whole);
+            assert_eq!(thinned_pass(&input, widths[0], masks[0], &layers), expected);
+            []
+        });
+    }
+}

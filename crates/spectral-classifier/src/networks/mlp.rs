@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::architecture::{Cost, PerLayer, check_rate, check_sizes, require};
 use crate::layers::{BatchNorm, Linear};
-use crate::ops::{self, Epilogue, Mask};
+use crate::ops::{self, DenseStep, Epilogue, Mask};
 use crate::pass::Pass;
 use crate::weights::Source;
 
@@ -79,6 +79,13 @@ impl Block {
             None => ops::epilogue(values, then),
         }
     }
+
+    /// The scale and shift between the linear layer and the ReLU, outside training.
+    fn frozen(&self) -> [Tensor<1>; 2] {
+        let bias = self.linear.bias.val();
+        (self.norm.as_ref())
+            .map_or_else(|| [bias.ones_like(), bias.zeros_like()], BatchNorm::frozen)
+    }
 }
 
 #[derive(Module, Debug)]
@@ -128,6 +135,9 @@ impl Mlp {
     }
 
     pub fn body(&self, mut values: Tensor<3>, pass: &mut Pass) -> Tensor<3> {
+        if pass.is_one_sample() && !self.blocks.is_empty() && ops::can_thin(&values) {
+            return self.thinned_body(values, pass);
+        }
         values = ops::dropout(values, pass.mask(self.input_dropout));
         for (index, block) in self.blocks.iter().enumerate() {
             let mask = pass.mask(block.dropout);
@@ -140,6 +150,29 @@ impl Mlp {
             }
         }
         values
+    }
+
+    /// The same answer as [`Self::body`], without computing the units that the masks drop.
+    fn thinned_body(&self, values: Tensor<3>, pass: &mut Pass) -> Tensor<3> {
+        let step = |linear: &Linear, affine, mask| DenseStep {
+            weight: linear.weight.val(),
+            bias: linear.bias.val(),
+            affine,
+            mask,
+        };
+        let mut first_mask = pass.mask(self.input_dropout);
+        let mut steps = Vec::new();
+        for (index, block) in self.blocks.iter().enumerate() {
+            let mask = pass.mask(block.dropout);
+            match index == 0 && self.input_dropout == 0.0 {
+                true => first_mask = mask,
+                false => steps.push(step(&block.linear, Some(block.frozen()), mask)),
+            }
+            if let (0, Some(gate)) = (index, &self.gate) {
+                steps.push(step(gate, None, None));
+            }
+        }
+        ops::thinned_pass(values, first_mask, steps)
     }
 
     /// The layer that reads the features, if the head does not.

@@ -230,7 +230,7 @@ pub(super) fn dropout(input: Tensor<3>, mask: Option<Mask>) -> Tensor<3> {
     })
 }
 
-fn masks(mask: &Mask, [rows, positions, channels]: [usize; 3]) -> kernels::Dropout<'_> {
+pub(super) fn masks(mask: &Mask, [rows, positions, channels]: [usize; 3]) -> kernels::Dropout<'_> {
     match mask {
         Mask::EachRow { rate, key } => kernels::Dropout {
             rate: *rate,

@@ -7,10 +7,13 @@ mod fast;
 mod plain;
 #[cfg(test)]
 mod tests;
+mod thinned;
 
 use burn::tensor::Tensor;
 
 pub(crate) use plain::{max_pool, patches};
+pub use thinned::FEWEST_THINNED_ROWS;
+pub(crate) use thinned::{DenseStep, can_thin, thinned_pass};
 
 /// Defines each operation as the kernels' on Flex, and as plain Burn's on any other device.
 macro_rules! routed {

@@ -5,7 +5,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
+use crate::internal::{Network, Pass};
 use crate::weights::{read_values, upload};
+use crate::{Architecture, MlpConfig, PerLayer};
 
 fn random(seed: u64, shape: [usize; 3], device: &Device) -> Tensor<3> {
     let mut generator = ChaCha8Rng::seed_from_u64(seed);
@@ -204,5 +206,29 @@ fn the_optimiser_agrees_and_leaves_a_shared_value_alone() {
             "second moment",
         );
         assert_close(start, draw(0), "shared value");
+    }
+}
+
+#[test]
+fn a_thinned_pass_equals_its_share_of_a_batch_of_passes() {
+    for (input_dropout, batch_norm, gate) in
+        [(0.0, true, true), (0.4, false, true), (0.4, true, false)]
+    {
+        let config = MlpConfig {
+            input_dropout,
+            hidden: vec![37, 19],
+            dropout: PerLayer::All(0.3),
+            batch_norm,
+            gate,
+        };
+        let device = crate::Device::cpu();
+        let network = Network::random(&Architecture::Mlp(config), [141, 3], 1, &device).unwrap();
+        let input = random(0, [FEWEST_THINNED_ROWS, 1, 141], device.burn()).squeeze_dim(1);
+        let prefix = network.prefix(input, &mut Pass::predict());
+        assert!(can_thin(&prefix));
+        let thinned = network.body(prefix.clone(), &mut Pass::sample(vec![9]));
+        let both = network.body(prefix.repeat_dim(0, 2), &mut Pass::sample(vec![9, 10]));
+        let whole = both.narrow(0, 0, FEWEST_THINNED_ROWS);
+        assert_eq!(read_values(thinned).unwrap(), read_values(whole).unwrap());
     }
 }
