@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::left_out::LeftOut;
 use super::samples::samples_and_groups;
-use super::{Dataset, matrix};
+use super::{Column, Dataset, matrix};
 use crate::labels::{
-    Columns, Register, Sources, Verdicts, Wanted, require_text_column, text_column,
+    Columns, Register, Sources, Verdicts, Wanted, dates, require_text_column, text_column,
 };
 use crate::read::Selection;
 use crate::{
@@ -267,10 +267,11 @@ impl Loading {
         let mut data = Dataset::assemble(matrix(self.values, space.width()), space, labels);
         for name in columns.names() {
             let cells = columns.get(name)?;
-            data.columns.push((
-                name.to_owned(),
-                self.kept.iter().map(|one| cells[one.row].clone()).collect(),
-            ));
+            data.columns.push(Column {
+                name: name.to_owned(),
+                cells: self.kept.iter().map(|one| cells[one.row].clone()).collect(),
+                date_order: options.date_order.or_else(|| dates::evident_order(cells)),
+            });
         }
         let (ids, prepared): (_, Vec<_>) = self
             .kept
@@ -283,7 +284,7 @@ impl Loading {
             .collect::<Option<_>>()
             .unwrap_or_default();
         (data.ids, data.samples, data.groups) = (ids, Some(samples), Some(groups));
-        (data.date_order, data.unusable) = (options.date_order, unusable);
+        data.unusable = unusable;
         let mut data = data
             .settle()
             .map_err(|cause| Error::Invalid(format!("{}: {cause}", columns.origin())))?;

@@ -38,12 +38,19 @@ pub struct Dataset {
     /// `None` until they are given: each spectrum is then a sample, and each sample a group.
     samples: Option<Vec<String>>,
     groups: Option<Vec<String>>,
-    columns: Vec<(String, Vec<String>)>,
-    date_order: Option<DateOrder>,
+    columns: Vec<Column>,
     /// One a row while there is an alignment to learn; otherwise empty.
     prepared: Vec<Arc<Prepared>>,
     notes: Vec<String>,
     unusable: usize,
+}
+
+#[derive(Clone, Debug)]
+struct Column {
+    name: String,
+    cells: Vec<String>,
+    /// Judged on all rows, since those that are kept may no longer show it.
+    date_order: Option<DateOrder>,
 }
 
 impl Dataset {
@@ -84,7 +91,6 @@ impl Dataset {
             samples: None,
             groups: None,
             columns: Vec::new(),
-            date_order: None,
             prepared: Vec::new(),
             notes: Vec::new(),
             unusable: 0,
@@ -113,8 +119,13 @@ impl Dataset {
     pub fn with_column(mut self, name: impl Into<String>, cells: Vec<String>) -> Result<Self> {
         let name = name.into();
         self.check_length(&cells, &format!("cells in column {name:?}"))?;
-        self.columns.retain(|(known, _)| *known != name);
-        self.columns.push((name, cells));
+        self.columns.retain(|column| column.name != name);
+        let date_order = dates::evident_order(&cells);
+        self.columns.push(Column {
+            name,
+            cells,
+            date_order,
+        });
         Ok(self)
     }
 
@@ -208,19 +219,24 @@ impl Dataset {
 
     /// A column that the [`LabelOptions`](crate::LabelOptions) named, or that was added.
     pub fn column(&self, name: &str) -> Result<&[String]> {
-        let exact = self.columns.iter().find(|(known, _)| known == name);
-        let found = exact.or_else(|| {
+        Ok(&self.find_column(name)?.cells)
+    }
+
+    fn find_column(&self, name: &str) -> Result<&Column> {
+        let find = |matches: fn(&str, &str) -> bool| {
             self.columns
                 .iter()
-                .find(|(known, _)| ferulic_tables::same_name(known, name))
-        });
-        found.map(|(_, cells)| cells.as_slice()).ok_or_else(|| {
-            let known = self.columns.iter().map(|(known, _)| known.as_str());
-            Error::Invalid(format!(
-                "the data set has no column {name:?}; {}",
-                advice(name, known)
-            ))
-        })
+                .find(|column| matches(&column.name, name))
+        };
+        find(|a, b| a == b)
+            .or(find(ferulic_tables::same_name))
+            .ok_or_else(|| {
+                let known = self.columns.iter().map(|column| column.name.as_str());
+                Error::Invalid(format!(
+                    "the data set has no column {name:?}; {}",
+                    advice(name, known)
+                ))
+            })
     }
 
     /// A column of dates, in days since 1970-01-01. A missing or ambiguous date is an error.
@@ -231,7 +247,8 @@ impl Dataset {
                 self.ids[row]
             ))
         };
-        let days = dates::parse_column(self.column(name)?, self.date_order)
+        let column = self.find_column(name)?;
+        let days = dates::parse_column(&column.cells, column.date_order)
             .map_err(|bad| refuse(bad.row, &bad.problem))?;
         let missing = |row| {
             refuse(
@@ -285,10 +302,13 @@ impl Dataset {
             columns: self
                 .columns
                 .iter()
-                .map(|(name, cells)| (name.clone(), pick(cells)))
+                .map(|column| Column {
+                    name: column.name.clone(),
+                    cells: pick(&column.cells),
+                    ..*column
+                })
                 .collect(),
             rules: self.rules.clone(),
-            date_order: self.date_order,
             ..Self::assemble(features, self.space.clone(), pick(&self.labels))
         }
     }

@@ -18,6 +18,11 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
+const ORDERS: [DateOrder; 3] = [
+    DateOrder::DayFirst,
+    DateOrder::MonthFirst,
+    DateOrder::YearFirst,
+];
 /// Excel's serial numbers for the years 1927 to 2173, and the one for 1970-01-01.
 const EXCEL_SERIALS: std::ops::Range<f64> = 10_000.0..100_000.0;
 const EXCEL_EPOCH: i64 = 25_569;
@@ -49,11 +54,6 @@ pub(crate) fn parse_column(
     order: Option<DateOrder>,
 ) -> Result<Vec<Option<i64>>, BadCell> {
     let is_given = order.is_some();
-    let orders = [
-        DateOrder::DayFirst,
-        DateOrder::MonthFirst,
-        DateOrder::YearFirst,
-    ];
     let read = |order| -> Result<Vec<Option<i64>>, usize> {
         let days = cells
             .iter()
@@ -66,7 +66,7 @@ pub(crate) fn parse_column(
     };
     let mut readings = Vec::new();
     let mut farthest = 0;
-    for candidate in orders
+    for candidate in ORDERS
         .into_iter()
         .filter(|&one| order.is_none_or(|given| given == one))
     {
@@ -95,6 +95,30 @@ pub(crate) fn parse_column(
             Err(BadCell { row, problem })
         }
     }
+}
+
+/// Whether most of `cells` are dates, and could not just as well be plain numbers.
+pub(super) fn are_spelled_out(cells: &[String]) -> bool {
+    let filled = || cells.iter().filter(|cell| !is_missing(cell));
+    let is_date = |cell: &&String| {
+        let is_plain = cell.parse::<f64>().is_ok() && compact(cell).is_none();
+        !is_plain
+            && ORDERS
+                .iter()
+                .any(|&order| parse(cell, order, true).is_some())
+    };
+    2 * filled().filter(is_date).count() > filled().count()
+}
+
+/// The one order in which all of `cells` are dates, if there is just one.
+pub(crate) fn evident_order(cells: &[String]) -> Option<DateOrder> {
+    let fits = |&order: &DateOrder| {
+        cells
+            .iter()
+            .all(|cell| is_missing(cell) || parse(cell, order, false).is_some())
+    };
+    let mut fitting = ORDERS.into_iter().filter(fits);
+    fitting.next().filter(|_| fitting.next().is_none())
 }
 
 /// The first and last day of a year, month or day that is written year first.

@@ -152,20 +152,19 @@ impl Filter {
                 // `date=2018-03` means all that month, however the dates are spelled.
                 let periods: Option<Vec<_>> =
                     listed.iter().map(|value| dates::period(value)).collect();
-                let dated = periods
-                    .and_then(|periods| Some((periods, dates::parse_column(cells, order).ok()?)));
-                let is_listed = |row: usize| match &dated {
-                    Some((periods, days))
-                        if listed.iter().any(|value| value.len() > 4)
-                            || number(&cells[row]).is_none() =>
-                    {
-                        days[row].is_some_and(|day| {
-                            periods
-                                .iter()
-                                .any(|&(first, last)| (first..=last).contains(&day))
-                        })
+                let dated = match periods {
+                    Some(periods) if dates::are_spelled_out(cells) => {
+                        Some((periods, dates::parse_column(cells, order)?))
                     }
-                    _ => {
+                    _ => None,
+                };
+                let is_listed = |row: usize| match &dated {
+                    Some((periods, days)) => days[row].is_some_and(|day| {
+                        periods
+                            .iter()
+                            .any(|&(first, last)| (first..=last).contains(&day))
+                    }),
+                    None => {
                         same_name(values, &cells[row])
                             || listed.iter().any(|value| is_value(&cells[row], value))
                     }

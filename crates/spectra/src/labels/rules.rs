@@ -1,5 +1,7 @@
 //! What a model remembers about its labels.
 
+use std::collections::{BTreeSet, HashMap};
+
 use ferulic_tables::same_name;
 use serde::{Deserialize, Serialize};
 
@@ -44,7 +46,7 @@ pub struct LabelRules {
 impl LabelRules {
     /// Checks rules that were read from a file.
     pub fn validate(&self) -> Result<()> {
-        let mut seen = std::collections::HashMap::new();
+        let mut seen = HashMap::new();
         for (from, to) in &self.map {
             if let Some(other) = seen.insert(from, to).filter(|&other| other != to) {
                 let problem =
@@ -114,14 +116,24 @@ impl LabelRules {
         exact.or_else(alike).map(|(_, to)| to.as_str())
     }
 
-    /// The class that a cell stands for, if any.
-    pub(super) fn class_of<'a>(&'a self, cell: &'a str) -> Option<&'a str> {
-        let spelled_as_cell = |short, long| if cell.len() == 1 { short } else { long };
+    /// The class that a cell stands for, if any. `I` takes its new spelling from the other `cells`.
+    pub(super) fn class_of<'a>(
+        &'a self,
+        cell: &'a str,
+        cells: &BTreeSet<&'a str>,
+    ) -> Option<&'a str> {
+        let spelled = |phenotype, usual| {
+            cells
+                .iter()
+                .copied()
+                .find(|other| Phenotype::of(other) == Some(phenotype))
+                .unwrap_or(usual)
+        };
         let label = match (self.mapped(cell), Phenotype::of(cell), self.intermediate) {
             (Some(_), ..) => cell,
             (None, Some(Phenotype::Intermediate), Some(meaning)) => match meaning {
-                Intermediate::Resistant => spelled_as_cell("R", "resistant"),
-                Intermediate::Susceptible => spelled_as_cell("S", "susceptible"),
+                Intermediate::Resistant => spelled(Phenotype::Resistant, "R"),
+                Intermediate::Susceptible => spelled(Phenotype::Susceptible, "S"),
                 Intermediate::Drop => return None,
                 Intermediate::Keep => cell,
             },

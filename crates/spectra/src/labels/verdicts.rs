@@ -65,10 +65,9 @@ impl Verdicts {
             ));
         }
 
-        let classes: BTreeMap<&str, Option<String>> = labels
-            .iter()
-            .map(|&cell| (cell, rules.class_of(cell).map(str::to_owned)))
-            .collect();
+        let class_of = |cell| rules.class_of(cell, &labels).map(str::to_owned);
+        let classes: BTreeMap<&str, _> =
+            labels.iter().map(|&cell| (cell, class_of(cell))).collect();
         let verdict = |(cell, &selected): (&String, &bool)| match selected {
             true => classes[cell.as_str()]
                 .clone()
