@@ -126,9 +126,10 @@ fn find_separator(sample: &[u8], path: &Path) -> u8 {
         while rows.len() < SAMPLE_LINES && text.read(&mut record).unwrap_or(false) {
             rows.push(record.clone());
         }
-        // Spaces and bars also occur in names, so they separate only what is mostly numbers.
+        // Spaces and bars also occur in names, so they need more evidence.
         let plausible = match separator {
-            b' ' | b'|' => rows.last().is_some_and(is_mostly_numbers),
+            b'|' => rows.iter().all(|row| row.len() > 1),
+            b' ' => rows.last().is_some_and(is_mostly_numbers),
             b',' => !is_one_column_of_decimals(&rows),
             _ => true,
         };
@@ -140,10 +141,7 @@ fn find_separator(sample: &[u8], path: &Path) -> u8 {
         let split: usize = widths.values().sum();
         let ends_split = rows.last().is_some_and(|row| row.len() > 1);
         let is_common = 2 * split >= rows.len() || (ends_split && split > 1);
-        widths
-            .into_values()
-            .max()
-            .filter(|_| plausible && is_common)
+        (plausible && is_common).then(|| widths.into_values().max().unwrap_or_default())
     };
     SEPARATORS
         .into_iter()

@@ -69,20 +69,31 @@ fn is_title(row: &Record) -> bool {
     is_comment(row) || (0..row.len()).all(|column| !row.is_numeric(column))
 }
 
+/// The first row that is more than half full, unless it proves to be a long title or a comment.
 fn first_full_row(rows: &[Record], fullest: usize) -> usize {
     let is_full = |row: &Record| 2 * filled(row) > fullest;
     let mut start = rows.iter().position(is_full).unwrap_or_default();
-    while let [row, next, below @ ..] = &rows[start..] {
-        let is_misfit = is_comment(row) && row.len() != next.len();
-        let gives_way = (is_comment(row) || filled(row) < filled(next) || !is_full(row))
-            && !below.is_empty()
-            && (has_usual_heading(next) || is_text_over_numbers(next, below));
-        if !is_misfit && !gives_way {
+    while let [row, next, ..] = &rows[start..] {
+        // Where spaces separate, the mark of a comment is a cell of its own.
+        let is_spaced_header = row.text(0) == "#" && row.len() == next.len() + 1;
+        if !is_comment(row) || row.len() == next.len() || is_spaced_header {
             break;
         }
         start += 1;
     }
-    start
+    let heads_a_table = |&at: &usize| {
+        let (row, below) = (&rows[at], &rows[at + 1..]);
+        let is_title = |above: &Record| is_comment(above) || above.extent() < row.extent();
+        rows[start..at].iter().all(is_title)
+            && is_full(row)
+            && (has_usual_heading(row) || is_text_over_numbers(row, below))
+    };
+    // A first row with a usual heading gives way only to another.
+    let is_rival = |&at: &usize| {
+        is_comment(&rows[start]) || !has_usual_heading(&rows[start]) || has_usual_heading(&rows[at])
+    };
+    let mut later = (start + 1..rows.len() - 1).filter(is_rival);
+    later.find(heads_a_table).unwrap_or(start)
 }
 
 fn has_usual_heading(row: &Record) -> bool {
@@ -137,7 +148,12 @@ fn is_header(row: &Record, below: &[Record], by_position: bool) -> bool {
     let has_corner = row.text(0).is_empty() && below.iter().all(|r| !r.text(0).is_empty());
     let counts_from_zero = top.len() > 2
         && (columns.iter().enumerate()).all(|(n, &column)| row.text(column) == n.to_string());
-    // Headings such as `fold` may stand before the axis, and an axis may follow a numbered index.
-    let is_axis = top.len() >= SHORTEST_AXIS && !below.iter().all(|r| rises(&numbers(r)));
-    rises(&top) && (has_corner || counts_from_zero || is_axis || count_text(row, &columns) > 0)
+    // A heading such as `fold` beside the numbers is a further sign, so fewer of them will do.
+    let shortest = if count_text(row, &columns) > 0 {
+        3
+    } else {
+        SHORTEST_AXIS
+    };
+    let is_axis = top.len() >= shortest && !below.iter().all(|r| rises(&numbers(r)));
+    rises(&top) && (has_corner || counts_from_zero || is_axis)
 }

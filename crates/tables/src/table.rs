@@ -1,6 +1,6 @@
 //! A table read row by row, from delimited text or a workbook.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::fmt;
 use std::io::Read;
 use std::path::Path;
@@ -218,17 +218,15 @@ fn column_names(header: Option<&Record>, sample: &[Record], short_rows: ShortRow
     // NumPy's savetxt writes its header as a comment.
     if let Some(name) = names[0].strip_prefix("# ") {
         names[0] = name.trim().to_owned();
-    } else if names[0] == "#" && sample.iter().all(|row| row.len() + 1 == names.len()) {
+    } else if names[0] == "#"
+        && !sample.is_empty()
+        && sample.iter().all(|row| row.len() + 1 == names.len())
+    {
         names.remove(0);
         return names;
     }
     // R's write.table has no heading for its row names, which are all different.
-    let row_names = || {
-        sample
-            .iter()
-            .map(|row| row.text(0))
-            .collect::<std::collections::HashSet<_>>()
-    };
+    let row_names = || sample.iter().map(|row| row.text(0)).collect::<HashSet<_>>();
     let has_row_names = sample.len() > 1
         && extent == names.len() + 1
         && sample.iter().all(|row| row.extent() == extent)
