@@ -1,0 +1,115 @@
+//! How a model came to be.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What makes an ensemble's members differ.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Resampling {
+    /// Only their seeds; all see the same rows.
+    #[default]
+    Seeds,
+    /// Each sees its own bootstrap resample of the spectra.
+    BootstrapSpectra,
+    /// Each sees its own bootstrap resample of the groups.
+    BootstrapGroups,
+    /// Each leaves out one fold of the groups.
+    Folds,
+}
+
+impl fmt::Display for Resampling {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Seeds => "different seeds on the same spectra",
+            Self::BootstrapSpectra => "bootstrap resamples of the spectra",
+            Self::BootstrapGroups => "bootstrap resamples of the groups",
+            Self::Folds => "each leaving out one fold of the groups",
+        })
+    }
+}
+
+/// The record of a model's making.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// The Ferulic release that made it.
+    pub version: String,
+    /// In words: trained, fine-tuned, or imported and from what.
+    pub origin: String,
+    /// The seed of its training.
+    pub seed: Option<u64>,
+    /// Every training setting, as resolved; null for an imported model.
+    pub settings: serde_json::Value,
+    /// What makes the members differ, where that is known.
+    pub resampling: Option<Resampling>,
+    /// How the data were divided.
+    pub parts: Vec<Part>,
+    /// The spectra of each class in the data.
+    pub class_counts: Vec<usize>,
+    /// The training of each member; none for an imported model.
+    pub members: Vec<MemberHistory>,
+    /// What training warned of.
+    pub warnings: Vec<String>,
+}
+
+impl Provenance {
+    #[doc(hidden)]
+    pub fn new(origin: impl Into<String>) -> Self {
+        Self { version: env!("CARGO_PKG_VERSION").into(), origin: origin.into(), ..Self::default() }
+    }
+}
+
+/// One part of the data: training, validation or calibration.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Part {
+    /// What it was for.
+    pub name: String,
+    /// Its spectra.
+    pub spectra: usize,
+    /// Its groups; no group is in two parts.
+    pub groups: usize,
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} spectra", self.spectra)?;
+        if self.groups != self.spectra {
+            write!(formatter, " of {} groups", self.groups)?;
+        }
+        write!(formatter, " for {}", self.name)
+    }
+}
+
+/// The training of one member.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct MemberHistory {
+    /// Every epoch that ran.
+    pub epochs: Vec<Epoch>,
+    /// The epoch whose weights were kept, from 1.
+    pub kept_epoch: usize,
+    /// Classes that its training rows lacked.
+    pub missing_classes: Vec<String>,
+    /// Whether its training loss fell below that of guessing.
+    pub converged: bool,
+}
+
+/// One pass through the training rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Epoch {
+    /// The mean loss of its batches, with dropout and augmentation on.
+    pub training_loss: f64,
+    /// The negative log-likelihood of the validation rows, if there are any.
+    pub validation_loss: Option<f64>,
+    /// The learning rate of its last step.
+    pub learning_rate: f64,
+}
