@@ -10,3 +10,13 @@ pub const RECIPES: &[(&str, &str)] = &[
     ("maldiamrkit", include_str!("../recipes/maldiamrkit.toml")),
     ("peaks", include_str!("../recipes/peaks.toml")),
 ];
+
+/// Each model preset's name and text.
+pub const PRESETS: &[(&str, &str)] = &[
+    ("default", include_str!("../default.toml")),
+    ("linear", include_str!("../linear.toml")),
+    ("mlp", include_str!("../mlp.toml")),
+    ("cnn", include_str!("../cnn.toml")),
+    ("resnet", include_str!("../resnet.toml")),
+    ("transformer", include_str!("../transformer.toml")),
+];

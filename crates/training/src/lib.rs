@@ -1,1 +1,22 @@
-//! Splits, fitting and cross-validation of Ferulic models.
+//! Splits, fitting and cross-validation. A [`Trainer`] turns a labelled data set into a pipeline
+//! that is ready for every uncertainty method.
+
+mod assembly;
+mod cross_validation;
+mod error;
+mod fit;
+mod parallel;
+mod plan;
+mod progress;
+mod settings;
+mod split;
+mod trainer;
+
+pub use cross_validation::{CrossValidation, Folds};
+pub use error::{Error, Result};
+pub use progress::Progress;
+pub use settings::{
+    Augmentation, Averaging, CalibrationScheme, CalibrationSettings, ClassWeights, EnsembleSettings, FineTuning,
+    InputSettings, LossSettings, Schedule, Settings,
+};
+pub use trainer::Trainer;

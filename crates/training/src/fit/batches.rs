@@ -1,0 +1,71 @@
+//! From rows to the inputs and weighted targets of one step.
+
+use ferulic_classifier::internal::{Stream, Transform, append_row, generator};
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+use rand_distr::Beta;
+
+use super::Task;
+use super::augmentation::{Noise, distort};
+
+/// Row-major values for the device.
+pub(super) struct Batch {
+    /// `[rows, features]`, transformed.
+    pub inputs: Vec<f32>,
+    /// `[rows, classes]`: each row's target distribution times its weight.
+    pub targets: Vec<f32>,
+}
+
+/// Makes one member's batches. Rows are transformed as they are needed, so the data are held once.
+pub(super) struct Batcher<'a> {
+    task: &'a Task<'a>,
+    transform: &'a Transform,
+    /// For every row of the data set.
+    weights: Vec<f32>,
+    noise: Option<Noise>,
+    random: ChaCha8Rng,
+}
+
+impl<'a> Batcher<'a> {
+    pub fn new(task: &'a Task<'a>, transform: &'a Transform, weights: Vec<f32>, seed: u64) -> Self {
+        let mut random = generator(seed, Stream::Augmentation);
+        let deviation = task.settings.augmentation.noise;
+        let noise = (deviation > 0.0).then(|| Noise::new(deviation, task.features.ncols(), &mut random));
+        Self { task, transform, weights, noise, random }
+    }
+
+    pub fn batch(&mut self, rows: &[usize]) -> Batch {
+        let Task { features, strata, settings, .. } = self.task;
+        let smoothing = settings.loss.label_smoothing as f32;
+        let mut inputs = Vec::with_capacity(rows.len() * features.ncols());
+        let mut targets = Vec::with_capacity(rows.len() * strata.classes);
+        for &row in rows {
+            let start = inputs.len();
+            append_row(&mut inputs, features.row(row));
+            let spectrum = &mut inputs[start..];
+            distort(spectrum, &settings.augmentation, &mut self.random);
+            self.transform.apply(spectrum);
+            if let Some(noise) = &self.noise {
+                noise.add_to(spectrum, &mut self.random);
+            }
+            let share = |class| smoothing / strata.classes as f32 + if class == strata.labels[row] { 1.0 - smoothing } else { 0.0 };
+            targets.extend((0..strata.classes).map(|class| self.weights[row] * share(class)));
+        }
+        // A parameter of 0 is no Beta distribution, and means no mixup.
+        if let Ok(blend) = Beta::new(settings.augmentation.mixup, settings.augmentation.mixup) {
+            let own_share = self.random.sample(blend) as f32;
+            mix_with_next_row(&mut inputs, features.ncols(), own_share);
+            mix_with_next_row(&mut targets, strata.classes, own_share);
+        }
+        Batch { inputs, targets }
+    }
+}
+
+/// The rows are already shuffled, so the next one is a random partner.
+fn mix_with_next_row(values: &mut [f32], width: usize, own_share: f32) {
+    let mut partners = values.to_vec();
+    partners.rotate_left(width);
+    for (value, partner) in values.iter_mut().zip(partners) {
+        *value = own_share * *value + (1.0 - own_share) * partner;
+    }
+}

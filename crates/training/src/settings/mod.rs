@@ -1,0 +1,152 @@
+//! A model's settings: a named preset, or a TOML file that changes one.
+
+mod tables;
+mod validation;
+
+use std::path::Path;
+
+use ferulic_classifier::Architecture;
+use ferulic_models::PRESETS;
+use ferulic_pipeline::Pipeline;
+use ferulic_statistics::{ConformalSettings, DecisionSettings};
+use ferulic_uncertainty::LaplaceSettings;
+use serde::{Deserialize, Serialize};
+use toml::{Table, Value};
+
+pub use tables::{
+    Augmentation, Averaging, CalibrationScheme, CalibrationSettings, ClassWeights, EnsembleSettings, FineTuning,
+    InputSettings, LossSettings, Schedule,
+};
+
+use crate::{Error, Result};
+
+/// Everything that says how a model is trained. Each field is a table of the TOML file.
+///
+/// ```
+/// let mut settings = ferulic_training::Settings::from_toml("base = 'mlp'\nnetwork.gate = false")?;
+/// settings.ensemble.members = 5;
+/// # Ok::<(), ferulic_training::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The network's kind and sizes.
+    pub network: Architecture,
+    /// The input transform.
+    #[serde(default)]
+    pub input: InputSettings,
+    /// The optimiser and its schedule.
+    #[serde(default)]
+    pub training: Schedule,
+    /// The loss.
+    #[serde(default)]
+    pub loss: LossSettings,
+    /// Random changes to training batches.
+    #[serde(default)]
+    pub augmentation: Augmentation,
+    /// The members.
+    #[serde(default)]
+    pub ensemble: EnsembleSettings,
+    /// Held-out rows, and what is fitted on them.
+    #[serde(default)]
+    pub calibration: CalibrationSettings,
+    /// The Laplace posterior.
+    #[serde(default)]
+    pub laplace: LaplaceSettings,
+    /// The conformal sets.
+    #[serde(default)]
+    pub conformal: ConformalSettings,
+    /// Error bounds for resistance, if the model is to make decisions.
+    pub decisions: Option<DecisionSettings>,
+    /// The model to start from.
+    #[serde(default)]
+    pub fine_tuning: FineTuning,
+}
+
+impl Default for Settings {
+    /// The preset `default`.
+    fn default() -> Self {
+        Self::from_toml("").expect("a test reads every preset")
+    }
+}
+
+impl Settings {
+    /// The names of the presets.
+    pub fn presets() -> impl Iterator<Item = &'static str> {
+        PRESETS.iter().map(|(name, _)| *name)
+    }
+
+    /// A preset by name, or else the TOML file at that path.
+    pub fn resolve(name_or_path: impl AsRef<Path>) -> Result<Self> {
+        let path = name_or_path.as_ref();
+        if let Ok(table) = preset(&path.to_string_lossy()) {
+            return Self::from_table(table);
+        }
+        let text = std::fs::read_to_string(path).map_err(|cause| {
+            Error::Settings(format!("{} is neither a preset ({}) nor a readable file: {cause}", path.display(), preset_names()))
+        })?;
+        let mut settings = Self::from_toml(&text).map_err(|error| Error::Settings(format!("{}: {error}", path.display())))?;
+        settings.fine_tuning.from = settings.fine_tuning.from.map(|model| path.with_file_name("").join(model));
+        Ok(settings)
+    }
+
+    /// The text's keys laid over a preset: the one that `base` names, else the one named as its
+    /// `network.kind`, else `default`. An unknown key is an error.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        let mut changes: Table = text.parse().map_err(|error: toml::de::Error| Error::Settings(error.to_string()))?;
+        let kind = changes.get("network").and_then(|network| network.get("kind")).cloned();
+        let base = changes.remove("base").or(kind.clone()).unwrap_or("default".into());
+        let name = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        let mut table = preset(&name(&base))?;
+        if let Some(kind) = kind.filter(|kind| *kind != table["network"]["kind"]) {
+            table["network"] = preset(&name(&kind))?["network"].clone();
+        }
+        if let Some(training) = changes.get_mut("training").and_then(Value::as_table_mut).filter(|it| it.contains_key("epochs")) {
+            // Someone who names the epochs expects that many.
+            for bound in ["least_steps", "most_steps"] {
+                training.entry(bound).or_insert(0.into());
+            }
+        }
+        for (key, change) in changes {
+            match (table.get_mut(&key), change) {
+                (Some(Value::Table(section)), Value::Table(change)) => section.extend(change),
+                (_, change) => drop(table.insert(key, change)),
+            }
+        }
+        Self::from_table(table)
+    }
+
+    /// The settings that trained `model`; for an imported one, the preset of its kind.
+    pub fn of_model(model: &Pipeline) -> Result<Self> {
+        let members = model.classifier().members();
+        let stored = &model.provenance().settings;
+        if !stored.is_null() {
+            return serde_json::from_value(stored.clone()).map_err(|error| Error::Settings(format!("the model's settings: {error}")));
+        }
+        let mut settings = Self::resolve(members[0].architecture().kind())?;
+        settings.network = members[0].architecture().clone();
+        settings.ensemble.members = members.len();
+        Ok(settings)
+    }
+
+    fn from_table(table: Table) -> Result<Self> {
+        let settings: Self = table.try_into().map_err(|error: toml::de::Error| {
+            Error::Settings(error.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
+        })?;
+        settings.validate()?;
+        Ok(settings)
+    }
+}
+
+fn preset(name: &str) -> Result<Table> {
+    let (_, text) = PRESETS
+        .iter()
+        .find(|(preset, _)| preset.eq_ignore_ascii_case(name.trim()))
+        .ok_or_else(|| Error::Settings(format!("there is no preset {name:?}; they are {}", preset_names())))?;
+    text.parse().map_err(|error: toml::de::Error| Error::Settings(error.to_string()))
+}
+
+fn preset_names() -> String {
+    Settings::presets().collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,163 @@
+//! Dividing rows into parts that keep every group whole and have similar class proportions.
+
+use std::collections::BTreeMap;
+
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+/// Shortfalls closer than this are equal but for rounding.
+const TIE: f64 = 1e-9;
+
+/// The class and the group of every row of a data set, as indices.
+#[derive(Clone, Debug)]
+pub(crate) struct Strata {
+    pub labels: Vec<usize>,
+    pub groups: Vec<usize>,
+    pub classes: usize,
+}
+
+impl Strata {
+    /// `rows`, one list for each group.
+    pub fn grouped(&self, rows: &[usize]) -> Vec<Vec<usize>> {
+        let mut groups = BTreeMap::<usize, Vec<usize>>::new();
+        rows.iter().for_each(|&row| groups.entry(self.groups[row]).or_default().push(row));
+        groups.into_values().collect()
+    }
+
+    pub fn class_counts(&self, rows: &[usize]) -> Vec<usize> {
+        let mut counts = vec![0; self.classes];
+        rows.iter().for_each(|&row| counts[self.labels[row]] += 1);
+        counts
+    }
+
+    /// Deals the groups of `rows` to parts with these `shares`, which sum to 1.
+    ///
+    /// Groups come in random order, class by class, and each goes to the part that lags most in its
+    /// classes. So a class's first group goes to the largest part, and no size of group is favoured.
+    pub fn deal(&self, rows: &[usize], shares: &[f64], random: &mut ChaCha8Rng) -> Vec<Vec<usize>> {
+        let totals = self.class_counts(rows);
+        let mut groups = self.grouped(rows);
+        groups.shuffle(random);
+        groups.sort_by_cached_key(|group| group.iter().map(|&row| (totals[self.labels[row]], self.labels[row])).min());
+
+        let mut parts = vec![Vec::new(); shares.len()];
+        // By part and class: the rows that its share entitles it to so far, less those that it has.
+        let mut shortfalls = vec![vec![0.0; self.classes]; shares.len()];
+        for group in groups {
+            let labels = || group.iter().map(|&row| self.labels[row]);
+            for (shortfall, share) in shortfalls.iter_mut().zip(shares) {
+                labels().for_each(|label| shortfall[label] += share);
+            }
+            let lag = |part: usize| {
+                let in_these_classes: f64 = labels().map(|label| shortfalls[part][label] / totals[label] as f64).sum();
+                (in_these_classes, shortfalls[part].iter().sum::<f64>())
+            };
+            let lags_more = |&first: &usize, &second: &usize| {
+                let (first, second) = (lag(first), lag(second));
+                if (first.0 - second.0).abs() > TIE { first.0.total_cmp(&second.0) } else { first.1.total_cmp(&second.1) }
+            };
+            let part = (0..shares.len()).filter(|&part| shares[part] > 0.0).max_by(lags_more).unwrap_or(0);
+            labels().for_each(|label| shortfalls[part][label] -= 1.0);
+            parts[part].extend(group);
+        }
+        parts.iter_mut().for_each(|part| part.sort_unstable());
+        parts
+    }
+
+    /// `count` folds, none empty; `rows` must have at least as many groups.
+    pub fn folds(&self, rows: &[usize], count: usize, random: &mut ChaCha8Rng) -> Vec<Vec<usize>> {
+        let mut folds = self.deal(rows, &vec![1.0 / count as f64; count], random);
+        while let Some(empty) = folds.iter().position(Vec::is_empty) {
+            let (fullest, groups) = folds.iter().map(|fold| self.grouped(fold)).enumerate().max_by_key(|(_, groups)| groups.len()).expect("there are folds");
+            folds[fullest].retain(|row| !groups[0].contains(row));
+            folds[empty].clone_from(&groups[0]);
+        }
+        folds
+    }
+
+    /// Takes about `share` of `rows` out of them, leaving every class that they have. Where classes
+    /// are too small for that share, it takes one group that can be spared, if there is one.
+    pub fn hold_out(&self, rows: &mut Vec<usize>, share: f64, random: &mut ChaCha8Rng) -> Vec<usize> {
+        if share == 0.0 {
+            return Vec::new();
+        }
+        let share = share.min(0.499);
+        let mut held = self.deal(rows, &[1.0 - share, share], random).swap_remove(1);
+        let totals = self.class_counts(rows);
+        let exhausts = |taken: &[usize]| -> Vec<bool> {
+            self.class_counts(taken).iter().zip(&totals).map(|(taken, total)| taken == total).collect()
+        };
+        // A rare class can sit in a mixed group, which was dealt by its other classes.
+        let exhausted = exhausts(&held);
+        let needed: Vec<usize> = held.iter().filter(|&&row| exhausted[self.labels[row]]).map(|&row| self.groups[row]).collect();
+        held.retain(|&row| !needed.contains(&self.groups[row]));
+        if held.is_empty() {
+            let mut groups = self.grouped(rows);
+            groups.shuffle(random);
+            let can_be_spared = |group: &Vec<usize>| {
+                let exhausted = exhausts(group);
+                group.iter().all(|&row| !exhausted[self.labels[row]])
+            };
+            held = groups.into_iter().find(can_be_spared).unwrap_or_default();
+        }
+        *rows = without(rows, &held);
+        held
+    }
+}
+
+/// `rows` less those in the sorted list `others`.
+pub(crate) fn without(rows: &[usize], others: &[usize]) -> Vec<usize> {
+    rows.iter().copied().filter(|row| others.binary_search(row).is_err()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    fn random_strata(random: &mut ChaCha8Rng) -> (Strata, Vec<usize>) {
+        let (rows, groups, classes) = (random.random_range(8..120), random.random_range(4..40), random.random_range(2..7));
+        let strata = Strata {
+            labels: (0..rows).map(|_| random.random_range(0..classes) * random.random_range(0..2)).collect(),
+            groups: (0..rows).map(|row| if row < 4 { row } else { random.random_range(0..groups) }).collect(),
+            classes,
+        };
+        (strata, (0..rows).collect())
+    }
+
+    #[test]
+    fn folds_cover_every_row_once_and_never_divide_a_group() {
+        let random = &mut ChaCha8Rng::seed_from_u64(1);
+        for _ in 0..300 {
+            let (strata, rows) = random_strata(random);
+            let folds = strata.folds(&rows, 4, random);
+            let mut all = folds.concat();
+            all.sort_unstable();
+            assert_eq!(all, rows);
+            assert!(folds.iter().all(|fold| !fold.is_empty()));
+            assert_eq!(folds.iter().map(|fold| strata.grouped(fold).len()).sum::<usize>(), strata.grouped(&rows).len());
+        }
+    }
+
+    #[test]
+    fn holding_out_leaves_every_class_for_training() {
+        let random = &mut ChaCha8Rng::seed_from_u64(2);
+        for _ in 0..300 {
+            let (strata, all) = random_strata(random);
+            let mut rows = all.clone();
+            let held = strata.hold_out(&mut rows, 0.4, random);
+            let present = |rows: &[usize]| strata.class_counts(rows).iter().map(|&count| count > 0).collect::<Vec<_>>();
+            assert_eq!(present(&rows), present(&all));
+            assert!(held.iter().all(|&out| rows.iter().all(|&row| strata.groups[row] != strata.groups[out])));
+        }
+    }
+
+    #[test]
+    fn a_rare_class_gets_its_share_of_each_part() {
+        let strata = Strata { labels: (0..1000).map(|row| usize::from(row < 50)).collect(), groups: (0..1000).collect(), classes: 2 };
+        let mut rows: Vec<usize> = (0..1000).collect();
+        let held = strata.hold_out(&mut rows, 0.2, &mut ChaCha8Rng::seed_from_u64(3));
+        assert_eq!(strata.class_counts(&held), [190, 10]);
+    }
+}

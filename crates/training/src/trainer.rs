@@ -1,0 +1,193 @@
+//! The entry point of training.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+use std::sync::atomic::AtomicU64;
+
+use ferulic_classifier::{Device, DeviceChoice};
+use ferulic_pipeline::Pipeline;
+use ferulic_pipeline::internal::codes;
+use ferulic_spectra::Dataset;
+
+use crate::assembly::Assembly;
+use crate::fit::{Task, fit_member, spectra_seen};
+use crate::parallel::run_jobs;
+use crate::plan::Plan;
+use crate::progress::{Callback, Reporter};
+use crate::split::Strata;
+use crate::{ClassWeights, Error, Progress, Result, Settings};
+
+const MOST_CLASSES: usize = 10_000;
+
+/// Trains models by one set of settings. The same seed gives the same model.
+pub struct Trainer {
+    pub(crate) settings: Settings,
+    pub(crate) seed: u64,
+    device: DeviceChoice,
+    base: Option<Pipeline>,
+    pub(crate) callback: Option<Box<Callback>>,
+}
+
+/// A data set's labels, groups and weights, as numbers.
+pub(crate) struct Targets {
+    pub classes: Vec<String>,
+    pub strata: Strata,
+    sample_weights: Option<Vec<f64>>,
+}
+
+impl Trainer {
+    /// Checks the settings, and opens the model that they fine-tune, if any.
+    pub fn new(settings: Settings) -> Result<Self> {
+        settings.validate()?;
+        let base = settings.fine_tuning.from.as_ref().map(Pipeline::load).transpose()?;
+        let trainer = Self { settings, seed: 0, device: DeviceChoice::Auto, base: None, callback: None };
+        Ok(match base {
+            Some(base) => trainer.starting_from(base),
+            None => trainer,
+        })
+    }
+
+    /// Uses another seed than 0.
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Trains on this device, and leaves the model there.
+    pub fn with_device(self, device: DeviceChoice) -> Self {
+        Self { device, ..self }
+    }
+
+    /// Fine-tunes `model`, keeping its networks, classes, preprocessing and input transforms.
+    /// Data must be read in its space. New members start from its members in turn.
+    pub fn starting_from(mut self, model: Pipeline) -> Self {
+        self.settings.network = model.classifier().members()[0].architecture().clone();
+        if self.settings.validate().is_err() {
+            // The one setting that depends on the kind of network.
+            self.settings.training.group_lasso = 0.0;
+        }
+        Self { base: Some(model), ..self }
+    }
+
+    /// Calls `callback` after every step, from any thread. Breaking cancels training.
+    pub fn on_progress(self, callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
+        Self { callback: Some(Box::new(callback)), ..self }
+    }
+
+    /// The model that it fine-tunes.
+    pub fn base(&self) -> Option<&Pipeline> {
+        self.base.as_ref()
+    }
+
+    /// Splits the data, trains every member and fits every calibration.
+    pub fn fit(&self, dataset: &Dataset) -> Result<Pipeline> {
+        let targets = self.targets(dataset)?;
+        let rows: Vec<usize> = (0..dataset.len()).collect();
+        let done = AtomicU64::new(0);
+        let reporter = Reporter::new(self.callback.as_deref(), &done);
+        Ok(self.fit_rows(dataset, &targets, &rows, &self.open_device(dataset, 1)?, reporter)?.0)
+    }
+
+    /// The device for `fits` fits of about this data set's size.
+    pub(crate) fn open_device(&self, dataset: &Dataset, fits: usize) -> Result<Device> {
+        let spectra = spectra_seen(&self.settings.training, dataset.len()) * (fits * self.settings.ensemble.members) as f64;
+        // A backward pass costs two forward ones.
+        Ok(self.device.open(3.0 * spectra * self.settings.network.flops(dataset.features().ncols()))?)
+    }
+
+    /// Fits on `rows` alone. If that learns an alignment, the realigned data set comes back too.
+    pub(crate) fn fit_rows(
+        &self,
+        dataset: &Dataset,
+        targets: &Targets,
+        rows: &[usize],
+        device: &Device,
+        reporter: Reporter,
+    ) -> Result<(Pipeline, Option<Dataset>)> {
+        let Targets { classes, strata, .. } = targets;
+        if rows.iter().all(|&row| strata.labels[row] == strata.labels[rows[0]]) {
+            return Err(one_class(&classes[strata.labels[rows[0]]]));
+        }
+        let plan = Plan::new(strata, rows, &self.settings, self.seed)?;
+        let aligned = dataset.aligned_on(&plan.fitting)?;
+        let dataset = aligned.as_ref().unwrap_or(dataset);
+        let task = Task {
+            features: dataset.features(),
+            strata,
+            classes,
+            sample_weights: targets.sample_weights.as_deref(),
+            settings: &self.settings,
+            device,
+        };
+        let assembly = Assembly { task: &task, plan: &plan, dataset, base: self.base(), seed: self.seed };
+        assembly.check()?;
+
+        let base = self.base().map(|base| base.classifier().to_device(device)).transpose()?;
+        let reporter = reporter.divided(plan.members.len());
+        let fitted = run_jobs(plan.members.len(), if device.is_gpu() { 1 } else { usize::MAX }, |index| {
+            let start = base.as_ref().map(|base| &base.members()[index % base.members().len()]);
+            fit_member(&task, &plan.members[index], start, reporter)
+        })?;
+        Ok((assembly.finish(fitted)?, aligned))
+    }
+
+    pub(crate) fn targets(&self, dataset: &Dataset) -> Result<Targets> {
+        if dataset.is_empty() {
+            return Err(Error::Data("there are no labelled spectra to train on".into()));
+        }
+        let (classes, labels) = match self.base().map(Pipeline::classifier) {
+            Some(base) => {
+                base.check(dataset.features())?;
+                (base.classes().to_vec(), base.encode(dataset.labels())?)
+            }
+            None if self.settings.fine_tuning.head_only => {
+                return Err(Error::Settings("`fine_tuning.head_only` needs a model to start from".into()));
+            }
+            None => sorted_classes(dataset.labels())?,
+        };
+        if let ClassWeights::ByClass(weights) = &self.settings.loss.class_weights
+            && let Some(unknown) = weights.keys().find(|class| !classes.contains(class))
+        {
+            return Err(Error::Settings(format!("`loss.class_weights` names {unknown:?}, but the classes are {classes:?}")));
+        }
+        let sample_weights = self.settings.loss.weight_column.as_ref().map(|column| read_weights(dataset, column)).transpose()?;
+        Ok(Targets { strata: Strata { labels, groups: codes(dataset.groups()), classes: classes.len() }, classes, sample_weights })
+    }
+}
+
+/// The distinct labels, in numerical order if all are numbers, and each row's index among them.
+fn sorted_classes(labels: &[String]) -> Result<(Vec<String>, Vec<usize>)> {
+    let mut classes: Vec<String> = labels.iter().collect::<BTreeSet<_>>().into_iter().cloned().collect();
+    if classes.len() < 2 {
+        return Err(one_class(&classes[0]));
+    }
+    if classes.len() > MOST_CLASSES || (classes.len() == labels.len() && labels.len() > 20) {
+        return Err(Error::Data(format!(
+            "{} spectra have {} different labels; is the label column an id or a measurement?",
+            labels.len(),
+            classes.len()
+        )));
+    }
+    let number = |label: &String| label.parse::<f64>().unwrap_or(f64::NAN);
+    if classes.iter().all(|class| number(class).is_finite()) {
+        classes.sort_by(|first, second| number(first).total_cmp(&number(second)));
+    }
+    let index: std::collections::HashMap<&String, usize> = classes.iter().zip(0..).collect();
+    let codes = labels.iter().map(|label| index[label]).collect();
+    Ok((classes, codes))
+}
+
+fn one_class(class: &str) -> Error {
+    Error::Data(format!("every training spectrum has the label {class:?}; a classifier needs two classes or more, so check the label column and any selection"))
+}
+
+fn read_weights(dataset: &Dataset, column: &str) -> Result<Vec<f64>> {
+    let weight = |(cell, id): (&String, &String)| {
+        let weight = cell.trim().replace(',', ".").parse::<f64>().ok().filter(|weight| (0.0..1e30).contains(weight));
+        weight.ok_or_else(|| Error::Data(format!("column {column:?} gives spectrum {id:?} the weight {cell:?}; weights are numbers from 0")))
+    };
+    let weights = dataset.column(column)?.iter().zip(dataset.ids()).map(weight).collect::<Result<Vec<f64>>>()?;
+    match weights.iter().any(|&weight| weight > 0.0) {
+        true => Ok(weights),
+        false => Err(Error::Data(format!("every weight in column {column:?} is 0"))),
+    }
+}
