@@ -14,8 +14,16 @@ impl Pipeline {
     /// Fits the Laplace posterior on any labelled spectra, usually the training data.
     pub fn calibrate_laplace(&self, dataset: &Dataset, settings: &LaplaceSettings) -> Result<Self> {
         self.check_space(dataset)?;
-        let laplace = LaplaceEstimator::calibrate(self.classifier(), dataset.features(), dataset.labels(), settings)?;
-        Self::new(Parts { laplace: Some(laplace), ..self.parts.clone() })
+        let laplace = LaplaceEstimator::calibrate(
+            self.classifier(),
+            dataset.features(),
+            dataset.labels(),
+            settings,
+        )?;
+        Self::new(Parts {
+            laplace: Some(laplace),
+            ..self.parts.clone()
+        })
     }
 
     /// Calibrates sets, by group, on spectra that had no part in making the model; others are
@@ -35,8 +43,16 @@ impl Pipeline {
             groups: codes(dataset.groups()),
             ..CalibrationRecord::split(self.classifier(), dataset.features(), labels, seed)?
         };
-        let conformal = Conformalised { record, settings: settings.clone(), decisions: decisions.cloned(), pooled };
-        Self::new(Parts { conformal: Some(conformal), ..self.parts.clone() })
+        let conformal = Conformalised {
+            record,
+            settings: settings.clone(),
+            decisions: decisions.cloned(),
+            pooled,
+        };
+        Self::new(Parts {
+            conformal: Some(conformal),
+            ..self.parts.clone()
+        })
     }
 
     /// Fits one temperature on held-out spectra, which then count as seen.
@@ -51,12 +67,23 @@ impl Pipeline {
         let mean = logits.iter().fold(zeros, |sum, member| sum + member) / logits.len() as f64;
         let temperature = fit_temperature(mean.view(), &labels)?;
 
-        let members = classifier.members().iter().map(|member| member.clone().with_temperature(temperature));
+        let members = classifier
+            .members()
+            .iter()
+            .map(|member| member.clone().with_temperature(temperature));
         let members = members.collect::<ferulic_classifier::Result<_>>()?;
-        let tempered = Classifier::new(classifier.classes().to_vec(), members, classifier.threshold())?;
+        let tempered = Classifier::new(
+            classifier.classes().to_vec(),
+            members,
+            classifier.threshold(),
+        )?;
         let mut parts = self.with_classifier(tempered)?.parts;
-        parts.conformal = parts.conformal.filter(|conformal| conformal.record.folds.is_some());
-        parts.seen = parts.seen.with(dataset, &(0..dataset.len()).collect::<Vec<_>>());
+        parts.conformal = parts
+            .conformal
+            .filter(|conformal| conformal.record.folds.is_some());
+        parts.seen = parts
+            .seen
+            .with(dataset, &(0..dataset.len()).collect::<Vec<_>>());
         Self::new(parts)
     }
 
@@ -64,9 +91,13 @@ impl Pipeline {
     fn held_out_labels(&self, dataset: &Dataset) -> Result<Vec<usize>> {
         self.check_space(dataset)?;
         if dataset.is_empty() {
-            return Err(Error::Invalid("there are no spectra to calibrate on".into()));
+            return Err(Error::Invalid(
+                "there are no spectra to calibrate on".into(),
+            ));
         }
-        self.parts.seen.refuse(dataset, &(0..dataset.len()).collect::<Vec<_>>())?;
+        self.parts
+            .seen
+            .refuse(dataset, &(0..dataset.len()).collect::<Vec<_>>())?;
         Ok(self.classifier().encode(dataset.labels())?)
     }
 }

@@ -45,7 +45,9 @@ pub enum Error {
         problem: String,
     },
     /// The model lacks the calibration that a method needs.
-    #[error("the model is not calibrated for {0}; run `ferulic calibrate --method {0}` on labelled spectra")]
+    #[error(
+        "the model is not calibrated for {0}; run `ferulic calibrate --method {0}` on labelled spectra"
+    )]
     NotCalibrated(&'static str),
     /// Spectra that shaped the model were offered as held-out ones.
     #[error(

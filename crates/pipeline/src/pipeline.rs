@@ -5,13 +5,15 @@ use std::collections::HashMap;
 use ferulic_classifier::{Classifier, Device};
 use ferulic_novelty::Novelty;
 use ferulic_spectra::{Dataset, FeatureSpace, LabelRules};
-use ferulic_statistics::{ConformalSettings, DecisionRule, DecisionSettings, Drift};
+use ferulic_statistics::{ConformalSettings, DecisionRule, DecisionSettings};
 use ferulic_tables::name_some;
 use ferulic_uncertainty::internal::CalibrationRecord;
 use ferulic_uncertainty::{ConformalPredictor, LaplaceEstimator};
 
 use crate::seen::Seen;
 use crate::{Error, Provenance, Result};
+
+const DRIFT_LEVEL: f64 = 0.05;
 
 /// A conformal calibration, with the choices made on it.
 #[derive(Clone, Debug)]
@@ -27,12 +29,32 @@ pub struct Conformalised {
 }
 
 impl Conformalised {
-    pub(crate) fn predictor(&self, classifier: &Classifier, settings: &ConformalSettings, pooled: bool) -> Result<ConformalPredictor> {
-        Ok(ConformalPredictor::from_record(classifier, self.record.clone(), settings, pooled)?)
+    pub(crate) fn predictor(
+        &self,
+        classifier: &Classifier,
+        settings: &ConformalSettings,
+        pooled: bool,
+    ) -> Result<ConformalPredictor> {
+        Ok(ConformalPredictor::from_record(
+            classifier,
+            self.record.clone(),
+            settings,
+            pooled,
+        )?)
     }
 
-    pub(crate) fn decision_rule(&self, classes: &[String], pooled: bool) -> Result<Option<DecisionRule>> {
-        let rule = |settings| Ok(DecisionRule::new(&self.record.held_out(pooled)?, settings, classes)?);
+    pub(crate) fn decision_rule(
+        &self,
+        classes: &[String],
+        pooled: bool,
+    ) -> Result<Option<DecisionRule>> {
+        let rule = |settings| {
+            Ok(DecisionRule::new(
+                &self.record.held_out(pooled)?,
+                settings,
+                classes,
+            )?)
+        };
         self.decisions.as_ref().map(rule).transpose()
     }
 }
@@ -60,7 +82,9 @@ pub struct Pipeline {
 impl Pipeline {
     #[doc(hidden)]
     pub fn new(parts: Parts) -> Result<Self> {
-        let Parts { classifier, space, .. } = &parts;
+        let Parts {
+            classifier, space, ..
+        } = &parts;
         space.validate()?;
         parts.rules.validate()?;
         if space.width() != classifier.width() {
@@ -104,7 +128,10 @@ impl Pipeline {
 
     /// The settings of its sets, if it is calibrated for them.
     pub fn conformal_settings(&self) -> Option<&ConformalSettings> {
-        self.parts.conformal.as_ref().map(|conformal| &conformal.settings)
+        self.parts
+            .conformal
+            .as_ref()
+            .map(|conformal| &conformal.settings)
     }
 
     /// Its error bounds, if it makes decisions.
@@ -120,17 +147,39 @@ impl Pipeline {
     /// Puts in a classifier with the same weights, to which the Laplace posterior still belongs.
     pub(crate) fn with_classifier(&self, classifier: Classifier) -> Result<Self> {
         let moved = |laplace: &LaplaceEstimator| {
-            LaplaceEstimator::from_posteriors(&classifier, *laplace.settings(), laplace.posteriors().clone())
+            LaplaceEstimator::from_posteriors(
+                &classifier,
+                *laplace.settings(),
+                laplace.posteriors().clone(),
+            )
         };
         let laplace = self.parts.laplace.as_ref().map(moved).transpose()?;
-        Ok(Self { parts: Parts { classifier, laplace, ..self.parts.clone() } })
+        Ok(Self {
+            parts: Parts {
+                classifier,
+                laplace,
+                ..self.parts.clone()
+            },
+        })
     }
 
-    /// Tests whether a batch lies further from the training data than held-out familiar spectra do.
-    /// `distances` are results' `novelty_distance`; `groups` has an equal name for replicates.
-    /// There is no test without a novelty score, or with too few groups.
-    pub fn drift(&self, distances: &[f64], groups: &[impl AsRef<str>]) -> Option<Drift> {
-        self.parts.novelty.as_ref()?.scale().drift(distances, &codes(groups))
+    /// A notice if a batch lies further from the training data than held-out familiar spectra do,
+    /// by a two-sample test at the 5% level. `distances` are results' `novelty_distance`, and
+    /// `groups` has an equal name for replicates. There is no test with too few groups.
+    pub fn drift_notice(&self, distances: &[f64], groups: &[impl AsRef<str>]) -> Option<String> {
+        let drift = self
+            .parts
+            .novelty
+            .as_ref()?
+            .scale()
+            .drift(distances, &codes(groups))?;
+        (drift.p_value < DRIFT_LEVEL).then(|| {
+            format!(
+                "this batch has drifted from the spectra that the model was trained on (p = {:.1e}), so \
+                 its guarantees may not hold; check it on, and calibrate it with, recent labelled spectra",
+                drift.p_value
+            )
+        })
     }
 
     /// Warnings for a data set that is meant to be new to the model, and is not.
@@ -160,7 +209,9 @@ impl Pipeline {
         let (model, data) = (self.space(), dataset.space());
         let is_bare = |space: &FeatureSpace| *space == FeatureSpace::unnamed(space.width());
         if model != data && !is_bare(model) && !is_bare(data) {
-            return Err(Error::Invalid(format!("the model takes {model}, but the data are {data}; read them in the model's space")));
+            return Err(Error::Invalid(format!(
+                "the model takes {model}, but the data are {data}; read them in the model's space"
+            )));
         }
         Ok(self.classifier().check(dataset.features())?)
     }

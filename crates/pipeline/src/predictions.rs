@@ -40,7 +40,10 @@ impl Scorer<'_> {
             true => (Samples::by_name(dataset.samples()), dataset.samples()),
             false => (Samples::each_alone(dataset.len()), dataset.ids()),
         };
-        if let Some(rows) = samples.iter().find(|rows| rows.iter().any(|&row| labels[row] != labels[rows[0]])) {
+        if let Some(rows) = samples
+            .iter()
+            .find(|rows| rows.iter().any(|&row| labels[row] != labels[rows[0]]))
+        {
             return Err(Error::Invalid(format!(
                 "the replicates of sample {:?} have different labels, so they cannot be pooled; correct the labels",
                 ids[rows[0]]
@@ -75,7 +78,8 @@ impl LabelledPredictions {
         scored.sets = self.result.sets.as_ref().map(|sets| sets.view());
         scored.decisions = self.result.decisions.as_deref();
         scored.positive = self.resistant;
-        (scored.samples, scored.groups) = (Some(&samples), Some(&groups));
+        scored.samples = Some(&samples);
+        scored.groups = Some(&groups);
         Ok(Evaluation::new(&scored, seed)?)
     }
 
@@ -84,18 +88,33 @@ impl LabelledPredictions {
     pub fn split_by(&self, column: &[String]) -> Vec<(String, Self)> {
         let mut parts = std::collections::BTreeMap::<_, Vec<_>>::new();
         for (answer, &row) in self.rows.iter().enumerate() {
-            parts.entry(column.get(row).cloned().unwrap_or_default()).or_default().push((self, answer));
+            parts
+                .entry(column.get(row).cloned().unwrap_or_default())
+                .or_default()
+                .push((self, answer));
         }
-        parts.into_iter().map(|(value, answers)| (value, Self::gather(&answers))).collect()
+        parts
+            .into_iter()
+            .map(|(value, answers)| (value, Self::gather(&answers)))
+            .collect()
     }
 
     /// One or more answers, each picked by its index from predictions over the same classes.
     #[doc(hidden)]
     pub fn gather(answers: &[(&Self, usize)]) -> Self {
-        fn each<T: Clone>(answers: &[(&LabelledPredictions, usize)], field: fn(&LabelledPredictions) -> &[T]) -> Vec<T> {
-            answers.iter().map(|&(part, index)| field(part)[index].clone()).collect()
+        fn each<T: Clone>(
+            answers: &[(&LabelledPredictions, usize)],
+            field: fn(&LabelledPredictions) -> &[T],
+        ) -> Vec<T> {
+            answers
+                .iter()
+                .map(|&(part, index)| field(part)[index].clone())
+                .collect()
         }
-        let results: Vec<_> = answers.iter().map(|&(part, index)| (&part.result, index)).collect();
+        let results: Vec<_> = answers
+            .iter()
+            .map(|&(part, index)| (&part.result, index))
+            .collect();
         Self {
             classes: answers[0].0.classes.clone(),
             result: UncertaintyResult::gather(&results),

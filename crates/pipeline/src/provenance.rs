@@ -59,7 +59,11 @@ pub struct Provenance {
 impl Provenance {
     #[doc(hidden)]
     pub fn new(origin: impl Into<String>) -> Self {
-        Self { version: env!("CARGO_PKG_VERSION").into(), origin: origin.into(), ..Self::default() }
+        Self {
+            version: env!("CARGO_PKG_VERSION").into(),
+            origin: origin.into(),
+            ..Self::default()
+        }
     }
 }
 

@@ -3,8 +3,8 @@
 use ferulic_classifier::Classifier;
 use ferulic_statistics::{ConformalSettings, Decision, DecisionRule};
 use ferulic_uncertainty::{
-    ConformalPredictor, EnsembleEstimator, Estimator, LaplaceSplit, McDropout, Method, Samples, SoftmaxEstimator,
-    UncertaintyResult,
+    ConformalPredictor, EnsembleEstimator, Estimator, LaplaceSplit, McDropout, Method, Samples,
+    SoftmaxEstimator, UncertaintyResult,
 };
 use ndarray::ArrayView2;
 
@@ -79,22 +79,38 @@ impl Pipeline {
             (Method::Laplace, self.parts.laplace.is_some()),
             (Method::Conformal, self.parts.conformal.is_some()),
         ];
-        ready.into_iter().filter_map(|(method, ready)| ready.then_some(method)).collect()
+        ready
+            .into_iter()
+            .filter_map(|(method, ready)| ready.then_some(method))
+            .collect()
     }
 
     /// Prepares to score, or says what the model lacks for it.
     pub fn scorer(&self, options: &ScoringOptions) -> Result<Scorer<'_>> {
         if !(0.0..1.0).contains(&options.novelty_level) {
-            return Err(Error::Invalid(format!("the novelty level must be from 0 to below 1, not {}", options.novelty_level)));
+            return Err(Error::Invalid(format!(
+                "the novelty level must be from 0 to below 1, not {}",
+                options.novelty_level
+            )));
         }
         let (classifier, conformal) = (self.classifier(), self.parts.conformal.as_ref());
-        let pooled = options.pool.unwrap_or(conformal.is_some_and(|conformal| conformal.pooled));
+        let pooled = options
+            .pool
+            .unwrap_or(conformal.is_some_and(|conformal| conformal.pooled));
         let predictor = || {
             let conformal = conformal.ok_or(Error::NotCalibrated("conformal"))?;
-            conformal.predictor(classifier, options.conformal.as_ref().unwrap_or(&conformal.settings), pooled)
+            conformal.predictor(
+                classifier,
+                options.conformal.as_ref().unwrap_or(&conformal.settings),
+                pooled,
+            )
         };
         let is_ensemble = classifier.members().len() > 1 || options.weights.is_some();
-        let primary = match options.method.unwrap_or(if is_ensemble { Method::Ensemble } else { Method::Softmax }) {
+        let primary = match options.method.unwrap_or(if is_ensemble {
+            Method::Ensemble
+        } else {
+            Method::Softmax
+        }) {
             Method::Ensemble => {
                 let ensemble = EnsembleEstimator::new(classifier)?;
                 Primary::Ensemble(match &options.weights {
@@ -104,21 +120,38 @@ impl Pipeline {
             }
             Method::Conformal => Primary::Conformal(Box::new(predictor()?)),
             Method::McDropout => {
-                let dropout = McDropout::new(classifier).with_passes(options.passes)?.with_seed(options.seed);
-                Primary::Sampling(Box::new(if options.keep_passes { dropout.keeping_passes() } else { dropout }))
+                let dropout = McDropout::new(classifier)
+                    .with_passes(options.passes)?
+                    .with_seed(options.seed);
+                Primary::Sampling(Box::new(if options.keep_passes {
+                    dropout.keeping_passes()
+                } else {
+                    dropout
+                }))
             }
             Method::Laplace => {
-                let laplace = self.parts.laplace.clone().ok_or(Error::NotCalibrated("laplace"))?;
-                Primary::Sampling(Box::new(laplace.with_seed(options.seed).with_split(options.laplace_split)))
+                let laplace = self
+                    .parts
+                    .laplace
+                    .clone()
+                    .ok_or(Error::NotCalibrated("laplace"))?;
+                Primary::Sampling(Box::new(
+                    laplace
+                        .with_seed(options.seed)
+                        .with_split(options.laplace_split),
+                ))
             }
             _ => Primary::Softmax(SoftmaxEstimator::new(classifier)),
         };
-        let wants_sets = options.method.is_none() && (conformal.is_some() || options.conformal.is_some());
+        let wants_sets =
+            options.method.is_none() && (conformal.is_some() || options.conformal.is_some());
         Ok(Scorer {
             pipeline: self,
             primary,
             sets: wants_sets.then(predictor).transpose()?,
-            decisions: conformal.map_or(Ok(None), |conformal| conformal.decision_rule(classifier.classes(), pooled))?,
+            decisions: conformal.map_or(Ok(None), |conformal| {
+                conformal.decision_rule(classifier.classes(), pooled)
+            })?,
             pooled,
             novelty_level: options.novelty_level,
         })
@@ -144,20 +177,39 @@ impl Scorer<'_> {
     }
 
     /// A sample is as unfamiliar as its middle replicate, the further one of an even number.
-    fn add_novelty(&self, result: &mut UncertaintyResult, features: ArrayView2<f32>, samples: &Samples) {
-        let Some(novelty) = &self.pipeline.parts.novelty else { return };
+    fn add_novelty(
+        &self,
+        result: &mut UncertaintyResult,
+        features: ArrayView2<f32>,
+        samples: &Samples,
+    ) {
+        let Some(novelty) = &self.pipeline.parts.novelty else {
+            return;
+        };
         let of_spectra = novelty.distances(features);
         let middle = |rows: &[usize]| {
             let mut distances: Vec<f64> = rows.iter().map(|&row| of_spectra[row]).collect();
-            *distances.select_nth_unstable_by(rows.len() / 2, f64::total_cmp).1
+            *distances
+                .select_nth_unstable_by(rows.len() / 2, f64::total_cmp)
+                .1
         };
         let distances: Vec<f64> = samples.iter().map(middle).collect();
-        let p_values: Vec<f64> = distances.iter().map(|&distance| novelty.scale().p_value(distance)).collect();
+        let p_values: Vec<f64> = distances
+            .iter()
+            .map(|&distance| novelty.scale().p_value(distance))
+            .collect();
         let unfamiliar: Vec<bool> = p_values.iter().map(|&p| p < self.novelty_level).collect();
-        for (decision, _) in result.decisions.iter_mut().flatten().zip(&unfamiliar).filter(|(_, flagged)| **flagged) {
+        for (decision, _) in result
+            .decisions
+            .iter_mut()
+            .flatten()
+            .zip(&unfamiliar)
+            .filter(|(_, flagged)| **flagged)
+        {
             *decision = Decision::Refer;
         }
-        (result.novelty_distance, result.novelty_p, result.unfamiliar) = (Some(distances), Some(p_values), Some(unfamiliar));
+        (result.novelty_distance, result.novelty_p, result.unfamiliar) =
+            (Some(distances), Some(p_values), Some(unfamiliar));
     }
 }
 
@@ -166,10 +218,16 @@ impl Estimator for Scorer<'_> {
         self.pipeline.classifier()
     }
 
-    fn predict_samples(&self, features: ArrayView2<f32>, samples: &Samples) -> ferulic_uncertainty::Result<UncertaintyResult> {
+    fn predict_samples(
+        &self,
+        features: ArrayView2<f32>,
+        samples: &Samples,
+    ) -> ferulic_uncertainty::Result<UncertaintyResult> {
         samples.check(features.nrows())?;
         if samples.has_replicates() && !self.pooled {
-            return Err(ferulic_uncertainty::Error::Invalid("set the scoring option `pool` to pool replicates".into()));
+            return Err(ferulic_uncertainty::Error::Invalid(
+                "set the scoring option `pool` to pool replicates".into(),
+            ));
         }
         let logits = match (&self.primary, &self.decisions) {
             (Primary::Sampling(_), None) => Vec::new(),
@@ -182,18 +240,28 @@ impl Estimator for Scorer<'_> {
             Primary::Sampling(estimator) => estimator.predict_samples(features, samples)?,
         };
         if let Some(conformal) = &self.pipeline.parts.conformal {
-            let evidence = || conformal.record.evidence(self.classifier(), &logits, samples);
+            let evidence = || {
+                conformal
+                    .record
+                    .evidence(self.classifier(), &logits, samples)
+            };
             if let Some(predictor) = &self.sets {
                 result.sets = Some(predictor.sets(&evidence(), features, samples));
             }
-            result.decisions = self.decisions.as_ref().map(|rule| rule.decide(&evidence().views()));
+            result.decisions = self
+                .decisions
+                .as_ref()
+                .map(|rule| rule.decide(&evidence().views()));
         }
         self.add_novelty(&mut result, features, samples);
         Ok(result)
     }
 
     fn warnings(&self) -> Vec<String> {
-        let mut warnings = self.predictor().map(Estimator::warnings).unwrap_or_default();
+        let mut warnings = self
+            .predictor()
+            .map(Estimator::warnings)
+            .unwrap_or_default();
         if let Primary::Sampling(estimator) = &self.primary {
             warnings.extend(estimator.warnings());
         }

@@ -20,9 +20,12 @@ impl Seen {
     pub fn with(mut self, dataset: &Dataset, rows: &[usize]) -> Self {
         let features = dataset.features();
         let new = rows.iter().map(|&row| fingerprint(features.row(row)));
-        let new: Vec<u64> = new.filter(|hash| self.spectra.binary_search(hash).is_err()).collect();
+        let new: Vec<u64> = new
+            .filter(|hash| self.spectra.binary_search(hash).is_err())
+            .collect();
         self.spectra.extend(new);
-        self.groups.extend(rows.iter().filter_map(|&row| group_hash(dataset, row)));
+        self.groups
+            .extend(rows.iter().filter_map(|&row| group_hash(dataset, row)));
         self.spectra.sort_unstable();
         self.groups.sort_unstable();
         self.groups.dedup();
@@ -33,28 +36,51 @@ impl Seen {
     ///
     /// Coarse features, such as binary peaks, can be equal for different isolates. How often shows
     /// in the training data, and three times that rate is let through.
-    pub(crate) fn recognised(&self, dataset: &Dataset, rows: impl ExactSizeIterator<Item = usize>) -> Vec<usize> {
+    pub(crate) fn recognised(
+        &self,
+        dataset: &Dataset,
+        rows: impl ExactSizeIterator<Item = usize>,
+    ) -> Vec<usize> {
         let runs = self.spectra.chunk_by(|first, second| first == second);
         let repeated: usize = runs.filter(|run| run.len() > 1).map(<[u64]>::len).sum();
         let chance_rate = (3.0 * repeated as f64 / self.spectra.len().max(1) as f64).min(0.05);
         let by_chance = (chance_rate * rows.len() as f64).round() as usize;
         let features = dataset.features();
-        let found: Vec<usize> = rows.filter(|&row| self.spectra.binary_search(&fingerprint(features.row(row))).is_ok()).collect();
-        if found.len() > by_chance { found } else { Vec::new() }
+        let found: Vec<usize> = rows
+            .filter(|&row| {
+                self.spectra
+                    .binary_search(&fingerprint(features.row(row)))
+                    .is_ok()
+            })
+            .collect();
+        if found.len() > by_chance {
+            found
+        } else {
+            Vec::new()
+        }
     }
 
     /// Refuses `rows` as held-out spectra if they shaped the model.
     pub fn refuse(&self, dataset: &Dataset, rows: &[usize]) -> Result<()> {
         match self.recognised(dataset, rows.iter().copied()).as_slice() {
             [] => Ok(()),
-            seen => Err(Error::SeenInTraining { seen: seen.len(), spectra: rows.len(), example: dataset.ids()[seen[0]].clone() }),
+            seen => Err(Error::SeenInTraining {
+                seen: seen.len(),
+                spectra: rows.len(),
+                example: dataset.ids()[seen[0]].clone(),
+            }),
         }
     }
 
     /// The names of the dataset's groups that also occurred in training, each once.
     pub(crate) fn shared_groups<'a>(&self, dataset: &'a Dataset) -> Vec<&'a str> {
-        let is_shared = |&row: &usize| group_hash(dataset, row).is_some_and(|hash| self.groups.binary_search(&hash).is_ok());
-        let mut names: Vec<&str> = (0..dataset.len()).filter(is_shared).map(|row| dataset.groups()[row].as_str()).collect();
+        let is_shared = |&row: &usize| {
+            group_hash(dataset, row).is_some_and(|hash| self.groups.binary_search(&hash).is_ok())
+        };
+        let mut names: Vec<&str> = (0..dataset.len())
+            .filter(is_shared)
+            .map(|row| dataset.groups()[row].as_str())
+            .collect();
         names.sort_unstable();
         names.dedup();
         names
@@ -65,5 +91,7 @@ impl Seen {
 fn group_hash(dataset: &Dataset, row: usize) -> Option<u64> {
     let group = &dataset.groups()[row];
     let digest = (*group != dataset.ids()[row]).then(|| Sha256::digest(group))?;
-    Some(u64::from_le_bytes(std::array::from_fn(|index| digest[index])))
+    Some(u64::from_le_bytes(std::array::from_fn(|index| {
+        digest[index]
+    })))
 }

@@ -29,36 +29,76 @@ impl Assembly<'_> {
     pub fn check(&self) -> Result<()> {
         let (settings, classes) = (self.task.settings, self.task.classes);
         if settings.calibration.tune_threshold && classes.len() != 2 {
-            return Err(Error::Settings(format!("a threshold can be tuned for two classes, but there are {}", classes.len())));
+            return Err(Error::Settings(format!(
+                "a threshold can be tuned for two classes, but there are {}",
+                classes.len()
+            )));
         }
         let rows = self.conformal_rows();
         if let Some(base) = self.base {
             base.parts().seen.refuse(self.dataset, &rows)?;
         }
         if rows.is_empty() {
-            let refusal = Error::Data("decisions need calibration spectra, and none are held out".into());
-            return if settings.decisions.is_some() { Err(refusal) } else { Ok(()) };
+            let refusal =
+                Error::Data("decisions need calibration spectra, and none are held out".into());
+            return if settings.decisions.is_some() {
+                Err(refusal)
+            } else {
+                Ok(())
+            };
         }
         let guesses = Array2::from_elem((rows.len(), classes.len()), 1.0 / classes.len() as f64);
-        let held_out = self.record(&rows, guesses).held_out(settings.calibration.pool)?;
-        settings.decisions.iter().try_for_each(|decisions| DecisionRule::new(&held_out, decisions, classes).map(drop))?;
+        let held_out = self
+            .record(&rows, guesses)
+            .held_out(settings.calibration.pool)?;
+        settings
+            .decisions
+            .iter()
+            .try_for_each(|decisions| DecisionRule::new(&held_out, decisions, classes).map(drop))?;
         Ok(())
     }
 
     pub fn finish(&self, fitted: Vec<(Member, MemberHistory)>) -> Result<Pipeline> {
-        let Task { features, strata, settings, .. } = *self.task;
+        let Task {
+            features,
+            strata,
+            settings,
+            ..
+        } = *self.task;
         let (members, histories): (Vec<_>, Vec<_>) = fitted.into_iter().unzip();
-        let logits = members.iter().enumerate().map(|(index, member)| member.logits_of(features, self.plan.held_out(index)));
+        let logits = members
+            .iter()
+            .enumerate()
+            .map(|(index, member)| member.logits_of(features, self.plan.held_out(index)));
         let logits = logits.collect::<ferulic_classifier::Result<Vec<_>>>()?;
         let classifier = self.tuned_classifier(members, &logits)?;
-        let novelty = || Novelty::fit(features, &self.plan.fitting, &strata.labels, &strata.groups, self.seed);
-        let seen = self.base.map_or_else(Seen::default, |base| base.parts().seen.clone());
+        let novelty = || {
+            Novelty::fit(
+                features,
+                &self.plan.fitting,
+                &strata.labels,
+                &strata.groups,
+                self.seed,
+            )
+        };
+        let seen = self
+            .base
+            .map_or_else(Seen::default, |base| base.parts().seen.clone());
         Ok(Pipeline::new(Parts {
             space: self.dataset.space().clone(),
             rules: self.dataset.rules().clone(),
-            laplace: settings.calibration.laplace.then(|| self.laplace(&classifier)).transpose()?,
+            laplace: settings
+                .calibration
+                .laplace
+                .then(|| self.laplace(&classifier))
+                .transpose()?,
             conformal: self.conformal(&classifier, &logits)?,
-            novelty: settings.calibration.novelty.then(novelty).transpose()?.flatten(),
+            novelty: settings
+                .calibration
+                .novelty
+                .then(novelty)
+                .transpose()?
+                .flatten(),
             seen: seen.with(self.dataset, &self.plan.fitting),
             provenance: self.provenance(histories),
             classifier,
@@ -71,29 +111,65 @@ impl Assembly<'_> {
         let (rows, logits) = match self.plan.resampling {
             Resampling::Folds => (self.rows_by_fold(), stacked(logits)),
             _ => {
-                let sum = logits[1..].iter().fold(logits[0].clone(), |sum, member| sum + member);
+                let sum = logits[1..]
+                    .iter()
+                    .fold(logits[0].clone(), |sum, member| sum + member);
                 (self.plan.validation.clone(), sum / logits.len() as f64)
             }
         };
-        let labels: Vec<usize> = rows.iter().map(|&row| self.task.strata.labels[row]).collect();
+        let labels: Vec<usize> = rows
+            .iter()
+            .map(|&row| self.task.strata.labels[row])
+            .collect();
         let temperature = match wanted.temperature && !rows.is_empty() {
             true => fit_temperature(logits.view(), &labels)?,
             false => 1.0,
         };
-        let threshold = (wanted.tune_threshold && !rows.is_empty())
-            .then(|| tune_threshold(&probabilities(logits.view(), temperature).column(1).to_vec(), &labels));
-        let members = members.into_iter().map(|member| member.with_temperature(temperature));
-        Ok(Classifier::new(self.task.classes.to_vec(), members.collect::<ferulic_classifier::Result<_>>()?, threshold)?)
+        let threshold = (wanted.tune_threshold && !rows.is_empty()).then(|| {
+            tune_threshold(
+                &probabilities(logits.view(), temperature).column(1).to_vec(),
+                &labels,
+            )
+        });
+        let members = members
+            .into_iter()
+            .map(|member| member.with_temperature(temperature));
+        Ok(Classifier::new(
+            self.task.classes.to_vec(),
+            members.collect::<ferulic_classifier::Result<_>>()?,
+            threshold,
+        )?)
     }
 
     fn laplace(&self, classifier: &Classifier) -> Result<LaplaceEstimator> {
-        let Task { features, strata, settings, .. } = *self.task;
+        let Task {
+            features,
+            strata,
+            settings,
+            ..
+        } = *self.task;
         let members = classifier.members().iter().zip(&self.plan.members);
-        let posteriors = members.map(|(member, rows)| Posterior::fit(member, &settings.laplace, features, &strata.labels, &rows.training));
-        Ok(LaplaceEstimator::from_posteriors(classifier, settings.laplace, posteriors.collect::<ferulic_uncertainty::Result<_>>()?)?)
+        let posteriors = members.map(|(member, rows)| {
+            Posterior::fit(
+                member,
+                &settings.laplace,
+                features,
+                &strata.labels,
+                &rows.training,
+            )
+        });
+        Ok(LaplaceEstimator::from_posteriors(
+            classifier,
+            settings.laplace,
+            posteriors.collect::<ferulic_uncertainty::Result<_>>()?,
+        )?)
     }
 
-    fn conformal(&self, classifier: &Classifier, out_of_fold: &[Array2<f64>]) -> Result<Option<Conformalised>> {
+    fn conformal(
+        &self,
+        classifier: &Classifier,
+        out_of_fold: &[Array2<f64>],
+    ) -> Result<Option<Conformalised>> {
         let rows = self.conformal_rows();
         if rows.is_empty() {
             return Ok(None);
@@ -103,7 +179,10 @@ impl Assembly<'_> {
         } else {
             let mut sum = Array2::zeros((rows.len(), classifier.classes().len()));
             for member in classifier.members() {
-                sum += &probabilities(member.logits_of(self.task.features, &rows)?.view(), member.temperature());
+                sum += &probabilities(
+                    member.logits_of(self.task.features, &rows)?.view(),
+                    member.temperature(),
+                );
             }
             sum / classifier.members().len() as f64
         };
@@ -117,35 +196,62 @@ impl Assembly<'_> {
     }
 
     fn rows_by_fold(&self) -> Vec<usize> {
-        self.plan.members.iter().flat_map(|member| member.left_out.iter().copied()).collect()
+        self.plan
+            .members
+            .iter()
+            .flat_map(|member| member.left_out.iter().copied())
+            .collect()
     }
 
     fn conformal_rows(&self) -> Vec<usize> {
-        if self.plan.cross_conformal { self.rows_by_fold() } else { self.plan.calibration.clone() }
+        if self.plan.cross_conformal {
+            self.rows_by_fold()
+        } else {
+            self.plan.calibration.clone()
+        }
     }
 
     fn record(&self, rows: &[usize], probabilities: Array2<f64>) -> CalibrationRecord {
-        let coded = |names: &[String]| codes(&rows.iter().map(|&row| &names[row]).collect::<Vec<_>>());
-        let folds = self.plan.members.iter().enumerate().flat_map(|(fold, member)| member.left_out.iter().map(move |_| fold));
+        let coded =
+            |names: &[String]| codes(&rows.iter().map(|&row| &names[row]).collect::<Vec<_>>());
+        let folds = self
+            .plan
+            .members
+            .iter()
+            .enumerate()
+            .flat_map(|(fold, member)| member.left_out.iter().map(move |_| fold));
         CalibrationRecord {
             probabilities,
-            labels: rows.iter().map(|&row| self.task.strata.labels[row]).collect(),
+            labels: rows
+                .iter()
+                .map(|&row| self.task.strata.labels[row])
+                .collect(),
             samples: coded(self.dataset.samples()),
             groups: coded(self.dataset.groups()),
-            fingerprints: rows.iter().map(|&row| fingerprint(self.task.features.row(row))).collect(),
+            fingerprints: rows
+                .iter()
+                .map(|&row| fingerprint(self.task.features.row(row)))
+                .collect(),
             folds: self.plan.cross_conformal.then(|| folds.collect()),
             seed: self.seed,
         }
     }
 
     fn provenance(&self, members: Vec<MemberHistory>) -> Provenance {
-        let Task { strata, settings, .. } = *self.task;
-        let mut provenance = Provenance::new(if self.base.is_some() { "fine-tuned" } else { "trained" });
+        let Task {
+            strata, settings, ..
+        } = *self.task;
+        let mut provenance = Provenance::new(if self.base.is_some() {
+            "fine-tuned"
+        } else {
+            "trained"
+        });
         provenance.seed = Some(self.seed);
         provenance.settings = serde_json::to_value(settings).expect("settings have only text keys");
         provenance.resampling = (members.len() > 1).then_some(self.plan.resampling);
         provenance.parts = self.plan.parts(strata);
-        provenance.class_counts = strata.class_counts(&[&self.plan.fitting[..], &self.plan.calibration].concat());
+        provenance.class_counts =
+            strata.class_counts(&[&self.plan.fitting[..], &self.plan.calibration].concat());
         provenance.warnings = self.warnings(&members);
         provenance.members = members;
         provenance
@@ -155,7 +261,11 @@ impl Assembly<'_> {
         let settings = self.task.settings;
         let mut warnings = Vec::new();
         let numbers = |is_affected: fn(&MemberHistory) -> bool| -> Vec<String> {
-            (1..).zip(members).filter(|(_, member)| is_affected(member)).map(|(number, _): (usize, _)| number.to_string()).collect()
+            (1..)
+                .zip(members)
+                .filter(|(_, member)| is_affected(member))
+                .map(|(number, _): (usize, _)| number.to_string())
+                .collect()
         };
         let stalled = numbers(|member| !member.converged);
         if !stalled.is_empty() {
@@ -164,7 +274,10 @@ impl Assembly<'_> {
                 name_some(&stalled)
             ));
         }
-        let missing: std::collections::BTreeSet<_> = members.iter().flat_map(|member| &member.missing_classes).collect();
+        let missing: std::collections::BTreeSet<_> = members
+            .iter()
+            .flat_map(|member| &member.missing_classes)
+            .collect();
         if !missing.is_empty() {
             warnings.push(format!(
                 "member {} trained without any spectrum of a class ({}), which itself creates disagreement; those classes need more groups",
@@ -172,12 +285,23 @@ impl Assembly<'_> {
                 name_some(missing)
             ));
         }
-        let wants_validation = settings.training.patience > 0 && settings.calibration.validation_share > 0.0;
-        if wants_validation && self.plan.members.iter().any(|member| member.validation.is_empty()) {
+        let wants_validation =
+            settings.training.patience > 0 && settings.calibration.validation_share > 0.0;
+        if wants_validation
+            && self
+                .plan
+                .members
+                .iter()
+                .any(|member| member.validation.is_empty())
+        {
             warnings.push("there are too few groups to hold any out for validation, so training did not stop early".into());
         }
-        if settings.calibration.scheme != CalibrationScheme::None && self.conformal_rows().is_empty() {
-            warnings.push("no spectra were held out for calibration, so the model gives no sets".into());
+        if settings.calibration.scheme != CalibrationScheme::None
+            && self.conformal_rows().is_empty()
+        {
+            warnings.push(
+                "no spectra were held out for calibration, so the model gives no sets".into(),
+            );
         }
         warnings
     }

@@ -54,73 +54,136 @@ struct Fold {
 
 impl Trainer {
     /// Trains one whole model for each fold, and scores the rows that it did not see.
-    pub fn cross_validate(&self, dataset: &Dataset, folds: &Folds, scoring: &ScoringOptions) -> Result<CrossValidation> {
+    pub fn cross_validate(
+        &self,
+        dataset: &Dataset,
+        folds: &Folds,
+        scoring: &ScoringOptions,
+    ) -> Result<CrossValidation> {
         let targets = self.targets(dataset)?;
         let mut warnings = Vec::new();
         let folds = match folds {
             Folds::Stratified(count) => stratified(&targets.strata, *count, self.seed)?,
             Folds::Column(column) => by_column(dataset, column, &mut warnings)?,
-            Folds::Forward { column, folds } => forward(&dataset.dates(column)?, &targets.strata, *folds, &mut warnings)?,
+            Folds::Forward { column, folds } => forward(
+                &dataset.dates(column)?,
+                &targets.strata,
+                *folds,
+                &mut warnings,
+            )?,
         };
         let device = self.open_device(dataset, folds.len())?;
         let done = AtomicU64::new(0);
         let reporter = Reporter::new(self.callback.as_deref(), &done).divided(folds.len());
         let run = |fold: &Fold| -> Result<_> {
-            let (pipeline, aligned) = self.fit_rows(dataset, &targets, &fold.training, &device, reporter)?;
+            let (pipeline, aligned) =
+                self.fit_rows(dataset, &targets, &fold.training, &device, reporter)?;
             let scorer = pipeline.scorer(scoring)?;
-            let mut predictions = scorer.predict_labelled(&aligned.as_ref().unwrap_or(dataset).subset(&fold.test))?;
-            predictions.rows.iter_mut().for_each(|row| *row = fold.test[*row]);
-            Ok((predictions, pipeline.provenance().clone(), scorer.warnings()))
+            let mut predictions =
+                scorer.predict_labelled(&aligned.as_ref().unwrap_or(dataset).subset(&fold.test))?;
+            predictions
+                .rows
+                .iter_mut()
+                .for_each(|row| *row = fold.test[*row]);
+            Ok((
+                predictions,
+                pipeline.provenance().clone(),
+                scorer.warnings(),
+            ))
         };
         // An ensemble's members already fill the cores.
-        let workers = if device.is_gpu() || self.settings.ensemble.members > 1 { 1 } else { usize::MAX };
+        let workers = if device.is_gpu() || self.settings.ensemble.members > 1 {
+            1
+        } else {
+            usize::MAX
+        };
         let outcomes = run_jobs(folds.len(), workers, |index| {
             run(&folds[index]).map_err(|cause| match cause {
                 Error::Cancelled => cause,
-                cause => Error::Fold { fold: folds[index].name.clone(), cause: Box::new(cause) },
+                cause => Error::Fold {
+                    fold: folds[index].name.clone(),
+                    cause: Box::new(cause),
+                },
             })
         })?;
 
         let mut answers = BTreeMap::new();
         for (fold, (predictions, provenance, scoring_warnings)) in folds.iter().zip(&outcomes) {
-            answers.extend(predictions.rows.iter().enumerate().map(|(answer, &row)| (row, (fold, predictions, answer))));
+            answers.extend(
+                predictions
+                    .rows
+                    .iter()
+                    .enumerate()
+                    .map(|(answer, &row)| (row, (fold, predictions, answer))),
+            );
             for warning in provenance.warnings.iter().chain(scoring_warnings) {
                 if !warnings.contains(warning) {
                     warnings.push(warning.clone());
                 }
             }
         }
-        let picked: Vec<_> = answers.values().map(|&(_, predictions, answer)| (predictions, answer)).collect();
+        let picked: Vec<_> = answers
+            .values()
+            .map(|&(_, predictions, answer)| (predictions, answer))
+            .collect();
         Ok(CrossValidation {
             predictions: LabelledPredictions::gather(&picked),
-            folds: answers.values().map(|(fold, ..)| fold.name.clone()).collect(),
-            models: outcomes.iter().map(|(_, provenance, _)| provenance.clone()).collect(),
+            folds: answers
+                .values()
+                .map(|(fold, ..)| fold.name.clone())
+                .collect(),
+            models: outcomes
+                .iter()
+                .map(|(_, provenance, _)| provenance.clone())
+                .collect(),
             warnings,
         })
     }
 }
 
 fn leaving_out(name: String, test: Vec<usize>, rows: usize) -> Fold {
-    Fold { name, training: without(&(0..rows).collect::<Vec<_>>(), &test), test }
+    Fold {
+        name,
+        training: without(&(0..rows).collect::<Vec<_>>(), &test),
+        test,
+    }
 }
 
 fn stratified(strata: &Strata, count: usize, seed: u64) -> Result<Vec<Fold>> {
     let rows: Vec<usize> = (0..strata.labels.len()).collect();
     let groups = strata.grouped(&rows).len();
     if !(2..=groups).contains(&count) {
-        return Err(Error::Data(format!("{count} folds cannot be made of {groups} groups; ask for between 2 and as many as there are groups")));
+        return Err(Error::Data(format!(
+            "{count} folds cannot be made of {groups} groups; ask for between 2 and as many as there are groups"
+        )));
     }
-    let folds = strata.folds(&rows, count, &mut generator(derive_seed(seed, [count as u64]), Stream::Split));
-    Ok(folds.into_iter().enumerate().map(|(index, test)| leaving_out(index.to_string(), test, rows.len())).collect())
+    let folds = strata.folds(
+        &rows,
+        count,
+        &mut generator(derive_seed(seed, [count as u64]), Stream::Split),
+    );
+    Ok(folds
+        .into_iter()
+        .enumerate()
+        .map(|(index, test)| leaving_out(index.to_string(), test, rows.len()))
+        .collect())
 }
 
 fn by_column(dataset: &Dataset, column: &str, warnings: &mut Vec<String>) -> Result<Vec<Fold>> {
     let mut tests = BTreeMap::<&str, Vec<usize>>::new();
     let mut fold_of_group = BTreeMap::new();
     let mut crossing = BTreeSet::new();
-    for (row, (fold, group)) in dataset.column(column)?.iter().zip(dataset.groups()).enumerate() {
+    for (row, (fold, group)) in dataset
+        .column(column)?
+        .iter()
+        .zip(dataset.groups())
+        .enumerate()
+    {
         if fold.is_empty() {
-            return Err(Error::Data(format!("spectrum {:?} has no value in column {column:?}; fill it in, or leave that row out", dataset.ids()[row])));
+            return Err(Error::Data(format!(
+                "spectrum {:?} has no value in column {column:?}; fill it in, or leave that row out",
+                dataset.ids()[row]
+            )));
         }
         tests.entry(fold).or_default().push(row);
         if *fold_of_group.entry(group).or_insert(fold) != fold {
@@ -128,7 +191,9 @@ fn by_column(dataset: &Dataset, column: &str, warnings: &mut Vec<String>) -> Res
         }
     }
     if tests.len() < 2 {
-        return Err(Error::Data(format!("column {column:?} has one value only, and cross-validation needs two folds or more")));
+        return Err(Error::Data(format!(
+            "column {column:?} has one value only, and cross-validation needs two folds or more"
+        )));
     }
     if !crossing.is_empty() {
         warnings.push(format!(
@@ -137,10 +202,18 @@ fn by_column(dataset: &Dataset, column: &str, warnings: &mut Vec<String>) -> Res
             name_some(&crossing)
         ));
     }
-    Ok(tests.into_iter().map(|(name, test)| leaving_out(name.into(), test, dataset.len())).collect())
+    Ok(tests
+        .into_iter()
+        .map(|(name, test)| leaving_out(name.into(), test, dataset.len()))
+        .collect())
 }
 
-fn forward(days: &[i64], strata: &Strata, count: usize, warnings: &mut Vec<String>) -> Result<Vec<Fold>> {
+fn forward(
+    days: &[i64],
+    strata: &Strata,
+    count: usize,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Fold>> {
     let mut sorted = days.to_vec();
     sorted.sort_unstable();
     // Each period starts on a day of its own, so that no day is both past and future.
@@ -148,11 +221,16 @@ fn forward(days: &[i64], strata: &Strata, count: usize, warnings: &mut Vec<Strin
     for period in 1..=count.min(days.len()) {
         let previous = starts[period - 1];
         let from = period * days.len() / (count.saturating_add(1));
-        let Some(&start) = sorted[from..].iter().find(|&&day| day > previous) else { break };
+        let Some(&start) = sorted[from..].iter().find(|&&day| day > previous) else {
+            break;
+        };
         starts.push(start);
     }
     if count == 0 || starts.len() <= count {
-        return Err(Error::Data(format!("the dates allow {} forward folds, not {count}", starts.len() - 1)));
+        return Err(Error::Data(format!(
+            "the dates allow {} forward folds, not {count}",
+            starts.len() - 1
+        )));
     }
     starts.push(i64::MAX);
 
@@ -182,12 +260,23 @@ mod tests {
     #[test]
     fn forward_folds_train_only_on_earlier_days_of_other_groups() {
         let days: Vec<i64> = (0..60).map(|row| (row * 7) % 20).collect();
-        let strata = Strata { labels: vec![0; 60], groups: (0..60).map(|row| row / 2).collect(), classes: 1 };
+        let strata = Strata {
+            labels: vec![0; 60],
+            groups: (0..60).map(|row| row / 2).collect(),
+            classes: 1,
+        };
         let mut warnings = Vec::new();
         let folds = forward(&days, &strata, 3, &mut warnings).unwrap();
-        assert_eq!(folds.iter().map(|fold| fold.test.len()).collect::<Vec<_>>(), [15; 3]);
+        assert_eq!(
+            folds.iter().map(|fold| fold.test.len()).collect::<Vec<_>>(),
+            [15; 3]
+        );
         for fold in &folds {
-            for (&past, &tested) in fold.training.iter().flat_map(|past| fold.test.iter().map(move |tested| (past, tested))) {
+            for (&past, &tested) in fold
+                .training
+                .iter()
+                .flat_map(|past| fold.test.iter().map(move |tested| (past, tested)))
+            {
                 assert!(days[past] < days[tested] && strata.groups[past] != strata.groups[tested]);
             }
         }
@@ -196,9 +285,16 @@ mod tests {
 
     #[test]
     fn two_years_allow_one_forward_fold_and_no_more() {
-        let strata = Strata { labels: vec![0; 6], groups: (0..6).collect(), classes: 1 };
+        let strata = Strata {
+            labels: vec![0; 6],
+            groups: (0..6).collect(),
+            classes: 1,
+        };
         let days = [0, 0, 0, 0, 0, 365];
-        assert_eq!(forward(&days, &strata, 1, &mut Vec::new()).unwrap()[0].test, [5]);
+        assert_eq!(
+            forward(&days, &strata, 1, &mut Vec::new()).unwrap()[0].test,
+            [5]
+        );
         assert!(forward(&days, &strata, 2, &mut Vec::new()).is_err());
     }
 }

@@ -9,7 +9,9 @@ pub enum Error {
     #[error("{0}")]
     Data(String),
     /// The loss grew without bound.
-    #[error("training diverged in epoch {epoch}, so no model was made; lower the learning rate, or choose an input transform")]
+    #[error(
+        "training diverged in epoch {epoch}, so no model was made; lower the learning rate, or choose an input transform"
+    )]
     Diverged {
         /// From 1.
         epoch: usize,

@@ -16,7 +16,7 @@ pub use cross_validation::{CrossValidation, Folds};
 pub use error::{Error, Result};
 pub use progress::Progress;
 pub use settings::{
-    Augmentation, Averaging, CalibrationScheme, CalibrationSettings, ClassWeights, EnsembleSettings, FineTuning,
-    InputSettings, LossSettings, Schedule, Settings,
+    Augmentation, Averaging, CalibrationScheme, CalibrationSettings, ClassWeights,
+    EnsembleSettings, FineTuning, InputSettings, LossSettings, Schedule, Settings,
 };
 pub use trainer::Trainer;

@@ -43,8 +43,14 @@ impl Plan {
         let random = &mut generator(seed, Stream::Split);
         let (ensemble, shares) = (&settings.ensemble, &settings.calibration);
         let (count, resampling) = match (ensemble.members, shares.scheme, ensemble.resampling) {
-            (_, CalibrationScheme::Cross, Resampling::BootstrapSpectra | Resampling::BootstrapGroups) => {
-                return Err(Error::Settings("cross-conformal needs fold models, so it cannot go with a bootstrap".into()));
+            (
+                _,
+                CalibrationScheme::Cross,
+                Resampling::BootstrapSpectra | Resampling::BootstrapGroups,
+            ) => {
+                return Err(Error::Settings(
+                    "cross-conformal needs fold models, so it cannot go with a bootstrap".into(),
+                ));
             }
             (1, CalibrationScheme::Cross, _) => (CROSS_CONFORMAL_MEMBERS, Resampling::Folds),
             (members, CalibrationScheme::Cross, _) => (members, Resampling::Folds),
@@ -53,16 +59,27 @@ impl Plan {
         };
         let has_folds = resampling == Resampling::Folds;
         let cross_conformal = match shares.scheme {
-            CalibrationScheme::Auto => has_folds && strata.grouped(rows).len() < CROSS_CONFORMAL_BELOW_GROUPS,
+            CalibrationScheme::Auto => {
+                has_folds && strata.grouped(rows).len() < CROSS_CONFORMAL_BELOW_GROUPS
+            }
             scheme => scheme == CalibrationScheme::Cross,
         };
         let splits = !cross_conformal && shares.scheme != CalibrationScheme::None;
 
         let mut fitting = rows.to_vec();
-        let calibration = strata.hold_out(&mut fitting, if splits { shares.conformal_share } else { 0.0 }, random);
+        let calibration = strata.hold_out(
+            &mut fitting,
+            if splits { shares.conformal_share } else { 0.0 },
+            random,
+        );
         let stops_early = settings.training.patience > 0;
-        let validates = stops_early || (!has_folds && (shares.temperature || shares.tune_threshold));
-        let validation_share = if validates { shares.validation_share * rows.len() as f64 / fitting.len() as f64 } else { 0.0 };
+        let validates =
+            stops_early || (!has_folds && (shares.temperature || shares.tune_threshold));
+        let validation_share = if validates {
+            shares.validation_share * rows.len() as f64 / fitting.len() as f64
+        } else {
+            0.0
+        };
         let member_seed = |index: usize| derive_seed(seed, [Stream::Member as u64, index as u64]);
 
         let mut validation = Vec::new();
@@ -71,26 +88,46 @@ impl Plan {
             if groups < 2 {
                 return Err(Error::Data("all training spectra are of one group, so none can be held out; check the group column".into()));
             }
-            let folds = strata.folds(&fitting, count.min(groups), random).into_iter().enumerate();
+            let folds = strata
+                .folds(&fitting, count.min(groups), random)
+                .into_iter()
+                .enumerate();
             folds
                 .map(|(index, left_out)| {
                     let mut training = without(&fitting, &left_out);
                     let validation = strata.hold_out(&mut training, validation_share, random);
-                    MemberRows { training, validation, left_out, seed: member_seed(index) }
+                    MemberRows {
+                        training,
+                        validation,
+                        left_out,
+                        seed: member_seed(index),
+                    }
                 })
                 .collect()
         } else {
             let mut training = fitting.clone();
             validation = strata.hold_out(&mut training, validation_share, random);
             let member = |seed| MemberRows {
-                training: resample(strata, &training, resampling, &mut generator(seed, Stream::Resample)),
+                training: resample(
+                    strata,
+                    &training,
+                    resampling,
+                    &mut generator(seed, Stream::Resample),
+                ),
                 validation: validation.clone(),
                 left_out: Vec::new(),
                 seed,
             };
             (0..count).map(member_seed).map(member).collect()
         };
-        Ok(Self { members, resampling, fitting, validation, calibration, cross_conformal })
+        Ok(Self {
+            members,
+            resampling,
+            fitting,
+            validation,
+            calibration,
+            cross_conformal,
+        })
     }
 
     /// For each member, the rows on which its temperature and threshold are fitted.
@@ -104,7 +141,10 @@ impl Plan {
     /// The parts, as they are reported.
     pub fn parts(&self, strata: &Strata) -> Vec<Part> {
         let training = match (self.resampling, self.cross_conformal) {
-            (Resampling::Folds, true) => format!("training and cross-conformal calibration, in {} folds", self.members.len()),
+            (Resampling::Folds, true) => format!(
+                "training and cross-conformal calibration, in {} folds",
+                self.members.len()
+            ),
             (Resampling::Folds, false) => format!("training, in {} folds", self.members.len()),
             _ => "training".into(),
         };
@@ -118,17 +158,30 @@ impl Plan {
             (part.name, part.spectra, part.groups) = (name, rows.len(), strata.grouped(rows).len());
             part
         };
-        parts.into_iter().filter(|(_, rows)| !rows.is_empty()).map(describe).collect()
+        parts
+            .into_iter()
+            .filter(|(_, rows)| !rows.is_empty())
+            .map(describe)
+            .collect()
     }
 }
 
-fn resample(strata: &Strata, rows: &[usize], resampling: Resampling, random: &mut ChaCha8Rng) -> Vec<usize> {
+fn resample(
+    strata: &Strata,
+    rows: &[usize],
+    resampling: Resampling,
+    random: &mut ChaCha8Rng,
+) -> Vec<usize> {
     let units = match resampling {
         Resampling::BootstrapSpectra => rows.iter().map(|&row| vec![row]).collect(),
         Resampling::BootstrapGroups => strata.grouped(rows),
         _ => return rows.to_vec(),
     };
-    (0..units.len()).filter_map(|_| units.choose(random)).flatten().copied().collect()
+    (0..units.len())
+        .filter_map(|_| units.choose(random))
+        .flatten()
+        .copied()
+        .collect()
 }
 
 #[cfg(test)]
@@ -138,20 +191,48 @@ mod tests {
     use super::*;
 
     fn plan(toml: &str) -> (Strata, Plan) {
-        let strata = Strata { labels: (0..300).map(|row| row / 3 % 2).collect(), groups: (0..300).map(|row| row / 3).collect(), classes: 2 };
-        let plan = Plan::new(&strata, &(0..300).collect::<Vec<_>>(), &Settings::from_toml(toml).unwrap(), 0).unwrap();
+        let strata = Strata {
+            labels: (0..300).map(|row| row / 3 % 2).collect(),
+            groups: (0..300).map(|row| row / 3).collect(),
+            classes: 2,
+        };
+        let plan = Plan::new(
+            &strata,
+            &(0..300).collect::<Vec<_>>(),
+            &Settings::from_toml(toml).unwrap(),
+            0,
+        )
+        .unwrap();
         (strata, plan)
     }
 
     #[test]
     fn no_group_has_two_roles_for_any_member() {
-        for toml in ["base = 'mlp'", "training.patience = 3", "calibration.scheme = 'split'", "ensemble.resampling = 'bootstrap-spectra'"] {
+        for toml in [
+            "base = 'mlp'",
+            "training.patience = 3",
+            "calibration.scheme = 'split'",
+            "ensemble.resampling = 'bootstrap-spectra'",
+        ] {
             let (strata, plan) = plan(toml);
             for member in &plan.members {
-                let roles = [&member.training, &member.validation, &member.left_out, &plan.calibration];
-                let groups = roles.map(|rows| rows.iter().map(|&row| strata.groups[row]).collect::<BTreeSet<_>>());
+                let roles = [
+                    &member.training,
+                    &member.validation,
+                    &member.left_out,
+                    &plan.calibration,
+                ];
+                let groups = roles.map(|rows| {
+                    rows.iter()
+                        .map(|&row| strata.groups[row])
+                        .collect::<BTreeSet<_>>()
+                });
                 let distinct: BTreeSet<_> = groups.iter().flatten().collect();
-                assert_eq!(distinct.len(), groups.iter().map(BTreeSet::len).sum::<usize>(), "{toml}");
+                assert_eq!(
+                    distinct.len(),
+                    groups.iter().map(BTreeSet::len).sum::<usize>(),
+                    "{toml}"
+                );
             }
         }
     }
@@ -160,14 +241,28 @@ mod tests {
     fn cross_conformal_stops_early_on_other_rows_than_the_fold() {
         let (_, plan) = plan("base = 'mlp'\ncalibration.scheme = 'cross'");
         assert!(plan.cross_conformal && plan.calibration.is_empty());
-        assert_eq!(plan.members.iter().map(|member| member.left_out.len()).collect::<Vec<_>>(), [60; 5]);
-        assert!(plan.members.iter().all(|member| !member.validation.is_empty()));
+        assert_eq!(
+            plan.members
+                .iter()
+                .map(|member| member.left_out.len())
+                .collect::<Vec<_>>(),
+            [60; 5]
+        );
+        assert!(
+            plan.members
+                .iter()
+                .all(|member| !member.validation.is_empty())
+        );
     }
 
     #[test]
     fn a_bootstrap_of_groups_repeats_whole_groups_and_differs_by_member() {
         let (strata, plan) = plan("ensemble = { members = 2, resampling = 'bootstrap-groups' }");
-        let sizes: Vec<usize> = strata.grouped(&plan.members[0].training).iter().map(Vec::len).collect();
+        let sizes: Vec<usize> = strata
+            .grouped(&plan.members[0].training)
+            .iter()
+            .map(Vec::len)
+            .collect();
         assert!(sizes.iter().all(|size| size % 3 == 0) && sizes.iter().any(|&size| size > 3));
         assert_ne!(plan.members[0].training, plan.members[1].training);
     }

@@ -32,19 +32,31 @@ pub(crate) struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub fn new(callback: Option<&'a Callback>, done: &'a AtomicU64) -> Self {
-        Self { callback, done, share: 1.0 }
+        Self {
+            callback,
+            done,
+            share: 1.0,
+        }
     }
 
     /// The reporter of each of `count` equal pieces of this work.
     pub fn divided(self, count: usize) -> Self {
-        Self { share: self.share / count as f64, ..self }
+        Self {
+            share: self.share / count as f64,
+            ..self
+        }
     }
 
     /// Counts `share` of this work as done.
     pub fn advance(self, share: f64, last_epoch: Option<Epoch>) -> Result<()> {
         let units = (share * self.share * WHOLE) as u64;
         let share_done = (self.done.fetch_add(units, Ordering::Relaxed) + units) as f64 / WHOLE;
-        match self.callback.map(|callback| callback(&Progress { share_done, last_epoch })) {
+        match self.callback.map(|callback| {
+            callback(&Progress {
+                share_done,
+                last_epoch,
+            })
+        }) {
             Some(ControlFlow::Break(())) => Err(Error::Cancelled),
             _ => Ok(()),
         }

@@ -20,7 +20,8 @@ impl Strata {
     /// `rows`, one list for each group.
     pub fn grouped(&self, rows: &[usize]) -> Vec<Vec<usize>> {
         let mut groups = BTreeMap::<usize, Vec<usize>>::new();
-        rows.iter().for_each(|&row| groups.entry(self.groups[row]).or_default().push(row));
+        rows.iter()
+            .for_each(|&row| groups.entry(self.groups[row]).or_default().push(row));
         groups.into_values().collect()
     }
 
@@ -38,7 +39,12 @@ impl Strata {
         let totals = self.class_counts(rows);
         let mut groups = self.grouped(rows);
         groups.shuffle(random);
-        groups.sort_by_cached_key(|group| group.iter().map(|&row| (totals[self.labels[row]], self.labels[row])).min());
+        groups.sort_by_cached_key(|group| {
+            group
+                .iter()
+                .map(|&row| (totals[self.labels[row]], self.labels[row]))
+                .min()
+        });
 
         let mut parts = vec![Vec::new(); shares.len()];
         // By part and class: the rows that its share entitles it to so far, less those that it has.
@@ -49,14 +55,23 @@ impl Strata {
                 labels().for_each(|label| shortfall[label] += share);
             }
             let lag = |part: usize| {
-                let in_these_classes: f64 = labels().map(|label| shortfalls[part][label] / totals[label] as f64).sum();
+                let in_these_classes: f64 = labels()
+                    .map(|label| shortfalls[part][label] / totals[label] as f64)
+                    .sum();
                 (in_these_classes, shortfalls[part].iter().sum::<f64>())
             };
             let lags_more = |&first: &usize, &second: &usize| {
                 let (first, second) = (lag(first), lag(second));
-                if (first.0 - second.0).abs() > TIE { first.0.total_cmp(&second.0) } else { first.1.total_cmp(&second.1) }
+                if (first.0 - second.0).abs() > TIE {
+                    first.0.total_cmp(&second.0)
+                } else {
+                    first.1.total_cmp(&second.1)
+                }
             };
-            let part = (0..shares.len()).filter(|&part| shares[part] > 0.0).max_by(lags_more).unwrap_or(0);
+            let part = (0..shares.len())
+                .filter(|&part| shares[part] > 0.0)
+                .max_by(lags_more)
+                .unwrap_or(0);
             labels().for_each(|label| shortfalls[part][label] -= 1.0);
             parts[part].extend(group);
         }
@@ -68,7 +83,12 @@ impl Strata {
     pub fn folds(&self, rows: &[usize], count: usize, random: &mut ChaCha8Rng) -> Vec<Vec<usize>> {
         let mut folds = self.deal(rows, &vec![1.0 / count as f64; count], random);
         while let Some(empty) = folds.iter().position(Vec::is_empty) {
-            let (fullest, groups) = folds.iter().map(|fold| self.grouped(fold)).enumerate().max_by_key(|(_, groups)| groups.len()).expect("there are folds");
+            let (fullest, groups) = folds
+                .iter()
+                .map(|fold| self.grouped(fold))
+                .enumerate()
+                .max_by_key(|(_, groups)| groups.len())
+                .expect("there are folds");
             folds[fullest].retain(|row| !groups[0].contains(row));
             folds[empty].clone_from(&groups[0]);
         }
@@ -77,19 +97,34 @@ impl Strata {
 
     /// Takes about `share` of `rows` out of them, leaving every class that they have. Where classes
     /// are too small for that share, it takes one group that can be spared, if there is one.
-    pub fn hold_out(&self, rows: &mut Vec<usize>, share: f64, random: &mut ChaCha8Rng) -> Vec<usize> {
+    pub fn hold_out(
+        &self,
+        rows: &mut Vec<usize>,
+        share: f64,
+        random: &mut ChaCha8Rng,
+    ) -> Vec<usize> {
         if share == 0.0 {
             return Vec::new();
         }
         let share = share.min(0.499);
-        let mut held = self.deal(rows, &[1.0 - share, share], random).swap_remove(1);
+        let mut held = self
+            .deal(rows, &[1.0 - share, share], random)
+            .swap_remove(1);
         let totals = self.class_counts(rows);
         let exhausts = |taken: &[usize]| -> Vec<bool> {
-            self.class_counts(taken).iter().zip(&totals).map(|(taken, total)| taken == total).collect()
+            self.class_counts(taken)
+                .iter()
+                .zip(&totals)
+                .map(|(taken, total)| taken == total)
+                .collect()
         };
         // A rare class can sit in a mixed group, which was dealt by its other classes.
         let exhausted = exhausts(&held);
-        let needed: Vec<usize> = held.iter().filter(|&&row| exhausted[self.labels[row]]).map(|&row| self.groups[row]).collect();
+        let needed: Vec<usize> = held
+            .iter()
+            .filter(|&&row| exhausted[self.labels[row]])
+            .map(|&row| self.groups[row])
+            .collect();
         held.retain(|&row| !needed.contains(&self.groups[row]));
         if held.is_empty() {
             let mut groups = self.grouped(rows);
@@ -107,7 +142,10 @@ impl Strata {
 
 /// `rows` less those in the sorted list `others`.
 pub(crate) fn without(rows: &[usize], others: &[usize]) -> Vec<usize> {
-    rows.iter().copied().filter(|row| others.binary_search(row).is_err()).collect()
+    rows.iter()
+        .copied()
+        .filter(|row| others.binary_search(row).is_err())
+        .collect()
 }
 
 #[cfg(test)]
@@ -117,10 +155,24 @@ mod tests {
     use super::*;
 
     fn random_strata(random: &mut ChaCha8Rng) -> (Strata, Vec<usize>) {
-        let (rows, groups, classes) = (random.random_range(8..120), random.random_range(4..40), random.random_range(2..7));
+        let (rows, groups, classes) = (
+            random.random_range(8..120),
+            random.random_range(4..40),
+            random.random_range(2..7),
+        );
         let strata = Strata {
-            labels: (0..rows).map(|_| random.random_range(0..classes) * random.random_range(0..2)).collect(),
-            groups: (0..rows).map(|row| if row < 4 { row } else { random.random_range(0..groups) }).collect(),
+            labels: (0..rows)
+                .map(|_| random.random_range(0..classes) * random.random_range(0..2))
+                .collect(),
+            groups: (0..rows)
+                .map(|row| {
+                    if row < 4 {
+                        row
+                    } else {
+                        random.random_range(0..groups)
+                    }
+                })
+                .collect(),
             classes,
         };
         (strata, (0..rows).collect())
@@ -136,7 +188,13 @@ mod tests {
             all.sort_unstable();
             assert_eq!(all, rows);
             assert!(folds.iter().all(|fold| !fold.is_empty()));
-            assert_eq!(folds.iter().map(|fold| strata.grouped(fold).len()).sum::<usize>(), strata.grouped(&rows).len());
+            assert_eq!(
+                folds
+                    .iter()
+                    .map(|fold| strata.grouped(fold).len())
+                    .sum::<usize>(),
+                strata.grouped(&rows).len()
+            );
         }
     }
 
@@ -147,15 +205,28 @@ mod tests {
             let (strata, all) = random_strata(random);
             let mut rows = all.clone();
             let held = strata.hold_out(&mut rows, 0.4, random);
-            let present = |rows: &[usize]| strata.class_counts(rows).iter().map(|&count| count > 0).collect::<Vec<_>>();
+            let present = |rows: &[usize]| {
+                strata
+                    .class_counts(rows)
+                    .iter()
+                    .map(|&count| count > 0)
+                    .collect::<Vec<_>>()
+            };
             assert_eq!(present(&rows), present(&all));
-            assert!(held.iter().all(|&out| rows.iter().all(|&row| strata.groups[row] != strata.groups[out])));
+            assert!(held.iter().all(|&out| {
+                rows.iter()
+                    .all(|&row| strata.groups[row] != strata.groups[out])
+            }));
         }
     }
 
     #[test]
     fn a_rare_class_gets_its_share_of_each_part() {
-        let strata = Strata { labels: (0..1000).map(|row| usize::from(row < 50)).collect(), groups: (0..1000).collect(), classes: 2 };
+        let strata = Strata {
+            labels: (0..1000).map(|row| usize::from(row < 50)).collect(),
+            groups: (0..1000).collect(),
+            classes: 2,
+        };
         let mut rows: Vec<usize> = (0..1000).collect();
         let held = strata.hold_out(&mut rows, 0.2, &mut ChaCha8Rng::seed_from_u64(3));
         assert_eq!(strata.class_counts(&held), [190, 10]);

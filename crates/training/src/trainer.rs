@@ -39,8 +39,19 @@ impl Trainer {
     /// Checks the settings, and opens the model that they fine-tune, if any.
     pub fn new(settings: Settings) -> Result<Self> {
         settings.validate()?;
-        let base = settings.fine_tuning.from.as_ref().map(Pipeline::load).transpose()?;
-        let trainer = Self { settings, seed: 0, device: DeviceChoice::Auto, base: None, callback: None };
+        let base = settings
+            .fine_tuning
+            .from
+            .as_ref()
+            .map(Pipeline::load)
+            .transpose()?;
+        let trainer = Self {
+            settings,
+            seed: 0,
+            device: DeviceChoice::Auto,
+            base: None,
+            callback: None,
+        };
         Ok(match base {
             Some(base) => trainer.starting_from(base),
             None => trainer,
@@ -65,12 +76,21 @@ impl Trainer {
             // The one setting that depends on the kind of network.
             self.settings.training.group_lasso = 0.0;
         }
-        Self { base: Some(model), ..self }
+        Self {
+            base: Some(model),
+            ..self
+        }
     }
 
     /// Calls `callback` after every step, from any thread. Breaking cancels training.
-    pub fn on_progress(self, callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
-        Self { callback: Some(Box::new(callback)), ..self }
+    pub fn on_progress(
+        self,
+        callback: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            callback: Some(Box::new(callback)),
+            ..self
+        }
     }
 
     /// The model that it fine-tunes.
@@ -84,14 +104,25 @@ impl Trainer {
         let rows: Vec<usize> = (0..dataset.len()).collect();
         let done = AtomicU64::new(0);
         let reporter = Reporter::new(self.callback.as_deref(), &done);
-        Ok(self.fit_rows(dataset, &targets, &rows, &self.open_device(dataset, 1)?, reporter)?.0)
+        Ok(self
+            .fit_rows(
+                dataset,
+                &targets,
+                &rows,
+                &self.open_device(dataset, 1)?,
+                reporter,
+            )?
+            .0)
     }
 
     /// The device for `fits` fits of about this data set's size.
     pub(crate) fn open_device(&self, dataset: &Dataset, fits: usize) -> Result<Device> {
-        let spectra = spectra_seen(&self.settings.training, dataset.len()) * (fits * self.settings.ensemble.members) as f64;
+        let spectra = spectra_seen(&self.settings.training, dataset.len())
+            * (fits * self.settings.ensemble.members) as f64;
         // A backward pass costs two forward ones.
-        Ok(self.device.open(3.0 * spectra * self.settings.network.flops(dataset.features().ncols()))?)
+        Ok(self
+            .device
+            .open(3.0 * spectra * self.settings.network.flops(dataset.features().ncols()))?)
     }
 
     /// Fits on `rows` alone. If that learns an alignment, the realigned data set comes back too.
@@ -103,8 +134,13 @@ impl Trainer {
         device: &Device,
         reporter: Reporter,
     ) -> Result<(Pipeline, Option<Dataset>)> {
-        let Targets { classes, strata, .. } = targets;
-        if rows.iter().all(|&row| strata.labels[row] == strata.labels[rows[0]]) {
+        let Targets {
+            classes, strata, ..
+        } = targets;
+        if rows
+            .iter()
+            .all(|&row| strata.labels[row] == strata.labels[rows[0]])
+        {
             return Err(one_class(&classes[strata.labels[rows[0]]]));
         }
         let plan = Plan::new(strata, rows, &self.settings, self.seed)?;
@@ -118,21 +154,38 @@ impl Trainer {
             settings: &self.settings,
             device,
         };
-        let assembly = Assembly { task: &task, plan: &plan, dataset, base: self.base(), seed: self.seed };
+        let assembly = Assembly {
+            task: &task,
+            plan: &plan,
+            dataset,
+            base: self.base(),
+            seed: self.seed,
+        };
         assembly.check()?;
 
-        let base = self.base().map(|base| base.classifier().to_device(device)).transpose()?;
+        let base = self
+            .base()
+            .map(|base| base.classifier().to_device(device))
+            .transpose()?;
         let reporter = reporter.divided(plan.members.len());
-        let fitted = run_jobs(plan.members.len(), if device.is_gpu() { 1 } else { usize::MAX }, |index| {
-            let start = base.as_ref().map(|base| &base.members()[index % base.members().len()]);
-            fit_member(&task, &plan.members[index], start, reporter)
-        })?;
+        let fitted = run_jobs(
+            plan.members.len(),
+            if device.is_gpu() { 1 } else { usize::MAX },
+            |index| {
+                let start = base
+                    .as_ref()
+                    .map(|base| &base.members()[index % base.members().len()]);
+                fit_member(&task, &plan.members[index], start, reporter)
+            },
+        )?;
         Ok((assembly.finish(fitted)?, aligned))
     }
 
     pub(crate) fn targets(&self, dataset: &Dataset) -> Result<Targets> {
         if dataset.is_empty() {
-            return Err(Error::Data("there are no labelled spectra to train on".into()));
+            return Err(Error::Data(
+                "there are no labelled spectra to train on".into(),
+            ));
         }
         let (classes, labels) = match self.base().map(Pipeline::classifier) {
             Some(base) => {
@@ -140,23 +193,46 @@ impl Trainer {
                 (base.classes().to_vec(), base.encode(dataset.labels())?)
             }
             None if self.settings.fine_tuning.head_only => {
-                return Err(Error::Settings("`fine_tuning.head_only` needs a model to start from".into()));
+                return Err(Error::Settings(
+                    "`fine_tuning.head_only` needs a model to start from".into(),
+                ));
             }
             None => sorted_classes(dataset.labels())?,
         };
         if let ClassWeights::ByClass(weights) = &self.settings.loss.class_weights
             && let Some(unknown) = weights.keys().find(|class| !classes.contains(class))
         {
-            return Err(Error::Settings(format!("`loss.class_weights` names {unknown:?}, but the classes are {classes:?}")));
+            return Err(Error::Settings(format!(
+                "`loss.class_weights` names {unknown:?}, but the classes are {classes:?}"
+            )));
         }
-        let sample_weights = self.settings.loss.weight_column.as_ref().map(|column| read_weights(dataset, column)).transpose()?;
-        Ok(Targets { strata: Strata { labels, groups: codes(dataset.groups()), classes: classes.len() }, classes, sample_weights })
+        let sample_weights = self
+            .settings
+            .loss
+            .weight_column
+            .as_ref()
+            .map(|column| read_weights(dataset, column))
+            .transpose()?;
+        Ok(Targets {
+            strata: Strata {
+                labels,
+                groups: codes(dataset.groups()),
+                classes: classes.len(),
+            },
+            classes,
+            sample_weights,
+        })
     }
 }
 
 /// The distinct labels, in numerical order if all are numbers, and each row's index among them.
 fn sorted_classes(labels: &[String]) -> Result<(Vec<String>, Vec<usize>)> {
-    let mut classes: Vec<String> = labels.iter().collect::<BTreeSet<_>>().into_iter().cloned().collect();
+    let mut classes: Vec<String> = labels
+        .iter()
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .cloned()
+        .collect();
     if classes.len() < 2 {
         return Err(one_class(&classes[0]));
     }
@@ -177,17 +253,31 @@ fn sorted_classes(labels: &[String]) -> Result<(Vec<String>, Vec<usize>)> {
 }
 
 fn one_class(class: &str) -> Error {
-    Error::Data(format!("every training spectrum has the label {class:?}; a classifier needs two classes or more, so check the label column and any selection"))
+    Error::Data(format!(
+        "every training spectrum has the label {class:?}; a classifier needs two classes or more, so check the label column and any selection"
+    ))
 }
 
 fn read_weights(dataset: &Dataset, column: &str) -> Result<Vec<f64>> {
     let weight = |(cell, id): (&String, &String)| {
-        let weight = cell.trim().replace(',', ".").parse::<f64>().ok().filter(|weight| (0.0..1e30).contains(weight));
+        let weight = cell
+            .trim()
+            .replace(',', ".")
+            .parse::<f64>()
+            .ok()
+            .filter(|weight| (0.0..1e30).contains(weight));
         weight.ok_or_else(|| Error::Data(format!("column {column:?} gives spectrum {id:?} the weight {cell:?}; weights are numbers from 0")))
     };
-    let weights = dataset.column(column)?.iter().zip(dataset.ids()).map(weight).collect::<Result<Vec<f64>>>()?;
+    let weights = dataset
+        .column(column)?
+        .iter()
+        .zip(dataset.ids())
+        .map(weight)
+        .collect::<Result<Vec<f64>>>()?;
     match weights.iter().any(|&weight| weight > 0.0) {
         true => Ok(weights),
-        false => Err(Error::Data(format!("every weight in column {column:?} is 0"))),
+        false => Err(Error::Data(format!(
+            "every weight in column {column:?} is 0"
+        ))),
     }
 }

@@ -167,23 +167,58 @@ impl UncertaintyResult {
         }
     }
 
+    /// What to do with one answer: its decision if there are error bounds, and otherwise
+    /// [`Decision::Refer`] for an unfamiliar spectrum or an empty set.
+    pub fn decision(&self, row: usize) -> Option<Decision> {
+        if let Some(decisions) = &self.decisions {
+            return Some(decisions[row]);
+        }
+        let is_unfamiliar = self.unfamiliar.as_ref().is_some_and(|flags| flags[row]);
+        let fits_no_class = self
+            .sets
+            .as_ref()
+            .is_some_and(|sets| !sets.row(row).iter().any(|&included| included));
+        (is_unfamiliar || fits_no_class).then_some(Decision::Refer)
+    }
+
     /// One or more answers, each picked from a result by its row. A field is kept if all have it.
     #[doc(hidden)]
     pub fn gather(answers: &[(&Self, usize)]) -> Self {
-        fn each<T: Clone>(answers: &[(&UncertaintyResult, usize)], field: fn(&UncertaintyResult) -> Option<&Vec<T>>) -> Option<Vec<T>> {
-            answers.iter().map(|&(result, row)| Some(field(result)?[row].clone())).collect()
+        fn each<T: Clone>(
+            answers: &[(&UncertaintyResult, usize)],
+            field: fn(&UncertaintyResult) -> Option<&Vec<T>>,
+        ) -> Option<Vec<T>> {
+            answers
+                .iter()
+                .map(|&(result, row)| Some(field(result)?[row].clone()))
+                .collect()
         }
         let (first, _) = answers[0];
         let shape = (answers.len(), first.proba_mean.ncols());
-        let sets: Option<Vec<_>> = answers.iter().map(|&(result, row)| Some(result.sets.as_ref()?.row(row))).collect();
+        let sets: Option<Vec<_>> = answers
+            .iter()
+            .map(|&(result, row)| Some(result.sets.as_ref()?.row(row)))
+            .collect();
         Self {
-            predictions: answers.iter().map(|&(result, row)| result.predictions[row].clone()).collect(),
-            predicted_classes: answers.iter().map(|&(result, row)| result.predicted_classes[row]).collect(),
-            proba_mean: Array2::from_shape_fn(shape, |(index, class)| answers[index].0.proba_mean[[answers[index].1, class]]),
-            uncertainty: answers.iter().map(|&(result, row)| result.uncertainty[row]).collect(),
+            predictions: answers
+                .iter()
+                .map(|&(result, row)| result.predictions[row].clone())
+                .collect(),
+            predicted_classes: answers
+                .iter()
+                .map(|&(result, row)| result.predicted_classes[row])
+                .collect(),
+            proba_mean: Array2::from_shape_fn(shape, |(index, class)| {
+                answers[index].0.proba_mean[[answers[index].1, class]]
+            }),
+            uncertainty: answers
+                .iter()
+                .map(|&(result, row)| result.uncertainty[row])
+                .collect(),
             epistemic: each(answers, |result| result.epistemic.as_ref()),
             aleatoric: each(answers, |result| result.aleatoric.as_ref()),
-            sets: sets.map(|sets| Array2::from_shape_fn(shape, |(index, class)| sets[index][class])),
+            sets: sets
+                .map(|sets| Array2::from_shape_fn(shape, |(index, class)| sets[index][class])),
             decisions: each(answers, |result| result.decisions.as_ref()),
             novelty_p: each(answers, |result| result.novelty_p.as_ref()),
             novelty_distance: each(answers, |result| result.novelty_distance.as_ref()),

@@ -28,7 +28,7 @@ Examples:
 ///
 /// `within` is within-model predictive ambiguity, not proof of biological ambiguity. A low
 /// `between` does not show that an answer is right, and a high one may only mean a fragile fit.
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Arguments {
     /// A table or .npy array for each member, or one array of members × samples × labels
@@ -62,7 +62,7 @@ pub(crate) struct Arguments {
     provenance: ProvenanceArguments,
 }
 
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "Reading and aligning the members")]
 struct ReadingArguments {
     /// What the files hold: one kind for all, or one for each
@@ -100,7 +100,7 @@ struct ReadingArguments {
     missing_as_zero: bool,
 }
 
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "How the members were made, for the summary")]
 struct ProvenanceArguments {
     /// The type of model, in your words

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use ferulic_spectra::{Batch, Reader, Row, ids_path};
 use ferulic_tables::{AtomicFile, CsvRows, NpyWriter};
 use rayon::prelude::*;
@@ -11,10 +11,8 @@ use serde_json::json;
 
 use crate::arguments::spectra::{RecipeArguments, SpectraArguments};
 use crate::output::{self, Output, OutputArguments};
+use crate::stream::Stream;
 use crate::{Outcome, Usage};
-
-/// Spectra from one instrument tend to earn the same warning, so only the first few are shown.
-const WARNINGS_SHOWN: usize = 10;
 
 /// Preprocess and bin spectra
 ///
@@ -61,6 +59,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let out = destination.open(&inputs)?;
     let stream = Stream {
         reader,
+        annotator: None,
         out: destination.out.as_deref(),
     };
     match array {
@@ -87,18 +86,20 @@ fn write_csv(stream: Stream, mut out: Output) -> Result<Outcome> {
         .end_row();
     out.write_all(header.as_bytes())?;
     let outcome = stream.for_each(|batch| {
-        let lines = with_features(batch).into_par_iter().map(|(row, features)| {
-            let mut line = CsvRows::new();
-            line.text(&row.identity.id).text(row.status.name());
-            match features {
-                Some(values) => values
-                    .iter()
-                    .fold(&mut line, |line, &value| line.single(value)),
-                None => names.iter().fold(&mut line, |line, _| line.empty()),
-            }
-            .end_row();
-            line
-        });
+        let lines = with_features(&batch)
+            .into_par_iter()
+            .map(|(row, features)| {
+                let mut line = CsvRows::new();
+                line.text(&row.identity.id).text(row.status.name());
+                match features {
+                    Some(values) => values
+                        .iter()
+                        .fold(&mut line, |line, &value| line.single(value)),
+                    None => names.iter().fold(&mut line, |line, _| line.empty()),
+                }
+                .end_row();
+                line
+            });
         let lines: Vec<_> = lines.collect();
         Ok(lines
             .iter()
@@ -115,7 +116,7 @@ fn write_json(stream: Stream, mut out: Output) -> Result<Outcome> {
     write!(out, r#"{{"recipe":{recipe},"columns":{columns},"rows":["#)?;
     let mut separator = "";
     let outcome = stream.for_each(|batch| {
-        for (row, features) in with_features(batch) {
+        for (row, features) in with_features(&batch) {
             let (id, status) = (json!(row.identity.id), json!(row.status.name()));
             let features = serde_json::to_string(&features)?;
             write!(
@@ -138,7 +139,7 @@ fn write_array(stream: Stream, path: &Path, mut ids: Output) -> Result<Outcome> 
     ids.write_all(b"id,recipe\n")?;
     let outcome = stream.for_each(|batch| {
         lines.clear();
-        for (row, features) in with_features(batch) {
+        for (row, features) in with_features(&batch) {
             if let Some(features) = features {
                 array.write_rows(features)?;
                 lines.text(&row.identity.id).text(&tag).end_row();
@@ -160,61 +161,4 @@ fn with_features(batch: &Batch) -> Vec<(&Row, Option<&[f32]>)> {
     let rows = batch.rows.iter();
     rows.map(|row| (row, row.status.is_ok().then(|| usable.next()).flatten()))
         .collect()
-}
-
-/// Batches, with their progress and faults shown on standard error.
-struct Stream<'a> {
-    reader: Reader,
-    out: Option<&'a Path>,
-}
-
-impl Stream<'_> {
-    fn for_each(mut self, mut write: impl FnMut(&Batch) -> Result<()>) -> Result<Outcome> {
-        let existing = self.out.and_then(|out| out.canonicalize().ok());
-        let progress = output::progress(self.reader.expected_rows(), "spectra");
-        let (mut rows, mut unusable, mut doubtful) = (0, 0, 0);
-        for batch in &mut self.reader {
-            let batch = batch?;
-            for row in &batch.rows {
-                let source = &row.identity.source;
-                ensure!(
-                    existing
-                        .as_ref()
-                        .is_none_or(|out| !is_same_file(source, out)),
-                    "{} is one of the spectra; choose another --out",
-                    source.display()
-                );
-                let is_doubtful = row.status.is_ok() && !row.warnings.is_empty();
-                unusable += usize::from(!row.status.is_ok());
-                doubtful += usize::from(is_doubtful);
-                if !row.status.is_ok() || is_doubtful && doubtful <= WARNINGS_SHOWN {
-                    progress.suspend(|| row.messages().for_each(output::warn));
-                }
-            }
-            write(&batch)?;
-            rows += batch.rows.len();
-            progress.inc(batch.rows.len() as u64);
-        }
-        progress.finish_and_clear();
-        if doubtful > WARNINGS_SHOWN {
-            let more = doubtful - WARNINGS_SHOWN;
-            output::warn(format!(
-                "{more} more spectra have warnings; `ferulic inspect` lists them"
-            ));
-        }
-        self.reader.notes().into_iter().for_each(output::note);
-        if unusable == 0 {
-            return Ok(Outcome::Complete);
-        }
-        output::warn(format!("{unusable} of {rows} spectra could not be used"));
-        Ok(Outcome::SomeUnusable)
-    }
-}
-
-/// Whether `source`, or the archive that holds it, is the file at the `canonical` path.
-fn is_same_file(source: &Path, canonical: &Path) -> bool {
-    let mut alike = source
-        .ancestors()
-        .filter(|path| path.file_name() == canonical.file_name());
-    alike.any(|path| path.canonicalize().is_ok_and(|path| path == canonical))
 }

@@ -80,8 +80,16 @@ pub(super) struct Writer(BTreeMap<String, Bytes>);
 impl Writer {
     pub fn array<T: Element, D: Dimension>(&mut self, name: String, array: ArrayView<T, D>) {
         let standard = array.as_standard_layout();
-        let data = bytemuck::cast_slice(standard.as_slice().expect("the layout is standard")).to_vec();
-        self.0.insert(name, Bytes { dtype: T::DTYPE, shape: array.shape().to_vec(), data });
+        let data =
+            bytemuck::cast_slice(standard.as_slice().expect("the layout is standard")).to_vec();
+        self.0.insert(
+            name,
+            Bytes {
+                dtype: T::DTYPE,
+                shape: array.shape().to_vec(),
+                data,
+            },
+        );
     }
 
     pub fn list<T: Element>(&mut self, name: String, values: &[T]) {
@@ -89,13 +97,24 @@ impl Writer {
     }
 
     pub fn indices(&mut self, name: String, indices: &[usize]) {
-        self.list(name, &indices.iter().map(|&index| index as u64).collect::<Vec<_>>());
+        self.list(
+            name,
+            &indices
+                .iter()
+                .map(|&index| index as u64)
+                .collect::<Vec<_>>(),
+        );
     }
 
     pub fn finish(self, model: &impl Serialize) -> Result<Vec<u8>, Fault> {
         let checksum = format!("{CHECKSUM_PREFIX}{}", str::from_utf8(&BLANK_CHECKSUM)?);
-        let json = serde_json::to_string(&Envelope { format_version: FORMAT_VERSION, checksum, model })?;
-        let mut bytes = safetensors::serialize(self.0, Some(HashMap::from([(METADATA_KEY.into(), json)])))?;
+        let json = serde_json::to_string(&Envelope {
+            format_version: FORMAT_VERSION,
+            checksum,
+            model,
+        })?;
+        let mut bytes =
+            safetensors::serialize(self.0, Some(HashMap::from([(METADATA_KEY.into(), json)])))?;
         let (place, digits) = checksum_of(&bytes)?;
         bytes[place].copy_from_slice(digits.as_bytes());
         Ok(bytes)
@@ -109,9 +128,14 @@ fn checksum_of(bytes: &[u8]) -> Result<(std::ops::Range<usize>, String), Fault> 
         .map(|start| start..start + BLANK_CHECKSUM.len())
         .filter(|place| place.end <= bytes.len())
         .ok_or_else(|| Fault::Damaged("it has no checksum".into()))?;
-    let hasher = Sha256::new().chain_update(&bytes[..place.start]).chain_update(BLANK_CHECKSUM);
+    let hasher = Sha256::new()
+        .chain_update(&bytes[..place.start])
+        .chain_update(BLANK_CHECKSUM);
     let digest = hasher.chain_update(&bytes[place.end..]).finalize();
-    Ok((place, digest.iter().map(|byte| format!("{byte:02x}")).collect()))
+    Ok((
+        place,
+        digest.iter().map(|byte| format!("{byte:02x}")).collect(),
+    ))
 }
 
 /// The arrays of a verified file. safetensors has checked their sizes against its length.
@@ -119,9 +143,13 @@ pub(super) struct Arrays<'a>(SafeTensors<'a>);
 
 impl<'a> Arrays<'a> {
     pub fn open<M: DeserializeOwned>(bytes: &'a [u8]) -> Result<(M, Self), Fault> {
-        let (_, header) = SafeTensors::read_metadata(bytes)
-            .map_err(|error| Fault::Damaged(format!("it is not a whole safetensors file ({error})")))?;
-        let json = header.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(|error| {
+            Fault::Damaged(format!("it is not a whole safetensors file ({error})"))
+        })?;
+        let json = header
+            .metadata()
+            .as_ref()
+            .and_then(|entries| entries.get(METADATA_KEY));
         let json = json.ok_or_else(|| Fault::Damaged("it has no Ferulic metadata".into()))?;
 
         #[derive(Deserialize)]
@@ -134,9 +162,14 @@ impl<'a> Arrays<'a> {
         }
         let (place, digits) = checksum_of(bytes)?;
         if bytes[place] != *digits.as_bytes() {
-            return Err(Fault::Damaged("its checksum does not match its content".into()));
+            return Err(Fault::Damaged(
+                "its checksum does not match its content".into(),
+            ));
         }
-        Ok((serde_json::from_str::<Envelope<M>>(json)?.model, Self(SafeTensors::deserialize(bytes)?)))
+        Ok((
+            serde_json::from_str::<Envelope<M>>(json)?.model,
+            Self(SafeTensors::deserialize(bytes)?),
+        ))
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -146,7 +179,11 @@ impl<'a> Arrays<'a> {
     pub fn array<T: Element, D: Dimension>(&self, name: &str) -> Result<Array<T, D>, Fault> {
         let tensor = self.0.tensor(name)?;
         if tensor.dtype() != T::DTYPE {
-            return Err(Fault::Damaged(format!("`{name}` holds {:?}, not {:?}", tensor.dtype(), T::DTYPE)));
+            return Err(Fault::Damaged(format!(
+                "`{name}` holds {:?}, not {:?}",
+                tensor.dtype(),
+                T::DTYPE
+            )));
         }
         let values = bytemuck::pod_collect_to_vec(tensor.data());
         Ok(ArrayD::from_shape_vec(tensor.shape(), values)?.into_dimensionality()?)
@@ -157,13 +194,24 @@ impl<'a> Arrays<'a> {
     }
 
     pub fn indices(&self, name: &str) -> Result<Vec<usize>, Fault> {
-        self.list::<u64>(name)?.into_iter().map(|index| Ok(u32::try_from(index)? as usize)).collect()
+        self.list::<u64>(name)?
+            .into_iter()
+            .map(|index| Ok(u32::try_from(index)? as usize))
+            .collect()
     }
 
     /// Every array of this type whose name starts with `prefix`, by the rest of its name.
-    pub fn below<T: Element, D: Dimension>(&self, prefix: &str) -> Result<Vec<(String, Array<T, D>)>, Fault> {
-        let of_type = self.0.iter().filter(|(_, tensor)| tensor.dtype() == T::DTYPE);
+    pub fn below<T: Element, D: Dimension>(
+        &self,
+        prefix: &str,
+    ) -> Result<Vec<(String, Array<T, D>)>, Fault> {
+        let of_type = self
+            .0
+            .iter()
+            .filter(|(_, tensor)| tensor.dtype() == T::DTYPE);
         let names = of_type.filter_map(|(name, _)| Some((name, name.strip_prefix(prefix)?)));
-        names.map(|(name, rest)| Ok((rest.into(), self.array(name)?))).collect()
+        names
+            .map(|(name, rest)| Ok((rest.into(), self.array(name)?)))
+            .collect()
     }
 }

@@ -17,14 +17,18 @@ impl Pipeline {
         let path = path.as_ref();
         let bytes = self.to_bytes()?;
         let mut file = AtomicFile::create(path)?;
-        file.write_all(&bytes).map_err(|cause| Error::Invalid(format!("cannot write {}: {cause}", path.display())))?;
+        file.write_all(&bytes)
+            .map_err(|cause| Error::Invalid(format!("cannot write {}: {cause}", path.display())))?;
         Ok(file.commit()?)
     }
 
     /// Opens a model file, on the CPU. No code in it is run.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
+        let bytes = std::fs::read(path).map_err(|cause| Error::Read {
+            path: path.into(),
+            cause,
+        })?;
         layout::read(&bytes).map_err(|fault| fault.in_file(path))
     }
 
@@ -42,8 +46,15 @@ impl Pipeline {
 impl Fault {
     fn in_file(self, path: &Path) -> Error {
         match self {
-            Self::Damaged(problem) => Error::Damaged { path: path.into(), problem },
-            Self::Newer(found) => Error::NewerFormat { path: path.into(), found, supported: FORMAT_VERSION },
+            Self::Damaged(problem) => Error::Damaged {
+                path: path.into(),
+                problem,
+            },
+            Self::Newer(found) => Error::NewerFormat {
+                path: path.into(),
+                found,
+                supported: FORMAT_VERSION,
+            },
         }
     }
 }

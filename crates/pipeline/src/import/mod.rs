@@ -33,24 +33,59 @@ impl Pipeline {
     /// features, the model also reads instrument files.
     pub fn import_maldideepkit(json: impl AsRef<Path>, recipe: Option<Recipe>) -> Result<Self> {
         let path = json.as_ref();
-        let path = &if path.extension().is_some_and(|it| it == "pt") { path.with_extension("json") } else { path.into() };
-        let is_ensemble = read_json::<serde_json::Value>(path)?.get("member_files").is_some();
+        let path = &if path.extension().is_some_and(|it| it == "pt") {
+            path.with_extension("json")
+        } else {
+            path.into()
+        };
+        let is_ensemble = read_json::<serde_json::Value>(path)?
+            .get("member_files")
+            .is_some();
         let networks = match is_ensemble {
-            true => member_paths(path)?.iter().map(|path| import_network(path)).collect::<Result<_>>()?,
+            true => member_paths(path)?
+                .iter()
+                .map(|path| import_network(path))
+                .collect::<Result<_>>()?,
             false => vec![import_network(path)?],
         };
-        let first = &networks.first().ok_or_else(|| refusal(path, "the ensemble has no members"))?.sidecar;
+        let first = &networks
+            .first()
+            .ok_or_else(|| refusal(path, "the ensemble has no members"))?
+            .sidecar;
         let classes = first.classes();
-        if networks.iter().any(|network| network.sidecar.classes() != classes) {
-            return Err(refusal(path, "the ensemble's members have different classes"));
+        if networks
+            .iter()
+            .any(|network| network.sidecar.classes() != classes)
+        {
+            return Err(refusal(
+                path,
+                "the ensemble's members have different classes",
+            ));
         }
         // The peer's ensembles take the likeliest class, whatever their members' thresholds.
-        let threshold = first.fitted.threshold_.filter(|_| !is_ensemble && classes.len() == 2);
-        let origin = format!("imported from MaldiDeepKit's {}", if is_ensemble { "ensemble" } else { &first.class_name });
-        let members = networks.iter().map(|network| network.member.clone()).collect();
-        let classifier = Classifier::new(classes, members, threshold).map_err(|error| refusal(path, error))?;
+        let threshold = first
+            .fitted
+            .threshold_
+            .filter(|_| !is_ensemble && classes.len() == 2);
+        let origin = format!(
+            "imported from MaldiDeepKit's {}",
+            if is_ensemble {
+                "ensemble"
+            } else {
+                &first.class_name
+            }
+        );
+        let members = networks
+            .iter()
+            .map(|network| network.member.clone())
+            .collect();
+        let classifier =
+            Classifier::new(classes, members, threshold).map_err(|error| refusal(path, error))?;
         Self::new(Parts {
-            space: recipe.map_or(FeatureSpace::unnamed(classifier.width()), FeatureSpace::from_recipe),
+            space: recipe.map_or(
+                FeatureSpace::unnamed(classifier.width()),
+                FeatureSpace::from_recipe,
+            ),
             classifier,
             rules: LabelRules::default(),
             laplace: None,
@@ -65,20 +100,38 @@ impl Pipeline {
 
 /// The members' sidecars, which lie beside the index whatever folder it names.
 fn member_paths(index: &Path) -> Result<Vec<PathBuf>> {
-    let beside = |name: &PathBuf| index.with_file_name(name.file_name().unwrap_or_default()).with_extension("json");
-    Ok(read_json::<EnsembleIndex>(index)?.member_files.iter().map(beside).collect())
+    let beside = |name: &PathBuf| {
+        index
+            .with_file_name(name.file_name().unwrap_or_default())
+            .with_extension("json")
+    };
+    Ok(read_json::<EnsembleIndex>(index)?
+        .member_files
+        .iter()
+        .map(beside)
+        .collect())
 }
 
 fn import_network(path: &Path) -> Result<Imported> {
     let sidecar: Sidecar = read_json(path)?;
-    let architecture = sidecar.architecture().map_err(|problem| refusal(path, problem))?;
+    let architecture = sidecar
+        .architecture()
+        .map_err(|problem| refusal(path, problem))?;
     let weights_path = path.with_extension("pt");
-    let weights = state_dict::read(&weights_path, &sidecar.hyperparameters().map_err(|problem| refusal(path, problem))?)
-        .map_err(|problem| refusal(&weights_path, problem))?;
+    let weights = state_dict::read(
+        &weights_path,
+        &sidecar
+            .hyperparameters()
+            .map_err(|problem| refusal(path, problem))?,
+    )
+    .map_err(|problem| refusal(&weights_path, problem))?;
     let device = Device::cpu();
     let shape = [sidecar.fitted.input_dim_, sidecar.fitted.classes_.len()];
-    let network = Network::from_weights(&architecture, shape, weights, &device).map_err(|error| refusal(&weights_path, error))?;
-    let transform = sidecar.transform().map_err(|problem| refusal(path, problem))?;
+    let network = Network::from_weights(&architecture, shape, weights, &device)
+        .map_err(|error| refusal(&weights_path, error))?;
+    let transform = sidecar
+        .transform()
+        .map_err(|problem| refusal(path, problem))?;
     let member = Member::new(architecture, network, transform, &device)
         .and_then(|member| member.with_temperature(sidecar.fitted.temperature_.unwrap_or(1.0)))
         .map_err(|error| refusal(path, error))?;
@@ -86,11 +139,21 @@ fn import_network(path: &Path) -> Result<Imported> {
 }
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
-    serde_json::from_slice(&bytes)
-        .map_err(|error| refusal(path, format!("it is not the .json file that MaldiDeepKit's save() writes ({error})")))
+    let bytes = std::fs::read(path).map_err(|cause| Error::Read {
+        path: path.into(),
+        cause,
+    })?;
+    serde_json::from_slice(&bytes).map_err(|error| {
+        refusal(
+            path,
+            format!("it is not the .json file that MaldiDeepKit's save() writes ({error})"),
+        )
+    })
 }
 
 fn refusal(path: &Path, problem: impl ToString) -> Error {
-    Error::Import { path: path.into(), problem: problem.to_string() }
+    Error::Import {
+        path: path.into(),
+        problem: problem.to_string(),
+    }
 }

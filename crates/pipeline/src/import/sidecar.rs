@@ -46,9 +46,21 @@ struct TransformState {
 #[serde(tag = "class_name")]
 pub(super) enum Hyperparameters {
     #[serde(rename = "MaldiMLPClassifier")]
-    Mlp { hidden_dim: usize, head_dims: Vec<usize>, use_attention: bool, dropout_high: f64, dropout_low: f64 },
+    Mlp {
+        hidden_dim: usize,
+        head_dims: Vec<usize>,
+        use_attention: bool,
+        dropout_high: f64,
+        dropout_low: f64,
+    },
     #[serde(rename = "MaldiCNNClassifier")]
-    Cnn { channels: Vec<usize>, kernel_size: PerLayer<usize>, pool_size: PerLayer<usize>, head_dim: usize, dropout: f64 },
+    Cnn {
+        channels: Vec<usize>,
+        kernel_size: PerLayer<usize>,
+        pool_size: PerLayer<usize>,
+        head_dim: usize,
+        dropout: f64,
+    },
     #[serde(rename = "MaldiResNetClassifier")]
     Resnet {
         stem_channels: usize,
@@ -93,7 +105,10 @@ impl Sidecar {
     /// Refuses, by name, whatever cannot be carried over.
     pub fn hyperparameters(&self) -> Result<Hyperparameters, String> {
         if self.version != SIDECAR_VERSION {
-            return Err(format!("its version is {}, not {SIDECAR_VERSION}; save it again with MaldiDeepKit 0.3.0", self.version));
+            return Err(format!(
+                "its version is {}, not {SIDECAR_VERSION}; save it again with MaldiDeepKit 0.3.0",
+                self.version
+            ));
         }
         if self.fitted.has_warper {
             return Err("it has a warper (`warping`), which is a Python pickle and cannot be carried over; \
@@ -102,28 +117,60 @@ impl Sidecar {
         }
         let mut arguments = self.hparams.clone();
         arguments.insert("class_name".into(), self.class_name.clone().into());
-        serde_json::from_value(arguments.into()).map_err(|error| format!("its {} cannot be carried over: {error}", self.class_name))
+        serde_json::from_value(arguments.into())
+            .map_err(|error| format!("its {} cannot be carried over: {error}", self.class_name))
     }
 
     pub fn architecture(&self) -> Result<Architecture, String> {
         let settings = match self.hyperparameters()? {
-            Hyperparameters::Mlp { hidden_dim, head_dims, use_attention, dropout_high, dropout_low } => {
+            Hyperparameters::Mlp {
+                hidden_dim,
+                head_dims,
+                use_attention,
+                dropout_high,
+                dropout_low,
+            } => {
                 let hidden: Vec<usize> = [hidden_dim].into_iter().chain(head_dims).collect();
-                let dropout: Vec<f64> = (0..hidden.len()).map(|layer| if layer < 2 { dropout_high } else { dropout_low }).collect();
+                let dropout: Vec<f64> = (0..hidden.len())
+                    .map(|layer| if layer < 2 { dropout_high } else { dropout_low })
+                    .collect();
                 json!({"kind": "mlp", "input_dropout": 0.0, "hidden": hidden, "dropout": dropout, "batch_norm": true, "gate": use_attention})
             }
-            Hyperparameters::Cnn { channels, kernel_size, pool_size, head_dim, dropout } => {
+            Hyperparameters::Cnn {
+                channels,
+                kernel_size,
+                pool_size,
+                head_dim,
+                dropout,
+            } => {
                 json!({"kind": "cnn", "channels": channels, "kernel": kernel_size, "pool": pool_size, "dense": head_dim, "dropout": dropout})
             }
             Hyperparameters::Resnet {
-                stem_channels, stem_kernel_size, stem_stride, use_stem_pool, stage_channels, blocks_per_stage, block_kernel_size, dropout,
+                stem_channels,
+                stem_kernel_size,
+                stem_stride,
+                use_stem_pool,
+                stage_channels,
+                blocks_per_stage,
+                block_kernel_size,
+                dropout,
             } => json!({
                 "kind": "resnet", "stem_channels": stem_channels, "stem_kernel": stem_kernel_size,
                 "stem_stride": stem_stride, "stem_pool": use_stem_pool, "channels": stage_channels,
                 "blocks": blocks_per_stage, "kernel": block_kernel_size, "dropout": dropout,
             }),
             Hyperparameters::Transformer {
-                patch_size, embed_dim, depth, num_heads, mlp_ratio, layerscale_init, pool, head_dim, dropout, attention_dropout, drop_path_rate,
+                patch_size,
+                embed_dim,
+                depth,
+                num_heads,
+                mlp_ratio,
+                layerscale_init,
+                pool,
+                head_dim,
+                dropout,
+                attention_dropout,
+                drop_path_rate,
             } => json!({
                 "kind": "transformer", "patch": patch_size, "width": embed_dim, "depth": depth,
                 "heads": num_heads, "feed_forward": (mlp_ratio * embed_dim as f64) as usize,
@@ -134,7 +181,8 @@ impl Sidecar {
                 "stochastic_depth": drop_path_rate,
             }),
         };
-        let architecture: Architecture = serde_json::from_value(settings).map_err(|error| error.to_string())?;
+        let architecture: Architecture =
+            serde_json::from_value(settings).map_err(|error| error.to_string())?;
         architecture.validate().map_err(|error| error.to_string())?;
         Ok(architecture)
     }
@@ -143,19 +191,38 @@ impl Sidecar {
         let fitted = &self.fitted;
         let width = fitted.input_dim_;
         if width > MOST_FEATURES {
-            return Err(format!("its input has {width} features, above the limit of {MOST_FEATURES}"));
+            return Err(format!(
+                "its input has {width} features, above the limit of {MOST_FEATURES}"
+            ));
         }
-        let scaled = |pointwise, centre: &[f32], spread: &[f32]| match [centre.len(), spread.len()] == [width; 2] {
+        let scaled = |pointwise, centre: &[f32], spread: &[f32]| match [centre.len(), spread.len()]
+            == [width; 2]
+        {
             true => Ok(Transform {
                 pointwise,
                 centre: centre.to_vec(),
-                scale: spread.iter().map(|spread| spread.max(SMALLEST_SPREAD).recip()).collect(),
+                scale: spread
+                    .iter()
+                    .map(|spread| spread.max(SMALLEST_SPREAD).recip())
+                    .collect(),
             }),
-            false => Err(format!("its input transform does not cover exactly its {width} features")),
+            false => Err(format!(
+                "its input transform does not cover exactly its {width} features"
+            )),
         };
-        let Some(state) = fitted.input_transform_state_.as_ref().filter(|state| state.mode != "none") else {
-            return match (self.hparams.get("standardize"), &fitted.feature_mean_, &fitted.feature_std_) {
-                (Some(Value::Bool(true)), Some(mean), Some(std)) => scaled(Pointwise::Identity, mean, std),
+        let Some(state) = fitted
+            .input_transform_state_
+            .as_ref()
+            .filter(|state| state.mode != "none")
+        else {
+            return match (
+                self.hparams.get("standardize"),
+                &fitted.feature_mean_,
+                &fitted.feature_std_,
+            ) {
+                (Some(Value::Bool(true)), Some(mean), Some(std)) => {
+                    scaled(Pointwise::Identity, mean, std)
+                }
                 _ => Ok(Transform::unscaled(Pointwise::Identity, width)),
             };
         };

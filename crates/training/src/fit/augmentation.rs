@@ -12,7 +12,10 @@ pub(super) fn distort(spectrum: &mut [f32], settings: &Augmentation, random: &mu
         drop_peaks(spectrum, || random.random_bool(settings.peak_dropout));
     }
     if settings.shift > 0.0 {
-        shift(spectrum, random.random_range(-settings.shift..=settings.shift));
+        shift(
+            spectrum,
+            random.random_range(-settings.shift..=settings.shift),
+        );
     }
     if settings.intensity > 0.0 {
         let factor = (settings.intensity * random.sample::<f64, _>(StandardNormal)).exp() as f32;
@@ -41,7 +44,13 @@ fn drop_peaks(spectrum: &mut [f32], mut drops_next: impl FnMut() -> bool) {
 fn shift(spectrum: &mut [f32], bins: f64) {
     let original = spectrum.to_vec();
     let (whole, fraction) = (bins.floor() as isize, (bins - bins.floor()) as f32);
-    let at = |index: isize| usize::try_from(index).ok().and_then(|index| original.get(index)).copied().unwrap_or(0.0);
+    let at = |index: isize| {
+        usize::try_from(index)
+            .ok()
+            .and_then(|index| original.get(index))
+            .copied()
+            .unwrap_or(0.0)
+    };
     for (index, value) in (0..).zip(spectrum) {
         *value = (1.0 - fraction) * at(index - whole) + fraction * at(index - whole - 1);
     }
@@ -60,11 +69,16 @@ impl Noise {
 
     pub fn new(deviation: f64, width: usize, random: &mut ChaCha8Rng) -> Self {
         let half = (deviation * std::f64::consts::FRAC_1_SQRT_2) as f32;
-        Self { values: (0..Self::PLACES + width).map(|_| half * random.sample::<f32, _>(StandardNormal)).collect() }
+        Self {
+            values: (0..Self::PLACES + width)
+                .map(|_| half * random.sample::<f32, _>(StandardNormal))
+                .collect(),
+        }
     }
 
     pub fn add_to(&self, spectrum: &mut [f32], random: &mut ChaCha8Rng) {
-        let [first, second] = [(); 2].map(|()| &self.values[random.random_range(0..Self::PLACES)..]);
+        let [first, second] =
+            [(); 2].map(|()| &self.values[random.random_range(0..Self::PLACES)..]);
         for ((value, first), second) in spectrum.iter_mut().zip(first).zip(second) {
             *value += first - second;
         }
@@ -82,7 +96,10 @@ mod tests {
         let (mut up, mut down) = ([0.0, 0.0, 4.0, 0.0, 0.0], [0.0, 0.0, 4.0, 0.0, 0.0]);
         shift(&mut up, 1.25);
         shift(&mut down, -0.25);
-        assert_eq!((up, down), ([0.0, 0.0, 0.0, 3.0, 1.0], [0.0, 1.0, 3.0, 0.0, 0.0]));
+        assert_eq!(
+            (up, down),
+            ([0.0, 0.0, 0.0, 3.0, 1.0], [0.0, 1.0, 3.0, 0.0, 0.0])
+        );
     }
 
     #[test]
@@ -90,13 +107,19 @@ mod tests {
         let mut spectrum = [1.0, 5.0, 2.0, 0.0, 0.0, 3.0, 3.0, 9.0, 1.0, 4.0, 2.0];
         let mut choices = [false, true, false].into_iter();
         drop_peaks(&mut spectrum, || choices.next().unwrap());
-        assert_eq!(spectrum, [1.0, 5.0, 2.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 4.0, 2.0]);
+        assert_eq!(
+            spectrum,
+            [1.0, 5.0, 2.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 4.0, 2.0]
+        );
     }
 
     #[test]
     fn intensity_and_noise_have_the_spread_that_was_asked_for() {
         let random = &mut ChaCha8Rng::seed_from_u64(0);
-        let settings = Augmentation { intensity: 0.3, ..Augmentation::default() };
+        let settings = Augmentation {
+            intensity: 0.3,
+            ..Augmentation::default()
+        };
         let noise = Noise::new(0.5, 1, random);
         let (mut factors, mut added) = (0.0, 0.0);
         for _ in 0..10_000 {
@@ -107,6 +130,9 @@ mod tests {
             factors += scaled[0].ln().powi(2) / 1e4;
             added += noisy[0].powi(2) / 1e4;
         }
-        assert!((factors.sqrt() - 0.3).abs() < 0.01 && (added.sqrt() - 0.5).abs() < 0.02, "{factors} {added}");
+        assert!(
+            (factors.sqrt() - 0.3).abs() < 0.01 && (added.sqrt() - 0.5).abs() < 0.02,
+            "{factors} {added}"
+        );
     }
 }

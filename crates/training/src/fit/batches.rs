@@ -17,8 +17,8 @@ pub(super) struct Batch {
 }
 
 /// Makes one member's batches. Rows are transformed as they are needed, so the data are held once.
-pub(super) struct Batcher<'a> {
-    task: &'a Task<'a>,
+pub(super) struct Batcher<'a, 'data> {
+    task: &'a Task<'data>,
     transform: &'a Transform,
     /// For every row of the data set.
     weights: Vec<f32>,
@@ -26,16 +26,33 @@ pub(super) struct Batcher<'a> {
     random: ChaCha8Rng,
 }
 
-impl<'a> Batcher<'a> {
-    pub fn new(task: &'a Task<'a>, transform: &'a Transform, weights: Vec<f32>, seed: u64) -> Self {
+impl<'a, 'data> Batcher<'a, 'data> {
+    pub fn new(
+        task: &'a Task<'data>,
+        transform: &'a Transform,
+        weights: Vec<f32>,
+        seed: u64,
+    ) -> Self {
         let mut random = generator(seed, Stream::Augmentation);
         let deviation = task.settings.augmentation.noise;
-        let noise = (deviation > 0.0).then(|| Noise::new(deviation, task.features.ncols(), &mut random));
-        Self { task, transform, weights, noise, random }
+        let noise =
+            (deviation > 0.0).then(|| Noise::new(deviation, task.features.ncols(), &mut random));
+        Self {
+            task,
+            transform,
+            weights,
+            noise,
+            random,
+        }
     }
 
     pub fn batch(&mut self, rows: &[usize]) -> Batch {
-        let Task { features, strata, settings, .. } = self.task;
+        let Task {
+            features,
+            strata,
+            settings,
+            ..
+        } = self.task;
         let smoothing = settings.loss.label_smoothing as f32;
         let mut inputs = Vec::with_capacity(rows.len() * features.ncols());
         let mut targets = Vec::with_capacity(rows.len() * strata.classes);
@@ -48,7 +65,14 @@ impl<'a> Batcher<'a> {
             if let Some(noise) = &self.noise {
                 noise.add_to(spectrum, &mut self.random);
             }
-            let share = |class| smoothing / strata.classes as f32 + if class == strata.labels[row] { 1.0 - smoothing } else { 0.0 };
+            let share = |class| {
+                smoothing / strata.classes as f32
+                    + if class == strata.labels[row] {
+                        1.0 - smoothing
+                    } else {
+                        0.0
+                    }
+            };
             targets.extend((0..strata.classes).map(|class| self.weights[row] * share(class)));
         }
         // A parameter of 0 is no Beta distribution, and means no mixup.

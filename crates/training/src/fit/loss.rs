@@ -10,7 +10,12 @@ pub(super) fn summed_loss(logits: Tensor<2>, targets: Tensor<2>, gamma: f64) -> 
     let log_p = activation::log_softmax(logits, 1);
     let terms = match gamma > 0.0 {
         // The floor keeps the gradient of a power below 1 finite where p is 1.
-        true => (log_p.clone().exp().neg() + 1.0).clamp_min(1e-7).powf_scalar(gamma) * log_p,
+        true => {
+            (log_p.clone().exp().neg() + 1.0)
+                .clamp_min(1e-7)
+                .powf_scalar(gamma)
+                * log_p
+        }
         false => log_p,
     };
     (terms * targets).sum().neg()
@@ -19,27 +24,42 @@ pub(super) fn summed_loss(logits: Tensor<2>, targets: Tensor<2>, gamma: f64) -> 
 /// A weight for every row of the data set, with a mean of 1 over a member's `training` rows.
 pub(super) fn row_weights(task: &Task, training: &[usize]) -> Vec<f32> {
     let (strata, settings) = (task.strata, &task.settings.loss);
-    let mut weights = task.sample_weights.map_or_else(|| vec![1.0; strata.labels.len()], <[f64]>::to_vec);
+    let mut weights = task
+        .sample_weights
+        .map_or_else(|| vec![1.0; strata.labels.len()], <[f64]>::to_vec);
     if settings.equal_groups {
         for mut group in strata.grouped(training) {
             // A row that a bootstrap repeats is meant to count that often.
             group.sort_unstable();
             group.dedup();
-            group.iter().for_each(|&row| weights[row] /= group.len() as f64);
+            group
+                .iter()
+                .for_each(|&row| weights[row] /= group.len() as f64);
         }
     }
     let class_weights: Vec<f64> = match &settings.class_weights {
         ClassWeights::None => vec![1.0; strata.classes],
-        ClassWeights::ByClass(named) => task.classes.iter().map(|class| named.get(class).copied().unwrap_or(1.0)).collect(),
+        ClassWeights::ByClass(named) => task
+            .classes
+            .iter()
+            .map(|class| named.get(class).copied().unwrap_or(1.0))
+            .collect(),
         ClassWeights::Balanced => {
             let mut totals = vec![0.0; strata.classes];
-            training.iter().for_each(|&row| totals[strata.labels[row]] += weights[row]);
-            totals.into_iter().map(|total| if total > 0.0 { 1.0 / total } else { 0.0 }).collect()
+            training
+                .iter()
+                .for_each(|&row| totals[strata.labels[row]] += weights[row]);
+            totals
+                .into_iter()
+                .map(|total| if total > 0.0 { 1.0 / total } else { 0.0 })
+                .collect()
         }
     };
     let weight = |row: usize| weights[row] * class_weights[strata.labels[row]];
     let mean = training.iter().map(|&row| weight(row)).sum::<f64>() / training.len() as f64;
-    (0..weights.len()).map(|row| (weight(row) / mean.max(f64::MIN_POSITIVE)) as f32).collect()
+    (0..weights.len())
+        .map(|row| (weight(row) / mean.max(f64::MIN_POSITIVE)) as f32)
+        .collect()
 }
 
 #[cfg(test)]
@@ -54,7 +74,8 @@ mod tests {
         let device = Device::cpu();
         let loss = |gamma| {
             let logits = upload(vec![9.0_f32.ln(), 0.0], [1, 2], device.burn());
-            summed_loss(logits, upload(vec![1.0, 0.0], [1, 2], device.burn()), gamma).into_scalar::<f64>()
+            summed_loss(logits, upload(vec![1.0, 0.0], [1, 2], device.burn()), gamma)
+                .into_scalar::<f64>()
         };
         assert!((loss(0.0) + 0.9_f64.ln()).abs() < 1e-6);
         assert!((loss(2.0) + 0.01 * 0.9_f64.ln()).abs() < 1e-6);

@@ -20,20 +20,35 @@ pub(super) struct Stepper<'a> {
 
 impl<'a> Stepper<'a> {
     pub fn new(network: Network, settings: &'a Settings) -> Self {
-        Self { settings, network: network.train(), optimiser: AdamW::default(), average: None }
+        Self {
+            settings,
+            network: network.train(),
+            optimiser: AdamW::default(),
+            average: None,
+        }
     }
 
     /// Steps down the batch's mean loss, which it returns; `seed` keys the dropout masks.
-    pub fn step(mut self, inputs: Tensor<2>, targets: Tensor<2>, learning_rate: f64, seed: u64) -> (Self, Tensor<1>) {
+    pub fn step(
+        mut self,
+        inputs: Tensor<2>,
+        targets: Tensor<2>,
+        learning_rate: f64,
+        seed: u64,
+    ) -> (Self, Tensor<1>) {
         let schedule = &self.settings.training;
         let rows = inputs.dims()[0] as f64;
-        let (loss, mut gradients, pass) = self.differentiate(&self.network, &inputs, &targets, seed);
+        let (loss, mut gradients, pass) =
+            self.differentiate(&self.network, &inputs, &targets, seed);
         if schedule.sam_radius > 0.0 {
             let length = schedule.sam_radius / norm(&gradients).max(1e-12);
-            let uphill = self.network.clone().with_values(|index, value| match gradients[index].take() {
-                Some(gradient) => value + gradient * length,
-                None => value,
-            });
+            let uphill =
+                self.network
+                    .clone()
+                    .with_values(|index, value| match gradients[index].take() {
+                        Some(gradient) => value + gradient * length,
+                        None => value,
+                    });
             gradients = self.differentiate(&uphill, &inputs, &targets, seed).1;
         }
         let mut gradient_scale = 1.0 / rows;
@@ -46,7 +61,10 @@ impl<'a> Stepper<'a> {
             gradient_scale: gradient_scale as f32,
             group_lasso: schedule.group_lasso as f32,
         };
-        self.network = self.optimiser.step(self.network, gradients, step).with_statistics_of(pass);
+        self.network = self
+            .optimiser
+            .step(self.network, gradients, step)
+            .with_statistics_of(pass);
         if schedule.averaging == Averaging::Ema {
             // Until the decay takes over, a plain mean keeps the first weights from lingering.
             self.add_to_average(|count| (1.0 / count as f64).max(1.0 - schedule.ema_decay));
@@ -55,16 +73,35 @@ impl<'a> Stepper<'a> {
     }
 
     /// The summed loss and its gradients.
-    fn differentiate(&self, network: &Network, inputs: &Tensor<2>, targets: &Tensor<2>, seed: u64) -> (Tensor<1>, Gradients, Pass) {
+    fn differentiate(
+        &self,
+        network: &Network,
+        inputs: &Tensor<2>,
+        targets: &Tensor<2>,
+        seed: u64,
+    ) -> (Tensor<1>, Gradients, Pass) {
         let mut pass = Pass::train(seed);
         let logits = if self.settings.fine_tuning.head_only {
             let (backbone, frozen) = (network.valid(), &mut Pass::predict());
-            network.head(backbone.body(backbone.prefix(inputs.clone(), frozen), frozen).autodiff(), &mut pass)
+            network.head(
+                backbone
+                    .body(backbone.prefix(inputs.clone(), frozen), frozen)
+                    .autodiff(),
+                &mut pass,
+            )
         } else {
             network.forward(inputs.clone().autodiff(), &mut pass)
         };
-        let loss = summed_loss(logits, targets.clone().autodiff(), self.settings.loss.focal_gamma);
-        (loss.clone().without_autodiff(), network.gradients(loss), pass)
+        let loss = summed_loss(
+            logits,
+            targets.clone().autodiff(),
+            self.settings.loss.focal_gamma,
+        );
+        (
+            loss.clone().without_autodiff(),
+            network.gradients(loss),
+            pass,
+        )
     }
 
     /// Moves the average towards the current weights by `share(how many it then holds)`.
@@ -74,7 +111,14 @@ impl<'a> Stepper<'a> {
             None => (values, 1),
             Some((average, count)) => {
                 let share = share(count + 1);
-                (average.into_iter().zip(values).map(|(old, new)| old * (1.0 - share) + new * share).collect(), count + 1)
+                (
+                    average
+                        .into_iter()
+                        .zip(values)
+                        .map(|(old, new)| old * (1.0 - share) + new * share)
+                        .collect(),
+                    count + 1,
+                )
             }
         });
     }
@@ -82,13 +126,22 @@ impl<'a> Stepper<'a> {
     /// The network as it would be kept now. Later steps do not change it.
     pub fn snapshot(&self) -> Network {
         match &self.average {
-            Some((average, _)) => self.network.valid().with_values(|index, _| average[index].clone()),
+            Some((average, _)) => self
+                .network
+                .valid()
+                .with_values(|index, _| average[index].clone()),
             None => self.network.valid(),
         }
     }
 }
 
 fn norm(gradients: &Gradients) -> f64 {
-    let squares = gradients.iter().flatten().map(|gradient| gradient.clone().square().sum());
-    Tensor::cat(squares.collect(), 0).sum().into_scalar::<f64>().sqrt()
+    let squares = gradients
+        .iter()
+        .flatten()
+        .map(|gradient| gradient.clone().square().sum());
+    Tensor::cat(squares.collect(), 0)
+        .sum()
+        .into_scalar::<f64>()
+        .sqrt()
 }

@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 pub use tables::{
-    Augmentation, Averaging, CalibrationScheme, CalibrationSettings, ClassWeights, EnsembleSettings, FineTuning,
-    InputSettings, LossSettings, Schedule,
+    Augmentation, Averaging, CalibrationScheme, CalibrationSettings, ClassWeights,
+    EnsembleSettings, FineTuning, InputSettings, LossSettings, Schedule,
 };
 
 use crate::{Error, Result};
@@ -84,25 +84,49 @@ impl Settings {
             return Self::from_table(table);
         }
         let text = std::fs::read_to_string(path).map_err(|cause| {
-            Error::Settings(format!("{} is neither a preset ({}) nor a readable file: {cause}", path.display(), preset_names()))
+            Error::Settings(format!(
+                "{} is neither a preset ({}) nor a readable file: {cause}",
+                path.display(),
+                preset_names()
+            ))
         })?;
-        let mut settings = Self::from_toml(&text).map_err(|error| Error::Settings(format!("{}: {error}", path.display())))?;
-        settings.fine_tuning.from = settings.fine_tuning.from.map(|model| path.with_file_name("").join(model));
+        let mut settings = Self::from_toml(&text)
+            .map_err(|error| Error::Settings(format!("{}: {error}", path.display())))?;
+        settings.fine_tuning.from = settings
+            .fine_tuning
+            .from
+            .map(|model| path.with_file_name("").join(model));
         Ok(settings)
     }
 
     /// The text's keys laid over a preset: the one that `base` names, else the one named as its
     /// `network.kind`, else `default`. An unknown key is an error.
     pub fn from_toml(text: &str) -> Result<Self> {
-        let mut changes: Table = text.parse().map_err(|error: toml::de::Error| Error::Settings(error.to_string()))?;
-        let kind = changes.get("network").and_then(|network| network.get("kind")).cloned();
-        let base = changes.remove("base").or(kind.clone()).unwrap_or("default".into());
-        let name = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        let mut changes: Table = text
+            .parse()
+            .map_err(|error: toml::de::Error| Error::Settings(error.to_string()))?;
+        let kind = changes
+            .get("network")
+            .and_then(|network| network.get("kind"))
+            .cloned();
+        let base = changes
+            .remove("base")
+            .or(kind.clone())
+            .unwrap_or("default".into());
+        let name = |value: &Value| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), String::from)
+        };
         let mut table = preset(&name(&base))?;
         if let Some(kind) = kind.filter(|kind| *kind != table["network"]["kind"]) {
             table["network"] = preset(&name(&kind))?["network"].clone();
         }
-        if let Some(training) = changes.get_mut("training").and_then(Value::as_table_mut).filter(|it| it.contains_key("epochs")) {
+        if let Some(training) = changes
+            .get_mut("training")
+            .and_then(Value::as_table_mut)
+            .filter(|it| it.contains_key("epochs"))
+        {
             // Someone who names the epochs expects that many.
             for bound in ["least_steps", "most_steps"] {
                 training.entry(bound).or_insert(0.into());
@@ -122,7 +146,8 @@ impl Settings {
         let members = model.classifier().members();
         let stored = &model.provenance().settings;
         if !stored.is_null() {
-            return serde_json::from_value(stored.clone()).map_err(|error| Error::Settings(format!("the model's settings: {error}")));
+            return serde_json::from_value(stored.clone())
+                .map_err(|error| Error::Settings(format!("the model's settings: {error}")));
         }
         let mut settings = Self::resolve(members[0].architecture().kind())?;
         settings.network = members[0].architecture().clone();
@@ -132,7 +157,13 @@ impl Settings {
 
     fn from_table(table: Table) -> Result<Self> {
         let settings: Self = table.try_into().map_err(|error: toml::de::Error| {
-            Error::Settings(error.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
+            Error::Settings(
+                error
+                    .to_string()
+                    .split_whitespace()
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            )
         })?;
         settings.validate()?;
         Ok(settings)
@@ -143,8 +174,14 @@ fn preset(name: &str) -> Result<Table> {
     let (_, text) = PRESETS
         .iter()
         .find(|(preset, _)| preset.eq_ignore_ascii_case(name.trim()))
-        .ok_or_else(|| Error::Settings(format!("there is no preset {name:?}; they are {}", preset_names())))?;
-    text.parse().map_err(|error: toml::de::Error| Error::Settings(error.to_string()))
+        .ok_or_else(|| {
+            Error::Settings(format!(
+                "there is no preset {name:?}; they are {}",
+                preset_names()
+            ))
+        })?;
+    text.parse()
+        .map_err(|error: toml::de::Error| Error::Settings(error.to_string()))
 }
 
 fn preset_names() -> String {

@@ -18,7 +18,9 @@ pub struct InputSettings {
 
 impl Default for InputSettings {
     fn default() -> Self {
-        Self { transform: TransformKind::None }
+        Self {
+            transform: TransformKind::None,
+        }
     }
 }
 
@@ -121,7 +123,10 @@ pub struct LossSettings {
 
 /// How much each class counts in the loss.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", expecting = "\"none\", \"balanced\", or a table such as { R = 2.0 }")]
+#[serde(
+    rename_all = "kebab-case",
+    expecting = "\"none\", \"balanced\", or a table such as { R = 2.0 }"
+)]
 #[non_exhaustive]
 pub enum ClassWeights {
     /// Every spectrum counts the same.
@@ -164,7 +169,10 @@ pub struct EnsembleSettings {
 
 impl Default for EnsembleSettings {
     fn default() -> Self {
-        Self { members: 1, resampling: Resampling::Seeds }
+        Self {
+            members: 1,
+            resampling: Resampling::Seeds,
+        }
     }
 }
 

@@ -1,0 +1,178 @@
+//! The flags of conformal sets, decisions and the Laplace posterior.
+
+use anyhow::Result;
+use ferulic_uncertainty::{
+    ConformalSettings, DecisionSettings, Hessian, LaplaceSettings, Score, Subset,
+};
+
+use super::wrong_call;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Conformal sets")]
+pub(crate) struct SetArguments {
+    /// The share of sets that may miss the true label [default: the model's, or 0.1]
+    #[arg(long, value_name = "A")]
+    alpha: Option<f64>,
+
+    /// How labels are scored [default: the model's, or lac]
+    #[arg(long, value_enum, ignore_case = true)]
+    score: Option<ScoreName>,
+
+    /// Randomise aps and raps, which makes their coverage exact instead of conservative
+    #[arg(long, alias = "randomized")]
+    randomised: bool,
+
+    /// Keep the coverage for each class, not only overall
+    #[arg(long)]
+    per_class: bool,
+
+    /// Keep coverage and error bounds with this probability for the very calibration set at hand
+    #[arg(long, value_name = "P")]
+    confidence: Option<f64>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ScoreName {
+    /// The smallest sets on average
+    Lac,
+    /// Larger sets for harder spectra
+    Aps,
+    /// As aps, with a penalty on unlikely labels
+    Raps,
+}
+
+impl SetArguments {
+    /// Each flag, and whether it was given.
+    pub fn flags(&self) -> [(&'static str, bool); 5] {
+        [
+            ("--alpha", self.alpha.is_some()),
+            ("--score", self.score.is_some()),
+            ("--randomised", self.randomised),
+            ("--per-class", self.per_class),
+            ("--confidence", self.confidence.is_some()),
+        ]
+    }
+
+    pub fn applied_to(&self, mut settings: ConformalSettings) -> Result<ConformalSettings> {
+        settings.alpha = self.alpha.unwrap_or(settings.alpha);
+        settings.score = self.score.map_or(settings.score, |score| match score {
+            ScoreName::Lac => Score::Lac,
+            ScoreName::Aps => Score::Aps,
+            ScoreName::Raps => Score::Raps,
+        });
+        settings.randomised |= self.randomised;
+        settings.per_class |= self.per_class;
+        settings.confidence = self.confidence.or(settings.confidence);
+        settings.validate().map_err(wrong_call)?;
+        Ok(settings)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Decisions")]
+pub(crate) struct DecisionArguments {
+    /// The resistant class. The model then calls each isolate resistant or susceptible, or refers it
+    #[arg(long, value_name = "CLASS")]
+    resistant: Option<String>,
+
+    /// The largest share of resistant isolates that may be called susceptible [default: 0.015]
+    #[arg(long, value_name = "RATE")]
+    very_major: Option<f64>,
+
+    /// The largest share of susceptible isolates that may be called resistant [default: 0.03]
+    #[arg(long, value_name = "RATE")]
+    major: Option<f64>,
+}
+
+impl DecisionArguments {
+    pub fn flags(&self) -> [(&'static str, bool); 3] {
+        [
+            ("--resistant", self.resistant.is_some()),
+            ("--very-major", self.very_major.is_some()),
+            ("--major", self.major.is_some()),
+        ]
+    }
+
+    pub fn applied_to(
+        &self,
+        settings: Option<DecisionSettings>,
+        sets: &SetArguments,
+    ) -> Result<Option<DecisionSettings>> {
+        let Some(mut settings) =
+            settings.or_else(|| self.resistant.is_some().then(DecisionSettings::default))
+        else {
+            super::refuse_unused(
+                &self.flags(),
+                "needs --resistant, the class that is resistant",
+            )?;
+            return Ok(None);
+        };
+        settings.resistant = self.resistant.clone().unwrap_or(settings.resistant);
+        settings.very_major = self.very_major.unwrap_or(settings.very_major);
+        settings.major = self.major.unwrap_or(settings.major);
+        settings.confidence = sets.confidence.or(settings.confidence);
+        settings.validate().map_err(wrong_call)?;
+        Ok(Some(settings))
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Laplace")]
+pub(crate) struct LaplaceArguments {
+    /// Which weights are uncertain [default: last-layer]
+    #[arg(long, value_enum, ignore_case = true)]
+    subset: Option<SubsetName>,
+
+    /// How much of the curvature is kept [default: diag]
+    #[arg(long, value_enum, ignore_case = true)]
+    hessian: Option<HessianName>,
+
+    /// The precision of the prior [default: the one with the best marginal likelihood]
+    #[arg(long, value_name = "X")]
+    prior_precision: Option<f64>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum SubsetName {
+    /// The linear head
+    LastLayer,
+    /// Every parameter of an mlp or cnn
+    All,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum HessianName {
+    /// Its diagonal
+    Diag,
+    /// Two Kronecker factors for each layer
+    Kron,
+    /// All of it; for the last layer only
+    Full,
+}
+
+impl LaplaceArguments {
+    pub fn flags(&self) -> [(&'static str, bool); 3] {
+        [
+            ("--subset", self.subset.is_some()),
+            ("--hessian", self.hessian.is_some()),
+            ("--prior-precision", self.prior_precision.is_some()),
+        ]
+    }
+
+    pub fn applied_to(&self, mut settings: LaplaceSettings) -> Result<LaplaceSettings> {
+        settings.subset = self.subset.map_or(settings.subset, |subset| match subset {
+            SubsetName::LastLayer => Subset::LastLayer,
+            SubsetName::All => Subset::All,
+        });
+        settings.hessian = self
+            .hessian
+            .map_or(settings.hessian, |hessian| match hessian {
+                HessianName::Diag => Hessian::Diag,
+                HessianName::Kron => Hessian::Kron,
+                HessianName::Full => Hessian::Full,
+            });
+        settings.prior_precision = self.prior_precision.or(settings.prior_precision);
+        settings.validate().map_err(wrong_call)?;
+        Ok(settings)
+    }
+}

@@ -1,0 +1,191 @@
+//! `ferulic demo`: the whole job on simulated spectra.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use ferulic_pipeline::{LabelledPredictions, Pipeline, ScoringOptions};
+use ferulic_spectra::{Dataset, Recipe, Simulation, Simulator, Spectrum, SpectrumKind};
+use ferulic_tables::CsvRows;
+use ferulic_training::{Settings, Trainer};
+use ferulic_uncertainty::{Estimator, Method};
+
+use crate::Outcome;
+use crate::arguments::running::RunningArguments;
+use crate::arguments::training::training_bar;
+use crate::output::{self, Output};
+use crate::tables::answers::{set_labels, write_labelled};
+
+/// The default preset, made small enough to train in seconds.
+const SETTINGS: &str = "ensemble.members = 4\ntraining.epochs = 15";
+/// Every fourth sample is kept out of training, to be tested on.
+const TESTED_EVERY: usize = 4;
+
+/// Simulate spectra, train, calibrate and predict; needs no files
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ferulic demo --out demo")]
+pub(crate) struct Arguments {
+    /// Keep the model, the simulated test spectra and their labels in this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    running: RunningArguments,
+}
+
+pub(crate) fn run(Arguments { out, running }: Arguments) -> Result<Outcome> {
+    if let Some(folder) = &out {
+        std::fs::create_dir_all(folder.join("spectra"))
+            .with_context(|| format!("cannot make {}", folder.display()))?;
+    }
+    let recipe = Recipe::default_for(SpectrumKind::Profile);
+    let simulator = Simulator::default();
+    let simulation = simulator.simulate(running.seed);
+    let dataset = Dataset::from_spectra(
+        &simulation.spectra,
+        simulation.ids.clone(),
+        simulation.labels.clone(),
+        &recipe,
+    )?
+    .with_samples(simulation.samples.clone())?;
+    // The simulator goes through the classes in rounds of one sample each.
+    let round = |row: usize| row / (simulator.classes * simulator.replicates);
+    let (tested, trained): (Vec<usize>, Vec<usize>) =
+        (0..dataset.len()).partition(|&row| round(row).is_multiple_of(TESTED_EVERY));
+
+    let (bar, callback) = training_bar();
+    let trainer = Trainer::new(Settings::from_toml(SETTINGS)?)?
+        .with_seed(running.seed)
+        .with_device(running.device());
+    let model = trainer
+        .on_progress(callback)
+        .fit(&dataset.subset(&trained))?;
+    bar.finish_and_clear();
+    let predictions = model
+        .scorer(&ScoringOptions::default())?
+        .predict_labelled(&dataset.subset(&tested))?;
+
+    let metrics = predictions.evaluate(running.seed)?;
+    let mut text = format!(
+        "Simulated spectra: trained on {} of {} classes, and tested on {} from other samples.\n\
+         Accuracy {:.0}%. The 90% sets held the true class for {:.0}% of them.\n\n",
+        trained.len(),
+        simulation.classes.len(),
+        tested.len(),
+        100.0 * metrics.accuracy,
+        100.0 * metrics.coverage.unwrap_or(f64::NAN),
+    );
+    describe_examples(&mut text, &model, &simulation, &recipe, running.seed)?;
+    Output::standard().finish_with(text.as_bytes())?;
+    if let Some(folder) = &out {
+        keep(
+            folder,
+            &model,
+            &predictions,
+            tested.iter().map(|&row| &simulation.spectra[row]),
+        )?;
+        output::note(format!(
+            "\nNow try: ferulic predict {0}/model.ferulic {0}/spectra --method laplace",
+            folder.display()
+        ));
+    }
+    Ok(Outcome::Complete)
+}
+
+/// Three new spectra, and what each method makes of them.
+fn describe_examples(
+    text: &mut String,
+    model: &Pipeline,
+    simulation: &Simulation,
+    recipe: &Recipe,
+    seed: u64,
+) -> Result<()> {
+    let classes = &simulation.classes;
+    let examples = [
+        (
+            format!("Sure: a typical {}", classes[0]),
+            simulation.sure(0, seed),
+        ),
+        (
+            format!(
+                "Ambiguous: halfway between {} and {}",
+                classes[0], classes[1]
+            ),
+            simulation.ambiguous(0, 1, seed),
+        ),
+        (
+            "Unfamiliar: an organism that training never saw".into(),
+            simulation.unfamiliar(seed),
+        ),
+    ];
+    let (titles, spectra): (Vec<String>, Vec<Spectrum>) = examples.into_iter().unzip();
+    let examples = Dataset::from_spectra(&spectra, titles.clone(), titles.clone(), recipe)?;
+    let score = |method| -> Result<_> {
+        let mut options = ScoringOptions::default();
+        (options.method, options.seed) = (method, seed);
+        Ok(model
+            .scorer(&options)?
+            .predict_with_uncertainty(examples.features())?)
+    };
+    let (best, dropout, laplace) = (
+        score(None)?,
+        score(Some(Method::McDropout))?,
+        score(Some(Method::Laplace))?,
+    );
+    for (row, title) in titles.iter().enumerate() {
+        let set = set_labels(&best, row, model.classifier().classes()).unwrap_or_default();
+        let advice = match (
+            best.unfamiliar.as_ref().is_some_and(|flags| flags[row]),
+            set.len(),
+        ) {
+            (true, _) => "refer, since it is unlike the training data",
+            (_, 1) => "accept",
+            _ => "refer, since its set is not one class",
+        };
+        let probability = best.proba_mean[[row, best.predicted_classes[row]]];
+        writeln!(text, "{title}")?;
+        writeln!(
+            text,
+            "  {} with probability {probability:.2}, set {{{}}}: {advice}",
+            best.predictions[row],
+            set.join(", ")
+        )?;
+        writeln!(
+            text,
+            "  uncertainty {:.2} (ensemble), {:.2} (MC dropout), {:.2} (Laplace); novelty p {:.2}",
+            best.uncertainty[row],
+            dropout.uncertainty[row],
+            laplace.uncertainty[row],
+            best.novelty_p.as_ref().map_or(f64::NAN, |p| p[row]),
+        )?;
+    }
+    Ok(())
+}
+
+/// Writes what a user needs to try the other commands.
+fn keep<'a>(
+    folder: &Path,
+    model: &Pipeline,
+    predictions: &LabelledPredictions,
+    spectra: impl Iterator<Item = &'a Spectrum>,
+) -> Result<()> {
+    let create = |name: &str| Output::file(&folder.join(name), &[]);
+    model.save(folder.join("model.ferulic"))?;
+    write_labelled(create("predictions.csv")?, predictions, None)?;
+    let mut sheet = CsvRows::new();
+    sheet.text("id").text("species").text("sample").end_row();
+    for (row, spectrum) in spectra.enumerate() {
+        let id = &predictions.ids[row];
+        sheet
+            .text(id)
+            .text(&predictions.classes[predictions.labels[row]])
+            .text(&predictions.samples[row])
+            .end_row();
+        let mut points = CsvRows::new();
+        points.text("mz").text("simulated_intensity").end_row();
+        for (&mz, &intensity) in spectrum.mz().iter().zip(spectrum.intensity()) {
+            points.number(mz).number(intensity).end_row();
+        }
+        create(&format!("spectra/{id}.csv"))?.finish_with(points.as_bytes())?;
+    }
+    create("labels.csv")?.finish_with(sheet.as_bytes())
+}

@@ -1,0 +1,72 @@
+//! `ferulic inspect`: describes a model, or what would be read from spectra.
+
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::Result;
+use ferulic_pipeline::Pipeline;
+
+use super::inspect_spectra;
+use crate::Outcome;
+use crate::arguments::spectra::{RecipeArguments, SpectraArguments};
+use crate::output::OutputArguments;
+
+/// Describe a model and its guarantee, or say what would be read from spectra and why
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ferulic inspect species.ferulic\n  ferulic inspect plates/",
+    mut_arg("paths", |paths| paths.value_name("PATH").help("A model file, or spectra"))
+)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    spectra: SpectraArguments,
+    #[command(flatten)]
+    recipe: RecipeArguments,
+    #[command(flatten)]
+    output: OutputArguments,
+}
+
+pub(crate) fn run(
+    Arguments {
+        spectra,
+        recipe,
+        output,
+    }: Arguments,
+) -> Result<Outcome> {
+    let inputs: Vec<_> = spectra
+        .paths
+        .iter()
+        .chain(recipe.path())
+        .map(AsRef::as_ref)
+        .collect();
+    let mut out = output.open(&inputs)?;
+    if let [path] = &spectra.paths[..]
+        && is_model(path)
+    {
+        let description = Pipeline::load(path)?.describe()?;
+        match output.json {
+            true => out.finish_with_json(&description)?,
+            false => out.finish_with(description.to_string().as_bytes())?,
+        }
+        return Ok(Outcome::Complete);
+    }
+    let mut options = spectra.options();
+    options.recipe = recipe.recipe()?;
+    let outcome = inspect_spectra::describe(&spectra.paths, &options, output.json, &mut out)?;
+    out.finish()?;
+    Ok(outcome)
+}
+
+/// By its name, so that a damaged model is called one, or by a safetensors header under any name.
+fn is_model(path: &Path) -> bool {
+    let mut start = [0; 10];
+    let mut has_header = || {
+        std::fs::File::open(path)
+            .and_then(|mut file| file.read_exact(&mut start))
+            .is_ok()
+            && start.ends_with(b"\0\0{\"")
+    };
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("ferulic"))
+        || (path.is_file() && has_header())
+}

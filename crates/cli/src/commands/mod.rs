@@ -1,0 +1,13 @@
+//! One file for each command.
+
+pub(crate) mod calibrate;
+pub(crate) mod cv;
+pub(crate) mod decompose;
+pub(crate) mod demo;
+pub(crate) mod evaluate;
+pub(crate) mod features;
+pub(crate) mod import;
+pub(crate) mod inspect;
+mod inspect_spectra;
+pub(crate) mod predict;
+pub(crate) mod train;

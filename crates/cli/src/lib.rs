@@ -1,1 +1,0 @@
-//! Calibrated neural classifiers for MALDI-TOF mass spectra.

@@ -1,0 +1,106 @@
+//! The `ferulic` program: arguments in; tables, progress and reports out.
+
+mod arguments;
+mod commands;
+mod model_output;
+mod output;
+mod stream;
+mod tables;
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::{
+    calibrate, cv, decompose, demo, evaluate, features, import, inspect, predict, train,
+};
+
+/// Neural classifiers for MALDI-TOF mass spectra that say how far to trust each answer
+///
+/// Research software, not a diagnostic device. Results go to standard output, progress and warnings
+/// to standard error. The exit code is 0 on success, 2 for a wrong call, 1 for any other failure,
+/// and 3 when a batch finished but some spectra could not be used.
+#[derive(Parser)]
+#[command(name = "ferulic", version, after_help = "Start with:\n  ferulic demo")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// The most threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", help_heading = "Running")]
+    threads: Option<NonZeroUsize>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Demo(demo::Arguments),
+    Train(train::Arguments),
+    Predict(predict::Arguments),
+    Evaluate(evaluate::Arguments),
+    Cv(cv::Arguments),
+    Calibrate(calibrate::Arguments),
+    Decompose(decompose::Arguments),
+    Features(features::Arguments),
+    Inspect(inspect::Arguments),
+    Import(import::Arguments),
+}
+
+/// How a command that did not fail ended.
+pub(crate) enum Outcome {
+    Complete,
+    SomeUnusable,
+}
+
+/// A wrong call that clap cannot see.
+#[derive(Debug)]
+pub(crate) struct Usage(pub String);
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(Outcome::Complete) => ExitCode::SUCCESS,
+        Ok(Outcome::SomeUnusable) => ExitCode::from(3),
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::error(&error);
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(cli: Cli) -> anyhow::Result<Outcome> {
+    if let Some(threads) = cli.threads {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.get())
+            .build_global()?;
+    }
+    match cli.command {
+        Command::Demo(arguments) => demo::run(arguments),
+        Command::Train(arguments) => train::run(arguments),
+        Command::Predict(arguments) => predict::run(arguments),
+        Command::Evaluate(arguments) => evaluate::run(arguments),
+        Command::Cv(arguments) => cv::run(arguments),
+        Command::Calibrate(arguments) => calibrate::run(arguments),
+        Command::Decompose(arguments) => decompose::run(arguments),
+        Command::Features(arguments) => features::run(arguments),
+        Command::Inspect(arguments) => inspect::run(arguments),
+        Command::Import(arguments) => import::run(arguments),
+    }
+}
+
+/// A reader such as `head` has seen enough, which is no failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,156 @@
+//! Where results, messages and progress go.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use ferulic_tables::{AtomicFile, printable};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::Usage;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct OutputArguments {
+    /// Write the result to this file, instead of standard output
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+
+    /// Write one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl OutputArguments {
+    pub fn open(&self, inputs: &[&Path]) -> Result<Output> {
+        match &self.out {
+            Some(path) => Output::file(path, inputs),
+            None => Ok(Output::standard()),
+        }
+    }
+}
+
+/// Standard output, or a file that appears only when it is whole.
+pub(crate) enum Output {
+    Standard(BufWriter<io::Stdout>),
+    File(AtomicFile, PathBuf),
+}
+
+impl Output {
+    pub fn standard() -> Self {
+        Self::Standard(BufWriter::new(io::stdout()))
+    }
+
+    /// Refuses a path that is one of `taken`: the command's inputs, and its other outputs.
+    pub fn file(path: &Path, taken: &[&Path]) -> Result<Self> {
+        if taken.iter().any(|other| resolved(other) == resolved(path)) && !is_device(path) {
+            let problem = format!(
+                "{} is already an input or output of this command; choose another name",
+                path.display()
+            );
+            return Err(Usage(problem).into());
+        }
+        Ok(Self::File(AtomicFile::create(path)?, path.into()))
+    }
+
+    /// Opens a further output, if it was asked for, and adds it to `taken`.
+    pub fn extra<'a>(path: &'a Option<PathBuf>, taken: &mut Vec<&'a Path>) -> Result<Option<Self>> {
+        let Some(path) = path else { return Ok(None) };
+        let output = Self::file(path, taken)?;
+        taken.push(path);
+        Ok(Some(output))
+    }
+
+    pub fn finish(self) -> Result<()> {
+        match self {
+            Self::Standard(mut out) => Ok(out.flush()?),
+            Self::File(file, _) => Ok(file.commit()?),
+        }
+    }
+
+    pub fn finish_with(mut self, bytes: &[u8]) -> Result<()> {
+        self.write_all(bytes)?;
+        self.finish()
+    }
+
+    pub fn finish_with_json(self, value: &impl serde::Serialize) -> Result<()> {
+        self.finish_with((serde_json::to_string_pretty(value)? + "\n").as_bytes())
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Standard(out) => out.write(bytes),
+            Self::File(file, path) => file.write(bytes).map_err(|cause| {
+                io::Error::new(
+                    cause.kind(),
+                    format!("cannot write {}: {cause}", path.display()),
+                )
+            }),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::Standard(out) => out.flush(),
+            Self::File(file, _) => file.flush(),
+        }
+    }
+}
+
+/// The path without links or dots, whether or not the file exists yet.
+fn resolved(path: &Path) -> PathBuf {
+    let in_folder = || {
+        Some(
+            Path::new(".")
+                .join(path.parent()?)
+                .canonicalize()
+                .ok()?
+                .join(path.file_name()?),
+        )
+    };
+    path.canonicalize()
+        .ok()
+        .or_else(in_folder)
+        .unwrap_or_else(|| path.into())
+}
+
+fn is_device(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+pub(crate) fn note(message: impl Display) {
+    // Nothing more can be said if standard error itself is closed.
+    let _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
+}
+
+pub(crate) fn warn(message: impl Display) {
+    note(format!("warning: {message}"));
+}
+
+pub(crate) fn error(error: &anyhow::Error) {
+    format!("error: {error:#}").lines().for_each(note);
+}
+
+/// A bar that counts `what`. It shows on a terminal only.
+pub(crate) fn progress(total: Option<u64>, what: &str) -> ProgressBar {
+    match total {
+        Some(total) => styled(
+            ProgressBar::new(total),
+            &format!("{{bar:30}} {{pos}}/{{len}} {what}, {{eta}} left"),
+        ),
+        None => styled(
+            ProgressBar::no_length(),
+            &format!("{{spinner}} {{pos}} {what}"),
+        ),
+    }
+}
+
+pub(crate) fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the templates are fixed");
+    bar.with_style(style)
+        .with_finish(indicatif::ProgressFinish::AndClear)
+}

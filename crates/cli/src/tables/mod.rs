@@ -1,0 +1,5 @@
+//! The tables that commands write, as CSV and as JSON.
+
+pub(crate) mod answers;
+pub(crate) mod epochs;
+pub(crate) mod metrics;
