@@ -17,6 +17,11 @@ use crate::commands::{
     calibrate, cv, decompose, demo, evaluate, features, import, inspect, predict, train,
 };
 
+/// Each step makes and frees tensors of many megabytes. The system's allocator hands them back to
+/// the kernel, and then spends as long on page faults as the step does on arithmetic.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Neural classifiers for MALDI-TOF mass spectra that say how far to trust each answer
 ///
 /// Research software, not a diagnostic device. Results go to standard output, progress and warnings
@@ -78,11 +83,11 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<Outcome> {
-    if let Some(threads) = cli.threads {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.get())
-            .build_global()?;
-    }
+    // As one of the workers, this thread starts parallel work without waiting for another to wake.
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.threads.map_or(0, NonZeroUsize::get))
+        .use_current_thread()
+        .build_global()?;
     match cli.command {
         Command::Demo(arguments) => demo::run(arguments),
         Command::Train(arguments) => train::run(arguments),

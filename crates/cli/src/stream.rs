@@ -24,7 +24,8 @@ impl Stream<'_> {
         let existing = self.out.and_then(|out| out.canonicalize().ok());
         let progress = output::progress(self.reader.expected_rows(), "spectra");
         let (mut rows, mut unusable, mut doubtful) = (0, 0, 0);
-        for batch in &mut self.reader {
+        let mut next = self.reader.next();
+        while let Some(batch) = next.take() {
             let mut batch = batch?;
             if let Some(annotator) = &mut self.annotator {
                 annotator.annotate(&mut batch)?;
@@ -47,7 +48,10 @@ impl Stream<'_> {
             }
             rows += batch.rows.len();
             let count = batch.rows.len() as u64;
-            write(batch)?;
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next = self.reader.next());
+                write(batch)
+            })?;
             progress.inc(count);
         }
         progress.finish_and_clear();

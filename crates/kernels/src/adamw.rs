@@ -119,7 +119,7 @@ pub fn sum_of_squares(values: &[f32]) -> f64 {
 }
 
 #[inline(always)]
-fn squared_length<S: Simd>(simd: S, values: &[f32]) -> f32 {
+pub(crate) fn squared_length<S: Simd>(simd: S, values: &[f32]) -> f32 {
     let mut squares = splat(simd, 0.0);
     across!(simd, values.len(), |lanes| {
         let values = lanes.load(values);

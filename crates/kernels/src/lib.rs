@@ -20,6 +20,7 @@ mod linear;
 mod memory;
 mod pointwise;
 mod product;
+mod roots;
 mod simd;
 #[cfg(test)]
 mod tests;
@@ -33,4 +34,5 @@ pub use dropout::Dropout;
 pub use layer_norm::{LayerNorm, LayerNormGradients};
 pub use linear::{Linear, column_sums};
 pub use pointwise::{gate, gate_gradients, gelu, gelu_gradient};
+pub use roots::unit_roots;
 pub use thinned::{DenseLayer, DenseRole, thinned_pass};

@@ -117,8 +117,11 @@ fn product(left: Matrix, right: Matrix, bias: Option<&[f32]>) -> Vec<f32> {
     };
 
     // Tasks that share out the rows each pack all of `right`, which few rows do not repay.
-    if threads > 1 && rows < 64 * threads && columns > PANEL {
-        let width = columns.div_ceil(threads).next_multiple_of(PANEL);
+    let is_wide = rows <= columns && columns >= PANEL * threads && left.columns > DEPTH;
+    if threads > 1 && columns > PANEL && (is_wide || rows < 64 * threads) {
+        // More strips than threads let a thread that was busy elsewhere still take its share.
+        let strips = if rows < 128 { threads } else { 2 * threads };
+        let width = columns.div_ceil(strips).next_multiple_of(PANEL);
         let strips = run_all((0..columns).step_by(width), true, |first| {
             let right = right.columns(first, width);
             let mut strip = vec![0.0; rows * right.columns];

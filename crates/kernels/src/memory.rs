@@ -47,9 +47,14 @@ pub(crate) fn run_all<T: Send, R: Send>(
         return tasks.into_iter().map(run).collect();
     }
     let tasks: Vec<T> = tasks.into_iter().collect();
+    let longest = tasks.len().div_ceil(8 * rayon::current_num_threads());
     // Behind `dyn`, rayon's machinery is compiled once for each type of task, not for each caller.
     let run: &(dyn Fn(T) -> R + Sync) = &run;
-    tasks.into_par_iter().with_max_len(4).map(run).collect()
+    tasks
+        .into_par_iter()
+        .with_max_len(longest)
+        .map(run)
+        .collect()
 }
 
 /// How an output divides into pieces: `segments` runs of `length` values, each cut every `piece`.

@@ -2,11 +2,12 @@
 
 use burn::module::Module;
 use burn::tensor::Tensor;
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView2, Axis, aview_mut1, s};
+use rayon::prelude::*;
 
 use crate::networks::Network;
 use crate::pass::Pass;
-use crate::transform::{Transform, append_row};
+use crate::transform::Transform;
 use crate::weights::{read_matrix, upload};
 use crate::{Architecture, Device, Error, Result};
 
@@ -116,12 +117,12 @@ impl Member {
 
     /// The transformed features, on the device.
     pub fn input(&self, features: ArrayView2<f32>) -> Tensor<2> {
-        let mut values = Vec::with_capacity(features.len());
-        for row in features.rows() {
-            let start = values.len();
-            append_row(&mut values, row);
-            self.transform.apply(&mut values[start..]);
-        }
+        let mut values = vec![0.0; features.len()];
+        let rows = values.par_chunks_mut(features.ncols()).with_min_len(16);
+        rows.enumerate().for_each(|(row, values)| {
+            aview_mut1(values).assign(&features.row(row));
+            self.transform.apply(values);
+        });
         upload(
             values,
             [features.nrows(), features.ncols()],

@@ -1,5 +1,6 @@
 //! The scaling of features before a network sees them, fitted on training rows only.
 
+use ferulic_kernels::unit_roots;
 use ndarray::{ArrayView1, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -51,22 +52,11 @@ pub enum Pointwise {
 impl Pointwise {
     fn apply(self, values: &mut [f32]) {
         match self {
-            Self::Identity => return,
-            Self::Log1p => return values.iter_mut().for_each(|x| *x = x.max(0.0).ln_1p()),
-            Self::UnitSquareRoot => values
-                .iter_mut()
-                .for_each(|x| *x = x.abs().sqrt().copysign(*x)),
-            Self::UnitFourthRoot => values
-                .iter_mut()
-                .for_each(|x| *x = x.abs().sqrt().sqrt().copysign(*x)),
+            Self::Identity => {}
+            Self::Log1p => values.iter_mut().for_each(|x| *x = x.max(0.0).ln_1p()),
+            Self::UnitSquareRoot => unit_roots(values, 1),
+            Self::UnitFourthRoot => unit_roots(values, 2),
         }
-        let spectrum = ArrayView1::from(&*values);
-        let factor = spectrum
-            .dot(&spectrum)
-            .sqrt()
-            .max(f32::MIN_POSITIVE)
-            .recip();
-        values.iter_mut().for_each(|x| *x *= factor);
     }
 }
 

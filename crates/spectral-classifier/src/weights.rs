@@ -102,9 +102,15 @@ fn take(weights: &mut Weights, path: &str, shape: &[usize]) -> Result<Vec<f32>> 
             array.shape()
         )));
     }
-    let values = match array.as_slice() {
-        Some(values) => values.to_vec(),
-        None => array.iter().copied().collect(),
+    let values = match array.is_standard_layout() {
+        true => {
+            let count = array.len();
+            let (mut values, start) = array.into_raw_vec_and_offset();
+            values.drain(..start.unwrap_or(0));
+            values.truncate(count);
+            values
+        }
+        false => array.iter().copied().collect(),
     };
     match all_finite(&values) {
         true => Ok(values),

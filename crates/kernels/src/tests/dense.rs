@@ -284,3 +284,31 @@ fn a_thinned_pass_gives_the_same_bits_as_whole_layers() {
         });
     }
 }
+
+#[test]
+fn unit_roots_keep_signs_and_leave_an_empty_spectrum_empty() {
+    for (values, times) in [
+        (Cases::new(14).values(1003), 1),
+        (vec![-16.0, 1.0, 0.0], 2),
+        (vec![0.0; 5], 2),
+    ] {
+        let root = |value: f64| value.abs().powf(0.5f64.powi(times as i32)).copysign(value);
+        let roots: Vec<f64> = double(&values).into_iter().map(root).collect();
+        let length = roots
+            .iter()
+            .map(|root| root * root)
+            .sum::<f64>()
+            .sqrt()
+            .max(1e-30);
+        check(
+            times,
+            2e-7,
+            [roots.iter().map(|root| root / length).collect()],
+            || {
+                let mut values = values.clone();
+                unit_roots(&mut values, times);
+                [values]
+            },
+        );
+    }
+}

@@ -2,7 +2,7 @@
 
 use burn::module::Module;
 use burn::tensor::Tensor;
-use ferulic_classifier::internal::{AdamW, Network, Pass, Step};
+use ferulic_classifier::internal::{AdamW, Network, Pass, Step, gradient_length};
 
 use super::loss::summed_loss;
 use crate::{Averaging, Settings};
@@ -136,12 +136,5 @@ impl<'a> Stepper<'a> {
 }
 
 fn norm(gradients: &Gradients) -> f64 {
-    let squares = gradients
-        .iter()
-        .flatten()
-        .map(|gradient| gradient.clone().square().sum());
-    Tensor::cat(squares.collect(), 0)
-        .sum()
-        .into_scalar::<f64>()
-        .sqrt()
+    gradient_length(gradients).into_scalar()
 }

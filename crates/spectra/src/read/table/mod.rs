@@ -15,8 +15,8 @@ use ferulic_tables::Record;
 use super::{Batch, Identity, ReadOptions, Row, Status};
 use crate::{Error, FeatureSpace, Result};
 
-/// A batch holds about this many values: 256 rows of 6000.
-const BATCH_VALUES: usize = 256 * 6000;
+/// A batch holds about this many values: 512 rows of 6000.
+const BATCH_VALUES: usize = 512 * 6000;
 const MOST_BATCH_ROWS: usize = 4096;
 
 /// Tables read end to end, as if they were one.
