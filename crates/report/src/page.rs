@@ -1,0 +1,122 @@
+//! The page: what it is made of, and its template.
+
+use askama::Template;
+
+use crate::ensemble::Dispute;
+use crate::labelled::Confusion;
+use crate::plot::Figure;
+use crate::table::Table;
+use crate::words::{clipped, sentence};
+
+/// A page in the making.
+#[derive(Debug)]
+pub struct Report {
+    title: String,
+    subject: String,
+    pub(crate) headlines: Vec<Headline>,
+    pub(crate) findings: Vec<String>,
+    warnings: Vec<String>,
+    sections: Vec<Section>,
+}
+
+/// One large figure at the top of the page.
+#[derive(Debug)]
+pub(crate) struct Headline {
+    name: &'static str,
+    value: String,
+    detail: String,
+}
+
+#[derive(Debug)]
+struct Section {
+    heading: &'static str,
+    blocks: Vec<Block>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Block {
+    Heading(String),
+    Text(String),
+    Figures(Vec<Figure>),
+    Table(Table),
+    Confusion(Confusion),
+    Disputes(Vec<Dispute>),
+    Facts(Vec<(String, String)>),
+    /// Preformatted text under a heading that unfolds it.
+    Listing(&'static str, String),
+}
+
+impl Block {
+    pub(crate) fn text(text: impl Into<String>) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Page<'a> {
+    report: &'a Report,
+    version: &'static str,
+}
+
+impl Report {
+    /// An empty report. `subject` says, under the title, which model and data it is about.
+    pub fn new(title: &str, subject: &str) -> Self {
+        Self {
+            title: title.to_owned(),
+            subject: subject.to_owned(),
+            headlines: Vec::new(),
+            findings: Vec::new(),
+            warnings: Vec::new(),
+            sections: Vec::new(),
+        }
+    }
+
+    /// Adds a sentence to the findings at the top.
+    pub fn state(&mut self, finding: &str) {
+        self.findings.push(sentence(finding));
+    }
+
+    /// Adds a warning at the top, unless it is already there.
+    pub fn warn(&mut self, warning: &str) {
+        // A warning may begin with a name, whose letter case must stay.
+        let warning = format!("{}.", warning.trim_end_matches('.'));
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    /// Says where the results came from: topics with their text, and every setting, if known.
+    pub fn add_provenance(&mut self, facts: &[(&str, String)], settings: Option<String>) {
+        let facts = facts
+            .iter()
+            .map(|(topic, text)| (clipped(topic), text.clone()));
+        let mut blocks = vec![Block::Facts(facts.collect())];
+        blocks.extend(settings.map(|settings| Block::Listing("Every setting", settings)));
+        self.add_section("Provenance", blocks);
+    }
+
+    /// The whole page.
+    pub fn html(&self) -> String {
+        let page = Page {
+            report: self,
+            version: env!("CARGO_PKG_VERSION"),
+        };
+        page.render().expect("writing to a string cannot fail")
+    }
+
+    pub(crate) fn add_headline(&mut self, name: &'static str, value: String, detail: String) {
+        self.headlines.push(Headline {
+            name,
+            value,
+            detail,
+        });
+    }
+
+    pub(crate) fn add_section(&mut self, heading: &'static str, blocks: Vec<Block>) {
+        match self.sections.last_mut() {
+            Some(last) if last.heading == heading => last.blocks.extend(blocks),
+            _ => self.sections.push(Section { heading, blocks }),
+        }
+    }
+}

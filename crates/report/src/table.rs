@@ -1,0 +1,111 @@
+//! Tables of text and numbers.
+
+use crate::words::clipped;
+
+#[derive(Debug)]
+pub(crate) struct Table {
+    pub columns: Vec<Column>,
+    pub rows: Vec<Vec<Cell>>,
+    pub is_sortable: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Column {
+    pub heading: &'static str,
+    pub is_numeric: bool,
+}
+
+impl Column {
+    pub const fn text(heading: &'static str) -> Self {
+        Self {
+            heading,
+            is_numeric: false,
+        }
+    }
+
+    pub const fn number(heading: &'static str) -> Self {
+        Self {
+            heading,
+            is_numeric: true,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Cell {
+    pub text: String,
+    /// Smaller text below, such as an interval.
+    pub detail: String,
+    /// The style sheet's class that makes it a badge.
+    pub badge: Option<&'static str>,
+    /// What it sorts by, if not by its text.
+    pub key: Option<f32>,
+}
+
+impl Cell {
+    pub fn text(text: impl AsRef<str>) -> Self {
+        Self {
+            text: clipped(text.as_ref()),
+            ..Self::default()
+        }
+    }
+
+    /// Empty where there is no value.
+    pub fn number(value: impl Into<Option<f64>>, spell: fn(f64) -> String) -> Self {
+        let value = value.into().filter(|value| value.is_finite());
+        Self {
+            text: value.map(spell).unwrap_or_default(),
+            key: value.map(|value| value as f32),
+            ..Self::default()
+        }
+    }
+
+    pub fn count(count: usize) -> Self {
+        Self::number(count as f64, |count| count.to_string())
+    }
+
+    pub fn with_detail(self, detail: Option<impl AsRef<str>>) -> Self {
+        let detail = detail.map(|detail| clipped(detail.as_ref()));
+        Self {
+            detail: detail.unwrap_or_default(),
+            ..self
+        }
+    }
+
+    pub fn with_badge(self, badge: &'static str) -> Self {
+        Self {
+            badge: Some(badge),
+            ..self
+        }
+    }
+}
+
+impl Table {
+    /// Leaves out the columns that are empty in every row.
+    pub fn new<const N: usize>(
+        columns: [Column; N],
+        rows: impl IntoIterator<Item = [Cell; N]>,
+    ) -> Self {
+        fn kept<T>(items: impl IntoIterator<Item = T>, used: &[bool]) -> Vec<T> {
+            let pairs = items.into_iter().zip(used);
+            pairs
+                .filter_map(|(item, used)| used.then_some(item))
+                .collect()
+        }
+        let rows: Vec<[Cell; N]> = rows.into_iter().collect();
+        let used: [bool; N] =
+            std::array::from_fn(|column| rows.iter().any(|row| !row[column].text.is_empty()));
+        Self {
+            columns: kept(columns, &used),
+            rows: rows.into_iter().map(|row| kept(row, &used)).collect(),
+            is_sortable: false,
+        }
+    }
+
+    pub fn sortable(self) -> Self {
+        Self {
+            is_sortable: true,
+            ..self
+        }
+    }
+}

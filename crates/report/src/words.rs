@@ -1,0 +1,56 @@
+//! Numbers and lists as the page spells them.
+
+use ferulic_statistics::Interval;
+
+/// Longer text is cut, so that no label or id can swell a page.
+const LONGEST_TEXT: usize = 400;
+const NAMES_LISTED: usize = 5;
+
+pub(crate) fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+/// A share that someone chose, such as 90% or 97.5%.
+pub(crate) fn round_percent(share: f64) -> String {
+    format!("{}%", (share * 1e6).round() / 1e4)
+}
+
+pub(crate) fn decimal(value: f64) -> String {
+    format!("{value:.3}")
+}
+
+pub(crate) fn range([low, high]: Interval, spell: fn(f64) -> String) -> String {
+    format!("{} to {}", spell(low), spell(high))
+}
+
+pub(crate) fn percent_with(share: f64, interval: Option<Interval>) -> String {
+    match interval {
+        Some(ends) => format!("{} (95% interval {})", percent(share), range(ends, percent)),
+        None => percent(share),
+    }
+}
+
+pub(crate) fn clipped(text: &str) -> String {
+    match text.char_indices().nth(LONGEST_TEXT) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The first few names, and a count of the rest.
+pub(crate) fn list(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut names = names.into_iter();
+    let first = names.by_ref().take(NAMES_LISTED);
+    let listed: Vec<String> = first.map(|name| clipped(name.as_ref())).collect();
+    match names.count() {
+        0 => listed.join(", "),
+        rest => format!("{} and {rest} more", listed.join(", ")),
+    }
+}
+
+/// A message from elsewhere, with a capital and a full stop.
+pub(crate) fn sentence(text: &str) -> String {
+    let mut letters = text.trim_end_matches('.').chars();
+    let capital = letters.next().into_iter().flat_map(char::to_uppercase);
+    capital.chain(letters).chain(['.']).collect()
+}

@@ -1,0 +1,5 @@
+//! What reports say, how large they grow, and how they behave in a browser.
+
+mod browser;
+mod content;
+mod pages;
