@@ -2,8 +2,10 @@
 
 mod arguments;
 mod commands;
+mod even_sample;
 mod model_output;
 mod output;
+mod report;
 mod stream;
 mod tables;
 
@@ -14,7 +16,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::{
-    calibrate, cv, decompose, demo, evaluate, features, import, inspect, predict, train,
+    calibrate, cv, decompose, demo, evaluate, explain, features, import, inspect, predict, train,
 };
 
 /// Each step makes and frees tensors of many megabytes. The system's allocator hands them back to
@@ -45,6 +47,7 @@ enum Command {
     Predict(predict::Arguments),
     Evaluate(evaluate::Arguments),
     Cv(cv::Arguments),
+    Explain(explain::Arguments),
     Calibrate(calibrate::Arguments),
     Decompose(decompose::Arguments),
     Features(features::Arguments),
@@ -94,6 +97,7 @@ fn run(cli: Cli) -> anyhow::Result<Outcome> {
         Command::Predict(arguments) => predict::run(arguments),
         Command::Evaluate(arguments) => evaluate::run(arguments),
         Command::Cv(arguments) => cv::run(arguments),
+        Command::Explain(arguments) => explain::run(arguments),
         Command::Calibrate(arguments) => calibrate::run(arguments),
         Command::Decompose(arguments) => decompose::run(arguments),
         Command::Features(arguments) => features::run(arguments),

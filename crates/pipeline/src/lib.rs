@@ -4,8 +4,10 @@
 //! also carry the model's sets, decisions and novelty.
 
 mod calibration;
+mod coverage;
 mod description;
 mod error;
+mod explanation;
 mod file;
 mod import;
 mod pipeline;
@@ -16,6 +18,7 @@ mod seen;
 
 pub use description::Description;
 pub use error::{Error, Result};
+pub use explanation::{Explanation, Peak};
 pub use pipeline::Pipeline;
 pub use predictions::LabelledPredictions;
 pub use provenance::{Epoch, MemberHistory, Part, Provenance, Resampling};
@@ -24,6 +27,7 @@ pub use scorer::{Scorer, ScoringOptions};
 /// Shared with Ferulic's other crates, and no part of the stable API.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::coverage::SetCounts;
     pub use crate::pipeline::{Conformalised, Parts, codes};
     pub use crate::seen::Seen;
 }

@@ -69,15 +69,22 @@ fn pick<T: Clone>(values: &[T], rows: &[usize]) -> Vec<T> {
 }
 
 impl LabelledPredictions {
-    /// Every metric that these answers allow, with intervals from a bootstrap by group.
-    pub fn evaluate(&self, seed: u64) -> Result<Evaluation> {
-        let (samples, groups) = (codes(&self.samples), codes(&self.groups));
+    /// The answers as the statistics take them, without their samples and groups.
+    #[doc(hidden)]
+    pub fn scored(&self) -> Scored<'_> {
         let mut scored = Scored::new(&self.classes, &self.labels, self.result.proba_mean.view());
         scored.predictions = Some(&self.result.predicted_classes);
         scored.uncertainty = Some(&self.result.uncertainty);
         scored.sets = self.result.sets.as_ref().map(|sets| sets.view());
         scored.decisions = self.result.decisions.as_deref();
         scored.positive = self.resistant;
+        scored
+    }
+
+    /// Every metric that these answers allow, with intervals from a bootstrap by group.
+    pub fn evaluate(&self, seed: u64) -> Result<Evaluation> {
+        let (samples, groups) = (codes(&self.samples), codes(&self.groups));
+        let mut scored = self.scored();
         scored.samples = Some(&samples);
         scored.groups = Some(&groups);
         Ok(Evaluation::new(&scored, seed)?)

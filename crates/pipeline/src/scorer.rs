@@ -64,6 +64,8 @@ pub struct Scorer<'a> {
     primary: Primary,
     /// For the set that accompanies the best estimate.
     sets: Option<ConformalPredictor>,
+    /// Those of the options, in place of the model's own.
+    pub(crate) set_settings: Option<ConformalSettings>,
     pub(crate) decisions: Option<DecisionRule>,
     pooled: bool,
     novelty_level: f64,
@@ -149,6 +151,7 @@ impl Pipeline {
             pipeline: self,
             primary,
             sets: wants_sets.then(predictor).transpose()?,
+            set_settings: options.conformal.clone(),
             decisions: conformal.map_or(Ok(None), |conformal| {
                 conformal.decision_rule(classifier.classes(), pooled)
             })?,

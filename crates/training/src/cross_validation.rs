@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
 
 use ferulic_classifier::internal::{Stream, derive_seed, generator};
-use ferulic_pipeline::{LabelledPredictions, Provenance, ScoringOptions};
+use ferulic_pipeline::{LabelledPredictions, Pipeline, Provenance, ScoringOptions};
 use ferulic_spectra::Dataset;
 use ferulic_tables::name_some;
 use ferulic_uncertainty::Estimator;
@@ -60,6 +60,20 @@ impl Trainer {
         folds: &Folds,
         scoring: &ScoringOptions,
     ) -> Result<CrossValidation> {
+        Ok(self
+            .cross_validate_with(dataset, folds, scoring, |_, _| Ok(()))?
+            .0)
+    }
+
+    /// Also returns what `inspect` makes of each fold's model and test rows, in the folds' order.
+    #[doc(hidden)]
+    pub fn cross_validate_with<T: Send>(
+        &self,
+        dataset: &Dataset,
+        folds: &Folds,
+        scoring: &ScoringOptions,
+        inspect: impl Fn(&Pipeline, &Dataset) -> ferulic_pipeline::Result<T> + Sync,
+    ) -> Result<(CrossValidation, Vec<T>)> {
         let targets = self.targets(dataset)?;
         let mut warnings = Vec::new();
         let folds = match folds {
@@ -79,17 +93,18 @@ impl Trainer {
             let (pipeline, aligned) =
                 self.fit_rows(dataset, &targets, &fold.training, &device, reporter)?;
             let scorer = pipeline.scorer(scoring)?;
-            let mut predictions =
-                scorer.predict_labelled(&aligned.as_ref().unwrap_or(dataset).subset(&fold.test))?;
+            let tested = aligned.as_ref().unwrap_or(dataset).subset(&fold.test);
+            let mut predictions = scorer.predict_labelled(&tested)?;
             predictions
                 .rows
                 .iter_mut()
                 .for_each(|row| *row = fold.test[*row]);
-            Ok((
+            let outcome = (
                 predictions,
                 pipeline.provenance().clone(),
                 scorer.warnings(),
-            ))
+            );
+            Ok((outcome, inspect(&pipeline, &tested)?))
         };
         // An ensemble's members already fill the cores.
         let workers = if device.is_gpu() || self.settings.ensemble.members > 1 {
@@ -106,6 +121,7 @@ impl Trainer {
                 },
             })
         })?;
+        let (outcomes, inspected): (Vec<_>, Vec<_>) = outcomes.into_iter().unzip();
 
         let mut answers = BTreeMap::new();
         for (fold, (predictions, provenance, scoring_warnings)) in folds.iter().zip(&outcomes) {
@@ -126,7 +142,7 @@ impl Trainer {
             .values()
             .map(|&(_, predictions, answer)| (predictions, answer))
             .collect();
-        Ok(CrossValidation {
+        let validation = CrossValidation {
             predictions: LabelledPredictions::gather(&picked),
             folds: answers
                 .values()
@@ -137,7 +153,8 @@ impl Trainer {
                 .map(|(_, provenance, _)| provenance.clone())
                 .collect(),
             warnings,
-        })
+        };
+        Ok((validation, inspected))
     }
 }
 

@@ -12,6 +12,7 @@ use crate::arguments::training::{Prepared, TrainingArguments};
 use crate::arguments::wrong_call;
 use crate::commands::evaluate::BreakdownArguments;
 use crate::output::{Output, OutputArguments};
+use crate::report::{self, Comparisons, LabelledReport, ReportArguments};
 use crate::tables::metrics::{self, Metrics};
 use crate::tables::{answers, epochs};
 
@@ -51,6 +52,8 @@ pub(crate) struct Arguments {
     breakdown: BreakdownArguments,
     #[command(flatten)]
     output: OutputArguments,
+    #[command(flatten)]
+    report: ReportArguments,
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
@@ -87,6 +90,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let out = output.open(&taken)?;
     taken.extend(output.out.as_deref());
     let predictions_out = Output::extra(&arguments.predictions, &mut taken)?;
+    let report_out = arguments.report.open(&mut taken)?;
     let log = Output::extra(&training.log, &mut taken)?;
 
     let columns: Vec<&String> = arguments
@@ -101,9 +105,12 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         bar,
     } = training.prepare(settings, data, &columns)?;
     let by = breakdown.cells(&dataset)?;
-    let validation = trainer.cross_validate(&dataset, &folds, &options);
+    let validation = trainer.cross_validate_with(&dataset, &folds, &options, |model, tested| {
+        let compare = || Comparisons::new(model, tested, &options, dataset.len());
+        report_out.is_some().then(compare).transpose()
+    });
     bar.finish_and_clear();
-    let validation = validation.map_err(|error| data.locate(error))?;
+    let (validation, models) = validation.map_err(|error| data.locate(error))?;
 
     if let Some(out) = predictions_out {
         answers::write_labelled(out, &validation.predictions, Some(&validation.folds))?;
@@ -112,6 +119,17 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         log.finish_with(epochs::csv(&validation.models).as_bytes())?;
     }
     let pooled = Metrics::new(&validation.predictions, by.as_deref(), seed)?;
+    if let Some(out) = report_out {
+        let page = LabelledReport {
+            predictions: &validation.predictions,
+            metrics: &pooled,
+            by: breakdown.by.as_deref(),
+            models: &models.into_iter().flatten().collect::<Vec<_>>(),
+            warnings: &validation.warnings,
+            seed,
+        };
+        page.write(out, "Cross-validation", &report::named(&data.paths()))?;
+    }
     metrics::write(out, output.json, &pooled, &[], &validation.warnings)?;
     Ok(Outcome::Complete)
 }

@@ -8,6 +8,7 @@ use ferulic_decompose::{
 };
 
 use crate::output::{self, OutputArguments};
+use crate::report::{self, ReportArguments};
 use crate::{Outcome, Usage};
 
 /// The most members that standard error lists; the summary file has them all.
@@ -47,6 +48,8 @@ pub(crate) struct Arguments {
     units: Units,
     #[command(flatten)]
     output: OutputArguments,
+    #[command(flatten)]
+    report: ReportArguments,
     /// Also write the summary of members, groups and disputed samples, as JSON
     #[arg(long, value_name = "FILE.json")]
     summary: Option<PathBuf>,
@@ -166,6 +169,8 @@ pub(crate) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let summary_file = open_beside(arguments.summary.as_deref(), &taken)?;
     taken.extend(arguments.summary.as_deref());
     let group_file = open_beside(arguments.group_out.as_deref(), &taken)?;
+    taken.extend(arguments.group_out.as_deref());
+    let report_out = arguments.report.open(&mut taken)?;
 
     let ensemble = Ensemble::open(&files, &arguments.options()).map_err(classify)?;
     let bar = output::progress(Some(ensemble.samples() as u64), "samples");
@@ -189,6 +194,9 @@ pub(crate) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
             file.finish()?;
         }
         None => describe_groups(&summary),
+    }
+    if let Some(out) = report_out {
+        report::write_decomposition(out, &summary, &arguments.members)?;
     }
     summary.warnings.iter().for_each(output::warn);
     Ok(if summary.unusable == 0 {

@@ -14,6 +14,7 @@ use crate::Outcome;
 use crate::arguments::running::RunningArguments;
 use crate::arguments::training::training_bar;
 use crate::output::{self, Output};
+use crate::report;
 use crate::tables::answers::{set_labels, write_labelled};
 
 /// The default preset, made small enough to train in seconds.
@@ -21,11 +22,12 @@ const SETTINGS: &str = "ensemble.members = 4\ntraining.epochs = 15";
 /// Every fourth sample is kept out of training, to be tested on.
 const TESTED_EVERY: usize = 4;
 
-/// Simulate spectra, train, calibrate and predict; needs no files
+/// Simulate spectra, train, calibrate, predict and report; needs no files
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ferulic demo --out demo")]
 pub(crate) struct Arguments {
-    /// Keep the model, the simulated test spectra and their labels in this folder
+    /// Keep the report, the model, the simulated test spectra and their labels in this folder
+    /// [default: only the report, as ferulic-demo-report.html]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -60,9 +62,10 @@ pub(crate) fn run(Arguments { out, running }: Arguments) -> Result<Outcome> {
         .on_progress(callback)
         .fit(&dataset.subset(&trained))?;
     bar.finish_and_clear();
+    let test_set = dataset.subset(&tested);
     let predictions = model
         .scorer(&ScoringOptions::default())?
-        .predict_labelled(&dataset.subset(&tested))?;
+        .predict_labelled(&test_set)?;
 
     let metrics = predictions.evaluate(running.seed)?;
     let mut text = format!(
@@ -76,6 +79,13 @@ pub(crate) fn run(Arguments { out, running }: Arguments) -> Result<Outcome> {
     );
     describe_examples(&mut text, &model, &simulation, &recipe, running.seed)?;
     Output::standard().finish_with(text.as_bytes())?;
+    let page = out
+        .as_ref()
+        .map_or("ferulic-demo-report.html".into(), |folder| {
+            folder.join("report.html")
+        });
+    report::write_demo(&page, &model, &test_set, &predictions, running.seed)?;
+    output::note(format!("The report is in {}", page.display()));
     if let Some(folder) = &out {
         keep(
             folder,

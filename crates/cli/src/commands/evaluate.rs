@@ -13,6 +13,7 @@ use crate::arguments::running::RunningArguments;
 use crate::arguments::scoring::{ModelScoringArguments, passes_per_spectrum};
 use crate::arguments::wrong_call;
 use crate::output::{Output, OutputArguments};
+use crate::report::{self, Comparisons, LabelledReport, ReportArguments};
 use crate::tables::answers;
 use crate::tables::metrics::{self, Metrics};
 
@@ -43,6 +44,8 @@ pub(crate) struct Arguments {
     breakdown: BreakdownArguments,
     #[command(flatten)]
     output: OutputArguments,
+    #[command(flatten)]
+    report: ReportArguments,
     #[command(flatten)]
     running: RunningArguments,
 }
@@ -117,6 +120,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let out = output.open(&taken)?;
     taken.extend(output.out.as_deref());
     let predictions_out = Output::extra(&arguments.predictions, &mut taken)?;
+    let report_out = arguments.report.open(&mut taken)?;
 
     let dataset = data.load(Some(&model), None, &breakdown.by)?;
     let by = breakdown.cells(&dataset)?;
@@ -158,6 +162,17 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
 
     if let Some(out) = predictions_out {
         answers::write_labelled(out, &predictions, None)?;
+    }
+    if let Some(out) = report_out {
+        let page = LabelledReport {
+            predictions: &predictions,
+            metrics: &main,
+            by: breakdown.by.as_deref(),
+            models: &[Comparisons::new(&model, &dataset, &options, dataset.len())?],
+            warnings: &warnings,
+            seed: running.seed,
+        };
+        page.write(out, "Evaluation", &report::subject(&arguments.model, data))?;
     }
     metrics::write(out, output.json, &main, &compared, &warnings)?;
     Ok(outcome_of(&dataset))

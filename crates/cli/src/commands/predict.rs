@@ -15,6 +15,7 @@ use crate::arguments::refuse_unused;
 use crate::arguments::running::RunningArguments;
 use crate::arguments::scoring::{ModelScoringArguments, passes_per_spectrum};
 use crate::output::{self, Output, OutputArguments};
+use crate::report::{self, BatchReport, ReportArguments};
 use crate::stream::Stream;
 use crate::tables::answers::{Answer, AnswerTable, DrawTable};
 
@@ -51,6 +52,8 @@ pub(crate) struct Arguments {
     scoring: ModelScoringArguments,
     #[command(flatten)]
     output: OutputArguments,
+    #[command(flatten)]
+    report: ReportArguments,
     #[command(flatten)]
     running: RunningArguments,
 }
@@ -110,6 +113,10 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         draws: Output::extra(draws, &mut taken)?
             .map(|out| DrawTable::new(out, unit, classes))
             .transpose()?,
+        report: arguments
+            .report
+            .open(&mut taken)?
+            .map(|out| BatchReport::new(out, &scorer)),
         answers: AnswerTable::new(out, output.json, classes, &[])?,
         distances: Vec::new(),
         samples: Vec::new(),
@@ -144,10 +151,16 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             writer.empty_sets
         ));
     }
-    model
-        .drift_notice(&writer.distances, &writer.samples)
-        .into_iter()
-        .for_each(output::warn);
+    let drift = model.drift_notice(&writer.distances, &writer.samples);
+    drift.iter().for_each(output::warn);
+    if let Some(page) = writer.report {
+        page.finish(
+            &report::subject(&arguments.model, data),
+            &model,
+            drift.as_deref(),
+            running.seed,
+        )?;
+    }
     Ok(outcome)
 }
 
@@ -156,6 +169,7 @@ struct Writer<'a> {
     scorer: &'a Scorer<'a>,
     answers: AnswerTable<'a>,
     draws: Option<DrawTable>,
+    report: Option<BatchReport<'a>>,
     distances: Vec<f64>,
     samples: Vec<String>,
     empty_sets: usize,
@@ -213,6 +227,9 @@ impl Writer<'_> {
                 }
             }
             self.answers.write(&answer)?;
+            if let Some(page) = &mut self.report {
+                page.add(answer.id, &row.status, answer.result);
+            }
             self.draws
                 .iter_mut()
                 .try_for_each(|draws| draws.write(&answer))?;

@@ -50,6 +50,14 @@ impl Metrics {
         })
     }
 
+    /// The metrics for each value of the column.
+    pub fn parts(&self) -> Vec<(&str, &Evaluation)> {
+        self.by
+            .iter()
+            .map(|part| (part.value.as_str(), &part.metrics.overall))
+            .collect()
+    }
+
     /// Metric, class, value and interval.
     fn entries(&self) -> Vec<(&str, &str, f64, Option<Interval>)> {
         let all = &self.overall;

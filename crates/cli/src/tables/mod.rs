@@ -3,3 +3,4 @@
 pub(crate) mod answers;
 pub(crate) mod epochs;
 pub(crate) mod metrics;
+pub(crate) mod peaks;
