@@ -211,9 +211,15 @@ impl Report {
             ));
         }
         self.state(&format!(
-            "all members chose the same label for {} of {usable} samples; on {} of those they still differ in confidence",
-            summary.unanimous, summary.confidence_only
+            "all members chose the same label for {} of {usable} samples",
+            summary.unanimous
         ));
+        if summary.confidence_only > 0 {
+            self.state(&format!(
+                "on {} of those, disagreement is high all the same: they differ only in confidence",
+                summary.confidence_only
+            ));
+        }
         if let Some(driver) = &summary.driver {
             self.state(&format!(
                 "disagreement falls furthest when {} is left out",

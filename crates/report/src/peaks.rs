@@ -2,7 +2,7 @@
 
 use crate::Report;
 use crate::page::Block;
-use crate::plot::{Axis, BLUE, Figure, GREY, INK, Mark, Plot, Point, VERMILION};
+use crate::plot::{Axis, BLUE, Figure, INK, Mark, Plot, Point, VERMILION};
 use crate::table::{Cell, Column, Table};
 use crate::words::{clipped, decimal, percent};
 
@@ -44,7 +44,7 @@ pub struct MarkedPeak {
     pub spread: Option<f64>,
     /// The share of members that give it the same sign, if there are several.
     pub agreement: Option<f64>,
-    /// Whether it is higher than in the baseline, as opposed to lower or absent.
+    /// Whether it is higher than in the reference spectrum, as opposed to lower or absent.
     pub is_raised: bool,
 }
 
@@ -98,7 +98,7 @@ impl MarkedSpectrum {
                     .unwrap_or(&run[0]);
                 [(tallest.0, 0.0), *tallest, (tallest.0, 0.0)]
             });
-        plot.marks.push(Mark::Trace(sticks.collect(), GREY));
+        plot.marks.push(Mark::Trace(sticks.collect(), INK));
         for ((rank, peak), head) in marked.into_iter().zip(heads) {
             let colour = if peak.attribution >= 0.0 {
                 BLUE
@@ -107,7 +107,7 @@ impl MarkedSpectrum {
             };
             let top = points[peak.column];
             plot.marks.extend([
-                Mark::Trace(vec![top, (top.0, 1.08), (head, 1.24)], colour),
+                Mark::Pointer(vec![top, (top.0, 1.08), (head, 1.24)], colour),
                 Mark::Dot(top, 3.5, colour, 1.0),
                 Mark::Number((head, 1.27), rank, INK),
             ]);
@@ -115,7 +115,7 @@ impl MarkedSpectrum {
         plot.name(&format!("For {}", self.class), BLUE);
         plot.name(&format!("Against {}", self.class), VERMILION);
         let caption = format!(
-            "Peaks are numbered by the size of their effect. All features together move the logit by {:+.2} from the baseline.",
+            "Peaks are numbered by the size of their effect. All features together move the logit by {:+.2} from the reference.",
             self.logit_change
         );
         plot.figure("The spectrum as the model reads it", caption)
@@ -145,7 +145,7 @@ impl MarkedSpectrum {
                     Cell::count(rank),
                     Cell::text(side).with_badge(badge),
                     Cell::text(if peak.is_raised {
-                        "Above baseline"
+                        "Raised"
                     } else {
                         "Low or absent"
                     }),
@@ -180,8 +180,8 @@ impl Report {
     pub fn add_peaks(&mut self, spectra: &[MarkedSpectrum]) {
         let mut blocks = vec![Block::text(
             "These peaks are associations that the model uses, not mechanisms: one may mark a lineage, a medium or an \
-             instrument. A peak's attribution is its part of the change in the class's logit from the baseline \
-             spectrum, by integrated gradients. A missing peak can be evidence too.",
+             instrument. A peak's attribution is its part of the change in the class's logit from a reference \
+             spectrum (by default the training average), by integrated gradients. A missing peak can be evidence too.",
         )];
         for spectrum in spectra {
             blocks.extend([

@@ -91,6 +91,8 @@ pub(crate) enum Mark {
     Trace(Vec<Point>, Colour),
     /// A dashed line to compare with.
     Reference(Vec<Point>),
+    /// A dotted line from a label, which cannot be taken for data.
+    Pointer(Vec<Point>, Colour),
     /// A centre, a radius in pixels, a colour and an opacity.
     Dot(Point, f64, Colour, f64),
     Number(Point, usize, Colour),
@@ -227,6 +229,12 @@ impl Mark {
                 5 * PIXEL,
                 4 * PIXEL,
                 INK.stroke_width(PIXEL),
+            )),
+            Self::Pointer(points, colour) => area.draw(&DashedPathElement::new(
+                points.clone(),
+                2 * PIXEL,
+                5 * PIXEL,
+                colour.stroke_width(PIXEL),
             )),
             Self::Dot(centre, radius, colour, opacity) => area.draw(&Circle::new(
                 *centre,

@@ -10,6 +10,15 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
+/// Never rounded up to certainty.
+pub(crate) fn probability(value: f64) -> String {
+    if value > 0.999 {
+        ">99.9%".to_owned()
+    } else {
+        percent(value)
+    }
+}
+
 /// A share that someone chose, such as 90% or 97.5%.
 pub(crate) fn round_percent(share: f64) -> String {
     format!("{}%", (share * 1e6).round() / 1e4)

@@ -8,14 +8,14 @@ use crate::Report;
 use crate::page::Block;
 use crate::referral::Evidence;
 use crate::table::{Cell, Column, Table};
-use crate::words::{decimal, list, percent};
+use crate::words::{decimal, list, percent, probability};
 
 /// Each reason lists this many rows and bytes of text at most, which bounds the page.
 const MOST_ROWS: usize = 500;
 const MOST_BYTES: usize = 60_000;
 /// Members disagree from this between-model entropy, if it is also this share of the total.
 const DISAGREEING_BITS: f64 = 0.1;
-const DISAGREEING_SHARE: f64 = 0.2;
+const DISAGREEING_SHARE: f64 = 0.1;
 
 const COLUMNS: [Column; 8] = [
     Column::text("Spectrum"),
@@ -196,9 +196,9 @@ impl Worklist {
             Cell::text(answer.prediction),
             set,
             Cell::text(answer.decision.map_or("", Decision::as_str)),
-            Cell::number(answer.probability, percent),
+            Cell::number(answer.probability, probability),
             Cell::number(answer.uncertainty, decimal),
-            Cell::number(answer.novelty_p, decimal),
+            Cell::number(answer.novelty_p, |p| format!("{p:.4}")),
         ];
         let doubt = match (reason, answer.novelty_p) {
             (Reason::Unfamiliar, Some(p)) => -p,

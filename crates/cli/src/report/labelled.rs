@@ -1,5 +1,7 @@
 //! The report of `evaluate`, `cv` and `demo`.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use ferulic_pipeline::internal::SetCounts;
 use ferulic_pipeline::{LabelledPredictions, MemberHistory, Pipeline, Provenance, ScoringOptions};
@@ -196,6 +198,8 @@ impl LabelledReport<'_> {
 
     /// The metrics of each method that every fold has, pooled over the folds.
     fn methods(&self) -> Result<Vec<(&'static str, Evaluation)>> {
+        // In the main answers' order the bootstrap draws the same groups, so their intervals agree.
+        let places: HashMap<&String, usize> = self.predictions.ids.iter().zip(0..).collect();
         let mut methods = Vec::new();
         for method in self.models[0]
             .methods
@@ -211,7 +215,8 @@ impl LabelledReport<'_> {
                 .into_iter()
                 .flatten()
                 .flat_map(|answers| (0..answers.ids.len()).map(move |row| (answers, row)));
-            let rows: Vec<_> = rows.collect();
+            let mut rows: Vec<_> = rows.collect();
+            rows.sort_by_key(|(answers, row)| places.get(&answers.ids[*row]));
             if !rows.is_empty() {
                 methods.push((
                     method.name(),

@@ -5,6 +5,7 @@ mod demo;
 mod labelled;
 mod members;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -38,12 +39,18 @@ impl ReportArguments {
     }
 }
 
-/// The first few of these files, as they were typed.
+fn file_name(path: &Path) -> Cow<'_, str> {
+    path.file_name()
+        .unwrap_or(path.as_os_str())
+        .to_string_lossy()
+}
+
+/// The names of the first few of these files. The command, at the foot, has their folders.
 pub(crate) fn named(paths: &[impl AsRef<Path>]) -> String {
     let first: Vec<_> = paths
         .iter()
         .take(PATHS_NAMED)
-        .map(|path| path.as_ref().to_string_lossy())
+        .map(|path| file_name(path.as_ref()))
         .collect();
     match paths.len() - first.len() {
         0 => first.join(", "),
@@ -52,7 +59,7 @@ pub(crate) fn named(paths: &[impl AsRef<Path>]) -> String {
 }
 
 pub(crate) fn subject(model: &Path, data: &DataArguments) -> String {
-    format!("{} on {}", model.display(), named(&data.paths()))
+    format!("{} on {}", file_name(model), named(&data.paths()))
 }
 
 /// Ends the page with this run, then `facts` and the model's settings, and writes it.

@@ -54,7 +54,10 @@ fn add_curves(
         );
     }
     if coloured < curves.len() {
-        plot.name(&format!("{} easier classes", curves.len() - coloured), GREY);
+        plot.name(
+            &format!("{} classes of higher AUROC", curves.len() - coloured),
+            GREY,
+        );
     }
 }
 

@@ -6,7 +6,7 @@ use super::Labelled;
 use super::findings::Verdict;
 use crate::page::Block;
 use crate::table::{Cell, Column, Table};
-use crate::words::{decimal, list, percent, range};
+use crate::words::{self, decimal, list, percent, range};
 
 pub(super) const MOST_ROWS: usize = 300;
 const MOST_MISTAKES: usize = 15;
@@ -180,7 +180,7 @@ pub(super) fn mistakes(labelled: &Labelled) -> Vec<Block> {
             Cell::text(&labelled.ids[row]),
             Cell::text(&scored.classes[scored.labels[row]]),
             Cell::text(&scored.classes[predicted[row]]),
-            Cell::number(probability(row), percent),
+            Cell::number(probability(row), words::probability),
             Cell {
                 text: set.unwrap_or_default(),
                 ..Cell::default()

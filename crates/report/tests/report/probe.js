@@ -7,7 +7,7 @@ addEventListener("load", () => {
   const click = (name) => Array.from(table.querySelectorAll("button")).find((it) => it.textContent === name).click();
   const order = () => {
     const texts = column("Probability");
-    const numbers = texts.filter(Boolean).map(parseFloat);
+    const numbers = texts.filter(Boolean).map((text) => parseFloat(text.replace(">", "")));
     const steps = numbers.slice(1).map((number, index) => number - numbers[index]);
     if (texts.slice(0, numbers.length).includes("")) return "mixed";
     if (steps.every((step) => step >= 0)) return "rising";
