@@ -1,1 +1,15 @@
-//! Tests.
+//! End-to-end tests of the libraries and the program, in one binary.
+
+#![cfg(test)]
+
+mod bad_input;
+mod commands;
+mod devices;
+mod import;
+mod invariants;
+mod laplace;
+mod model_file;
+mod real_data;
+mod recipes;
+mod support;
+mod training;

@@ -1,0 +1,64 @@
+//! The model file keeps everything, and no damage goes unnoticed.
+
+use ferulic_pipeline::{Error, Pipeline};
+use ferulic_uncertainty::Estimator;
+
+use crate::support::*;
+
+#[test]
+fn every_kind_of_state_survives_saving() {
+    let [training, test] = [0, 1].map(|seed| simulated(&[80, 80], 3.0, seed));
+    let decisions = "decisions = { resistant = 'b', very_major = 0.2, major = 0.2 }\n";
+    let variants = [
+        (MLP, "laplace = { subset = 'all', hessian = 'kron' }\ninput.transform = 'robust'"),
+        (CNN, "laplace.subset = 'all'\ncalibration.tune_threshold = true"),
+        (RESNET, "laplace.hessian = 'full'\ninput.transform = 'log1p-standardise'"),
+        (TRANSFORMER, "laplace.hessian = 'kron'\nconformal = { score = 'raps', randomised = true }"),
+        ("", "ensemble.members = 3"),
+    ];
+    for (network, rest) in variants {
+        let model = train(&[network, BRIEF, decisions, rest], &training);
+        let bytes = model.to_bytes().unwrap();
+        let loaded = Pipeline::from_bytes(&bytes).unwrap();
+        assert!(loaded.to_bytes().unwrap() == bytes, "{rest}");
+        for method in model.methods().into_iter().map(Some).chain([None]) {
+            let [saved, original] = [&loaded, &model].map(|model| model.scorer(&options(method)).unwrap().predict_with_uncertainty(test.features()).unwrap());
+            assert_same_answers(&saved, &original, 1e-12, (rest, method));
+        }
+    }
+}
+
+fn small_file() -> Vec<u8> {
+    let toml = "network = { kind = 'mlp', hidden = [2], dropout = 0.1, gate = false }\ntraining.epochs = 1\ncalibration.novelty = false";
+    train(&[toml], &simulated(&[8, 8], 3.0, 0)).to_bytes().unwrap()
+}
+
+#[test]
+fn every_truncation_and_every_flipped_bit_is_detected() {
+    let mut bytes = small_file();
+    assert!(Pipeline::from_bytes(&bytes).is_ok());
+    for place in 0..bytes.len() {
+        assert!(Pipeline::from_bytes(&bytes[..place]).is_err(), "cut at {place}");
+        for bit in 0..8 {
+            bytes[place] ^= 1 << bit;
+            assert!(Pipeline::from_bytes(&bytes).is_err(), "bit {bit} of byte {place}");
+            bytes[place] ^= 1 << bit;
+        }
+    }
+}
+
+#[test]
+fn a_newer_format_is_refused_by_its_number() {
+    let mut bytes = small_file();
+    let key = br#"format_version\":"#;
+    let place = bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len();
+    bytes[place] = b'7';
+    assert!(matches!(Pipeline::from_bytes(&bytes), Err(Error::NewerFormat { found: 7, .. })));
+}
+
+#[test]
+fn ids_and_groups_are_stored_only_as_hashes() {
+    let folder = Folder::with_model("--group patient");
+    let file = String::from_utf8_lossy(&std::fs::read(folder.path("m.ferulic")).unwrap()).into_owned();
+    assert!(file.contains("bin23") && !file.contains("train1") && !file.contains("train-p"));
+}
