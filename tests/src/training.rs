@@ -19,7 +19,7 @@ fn every_preset_is_valid_and_the_peers_shapes_are_kept() {
     };
     assert!(Settings::presets().all(|name| count(name) > 0));
     // The floats in the state dictionaries of MaldiDeepKit 0.3.0's default networks.
-    assert_eq!(["mlp", "cnn", "resnet", "transformer"].map(count), [3_503_234, 6_332_930, 0, 0]);
+    assert_eq!(["mlp", "cnn", "resnet", "transformer"].map(count), [3_503_234, 6_332_994, 8_724_578, 406_210]);
 }
 
 #[test]
