@@ -4,15 +4,23 @@
 
 use ferulic_spectra::{Dataset, Recipe, Simulator};
 use ferulic_training::{Settings, Trainer};
-use ferulic_uncertainty::{ConformalPredictor, ConformalSettings, Estimator, LaplaceEstimator, LaplaceSettings, McDropout};
+use ferulic_uncertainty::{
+    ConformalPredictor, ConformalSettings, Estimator, LaplaceEstimator, LaplaceSettings, McDropout,
+};
 
 fn main() -> anyhow::Result<()> {
     let mut simulator = Simulator::default();
     (simulator.samples_per_class, simulator.replicates) = (100, 1);
     let simulation = simulator.simulate(0);
     let recipe = Recipe::resolve("driams")?;
-    let data = Dataset::from_spectra(&simulation.spectra, simulation.ids, simulation.labels, &recipe)?;
-    let [training, calibration, test] = [0..280, 280..396, 396..400].map(|rows| data.subset(&rows.collect::<Vec<_>>()));
+    let data = Dataset::from_spectra(
+        &simulation.spectra,
+        simulation.ids,
+        simulation.labels,
+        &recipe,
+    )?;
+    let [training, calibration, test] =
+        [0..280, 280..396, 396..400].map(|rows| data.subset(&rows.collect::<Vec<_>>()));
 
     let settings = Settings::from_toml("ensemble.members = 3\ntraining.epochs = 30")?;
     let model = Trainer::new(settings)?.fit(&training)?;
@@ -20,13 +28,28 @@ fn main() -> anyhow::Result<()> {
 
     let estimators: [Box<dyn Estimator>; 3] = [
         Box::new(McDropout::new(classifier)),
-        Box::new(LaplaceEstimator::calibrate(classifier, training.features(), training.labels(), &LaplaceSettings::default())?),
-        Box::new(ConformalPredictor::calibrate(classifier, calibration.features(), calibration.labels(), &ConformalSettings::default())?),
+        Box::new(LaplaceEstimator::calibrate(
+            classifier,
+            training.features(),
+            training.labels(),
+            &LaplaceSettings::default(),
+        )?),
+        Box::new(ConformalPredictor::calibrate(
+            classifier,
+            calibration.features(),
+            calibration.labels(),
+            &ConformalSettings::default(),
+        )?),
     ];
     println!("{:<10} {:?}", "truth", test.labels());
     for estimator in estimators {
         let result = estimator.predict_with_uncertainty(test.features())?;
-        println!("{:<10} {:?}, uncertainty {:.2?}", result.method.name(), result.predictions, result.uncertainty);
+        println!(
+            "{:<10} {:?}, uncertainty {:.2?}",
+            result.method.name(),
+            result.predictions,
+            result.uncertainty
+        );
     }
     Ok(())
 }

@@ -15,16 +15,24 @@ fn with_last_cell(folder: &Folder, cell: &str) -> String {
 fn faults_in_a_table_are_located_and_leave_an_existing_output_whole() {
     let folder = Folder::with_model("");
     folder.write("answers.csv", "earlier answers");
-    let narrow: Vec<_> = folder.read("test.csv").lines().map(|line| line.rsplit_once(',').unwrap().0.to_owned()).collect();
+    let narrow: Vec<_> = folder
+        .read("test.csv")
+        .lines()
+        .map(|line| line.rsplit_once(',').unwrap().0.to_owned())
+        .collect();
     let cases = [
         (with_last_cell(&folder, ",NaN"), ["line 4", "bin23"]),
         (with_last_cell(&folder, ",high"), ["line 4", "bin23"]),
         (with_last_cell(&folder, ""), ["line 4", "26"]),
-        (narrow.join("\n"), ["bin23", "model"]),
+        (narrow.join("\n"), ["bin23", "24"]),
     ];
     for (text, [place, detail]) in cases {
         folder.write("bad.csv", text);
-        folder.fails("predict m.ferulic bad.csv --out answers.csv", 1, &["bad.csv", place, detail]);
+        folder.fails(
+            "predict m.ferulic bad.csv --out answers.csv",
+            1,
+            &["bad.csv", place, detail],
+        );
     }
     assert_eq!(folder.read("answers.csv"), "earlier answers");
 }
@@ -34,10 +42,26 @@ fn faults_in_labels_are_named() {
     let folder = Folder::with_model("");
     folder.write("third.csv", table(&simulated(&[9, 9, 9], 2.0, 0), "x"));
     folder.write("one.csv", table(&simulated(&[9], 2.0, 0), "x"));
-    folder.fails("evaluate m.ferulic third.csv", 1, &["third.csv", "\"c\"", "map"]);
-    folder.fails("train one.csv --label label --out x.ferulic", 1, &["one.csv", "\"a\"", "two classes"]);
-    folder.fails("train train.csv --label lable --out x.ferulic", 1, &["train.csv", "lable", "label"]);
-    folder.fails("train train.csv --label id --out x.ferulic", 1, &["train.csv", "label"]);
+    folder.fails(
+        "evaluate m.ferulic third.csv",
+        1,
+        &["third.csv", "\"c\"", "map"],
+    );
+    folder.fails(
+        "train one.csv --label label --out x.ferulic",
+        1,
+        &["one.csv", "\"a\"", "two classes"],
+    );
+    folder.fails(
+        "train train.csv --label lable --out x.ferulic",
+        1,
+        &["train.csv", "lable", "label"],
+    );
+    folder.fails(
+        "train train.csv --label id --out x.ferulic",
+        1,
+        &["train.csv", "label"],
+    );
     assert!(!folder.path("x.ferulic").exists());
 }
 
@@ -49,9 +73,17 @@ fn a_damaged_model_is_named_and_a_failed_fit_keeps_the_old_one() {
     for line in ["predict cut.ferulic test.csv", "inspect cut.ferulic"] {
         folder.fails(line, 1, &["cut.ferulic", "damaged"]);
     }
-    folder.fails("predict test.csv m.ferulic", 1, &["test.csv", "not a Ferulic model"]);
+    folder.fails(
+        "predict test.csv m.ferulic",
+        1,
+        &["test.csv", "not a Ferulic model"],
+    );
     folder.write("wild.toml", format!("{MLP}training.learning_rate = 1e9"));
-    folder.fails("train train.csv --label label --model wild.toml --out m.ferulic", 1, &["diverged", "learning rate"]);
+    folder.fails(
+        "train train.csv --label label --model wild.toml --out m.ferulic",
+        1,
+        &["diverged", "learning rate"],
+    );
     assert!(std::fs::read(folder.path("m.ferulic")).unwrap() == model);
 }
 
@@ -61,17 +93,35 @@ fn wrong_calls_exit_with_2() {
     let cases = [
         ("predict m.ferulic test.csv --alpha 1.5", "alpha"),
         ("predict m.ferulic test.csv --passes 5", "mc-dropout"),
-        ("predict m.ferulic test.csv --method mc-dropout --passes 0", "passes"),
-        ("predict m.ferulic test.csv --method laplace --alpha 0.2", "--alpha"),
+        (
+            "predict m.ferulic test.csv --method mc-dropout --passes 0",
+            "passes",
+        ),
+        (
+            "predict m.ferulic test.csv --method laplace --alpha 0.2",
+            "--alpha",
+        ),
         ("predict m.ferulic test.csv --out ./test.csv", "input"),
         ("predict m.ferulic test.csv --out m.ferulic", "input"),
         ("train train.csv --label label --out train.csv", "input"),
         ("train train.csv --label label --out x --log x", "output"),
-        ("train train.csv --label label --out x --model rnn", "transformer"),
+        (
+            "train train.csv --label label --out x --model rnn",
+            "transformer",
+        ),
         ("train train.csv --label label --out x --epochs 0", "epochs"),
-        ("train train.csv --label label --out x --very-major 0.03", "--resistant"),
-        ("calibrate m.ferulic test.csv --method laplace --alpha 0.2 --out x", "--method conformal"),
-        ("calibrate m.ferulic test.csv --method laplace --prior-precision 0 --out x", "precision"),
+        (
+            "train train.csv --label label --out x --very-major 0.03",
+            "--resistant",
+        ),
+        (
+            "calibrate m.ferulic test.csv --method laplace --alpha 0.2 --out x",
+            "--method conformal",
+        ),
+        (
+            "calibrate m.ferulic test.csv --method laplace --prior-precision 0 --out x",
+            "precision",
+        ),
         ("cv train.csv --label label --folds 1", "--folds"),
     ];
     for (line, word) in cases {
@@ -82,13 +132,29 @@ fn wrong_calls_exit_with_2() {
 #[test]
 fn labels_stay_text_in_a_spreadsheet_and_on_the_terminal() {
     let folder = Folder::with_model("");
-    folder.write("odd.csv", folder.read("train.csv").replace(",a,", ",=1+1,").replace(",b,", ",b\u{1b}[31m,"));
-    let trained = folder.ok("train odd.csv --label label --model tiny.toml --out odd.ferulic");
-    assert!(!trained.err.contains('\u{1b}') && !folder.ok("inspect odd.ferulic").out.contains('\u{1b}'));
+    let train_with = |label: &str| {
+        folder.write(
+            "odd.csv",
+            folder
+                .read("train.csv")
+                .replace(",a,", &format!(",{label},")),
+        );
+        folder
+            .ok("train odd.csv --label label --model tiny.toml --out odd.ferulic")
+            .err
+    };
+    let shown = train_with("a\u{1b}[31m")
+        + &folder.ok("inspect odd.ferulic").out
+        + &folder.ok("predict odd.ferulic test.csv").out;
+    assert!(shown.contains("[31m") && !shown.contains('\u{1b}'));
+
+    train_with("=1+1");
     let answers = folder.ok("predict odd.ferulic test.csv --out answers.csv");
     assert!(answers.out.is_empty() && !folder.read("answers.csv").contains(",="));
     // The guarded predictions read back as the labels that they are.
-    let metrics = folder.ok("evaluate odd.ferulic test.csv --labels answers.csv --label prediction --json").json();
+    let metrics = folder
+        .ok("evaluate odd.ferulic test.csv --labels answers.csv --label prediction --json")
+        .json();
     assert_eq!(metrics["accuracy"], 1.0);
 }
 
@@ -98,6 +164,10 @@ fn a_closed_pipe_ends_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut command = folder.command("predict m.ferulic test.csv", &[]);
-    let output = command.stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    let output = command
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
     assert!(output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("error"));
 }

@@ -7,7 +7,9 @@ use ferulic_uncertainty::{ConformalSettings, Hessian, LaplaceSettings, Method, S
 use crate::support::*;
 
 fn gpu() -> Option<Device> {
-    Device::gpu().inspect_err(|error| ferulic_shared_data::skip(&error.to_string())).ok()
+    Device::gpu()
+        .inspect_err(|error| ferulic_shared_data::skip(&error.to_string()))
+        .ok()
 }
 
 /// Calibrates and scores on `device`, against the same on Flex.
@@ -17,19 +19,40 @@ fn assert_agrees_with_flex(device: &Device, networks: &[&str]) {
         let flex = train(&[network, BRIEF], &training);
         let pair = [flex.to_device(device).unwrap(), flex];
         let agree = |calibrate: &dyn Fn(&Pipeline) -> Pipeline, method| {
-            let [found, expected] = pair.each_ref().map(|model| score(&calibrate(model), method, test.features()));
+            let [found, expected] = pair
+                .each_ref()
+                .map(|model| score(&calibrate(model), method, test.features()));
             assert_same_answers(&found, &expected, 1e-4, (network, method));
         };
         agree(&Pipeline::clone, Method::McDropout);
-        agree(&|model| model.calibrate_conformal(&calibration, &ConformalSettings::default(), None, false, 0).unwrap(), Method::Conformal);
-        let mut variants = vec![(Subset::LastLayer, Hessian::Diag), (Subset::LastLayer, Hessian::Kron)];
+        agree(
+            &|model| {
+                model
+                    .calibrate_conformal(
+                        &calibration,
+                        &ConformalSettings::default(),
+                        None,
+                        false,
+                        0,
+                    )
+                    .unwrap()
+            },
+            Method::Conformal,
+        );
+        let mut variants = vec![
+            (Subset::LastLayer, Hessian::Diag),
+            (Subset::LastLayer, Hessian::Kron),
+        ];
         if [MLP, CNN].contains(&network) {
             variants.push((Subset::All, Hessian::Kron));
         }
         for variant in variants {
             let mut settings = LaplaceSettings::default();
             (settings.subset, settings.hessian) = variant;
-            agree(&|model| model.calibrate_laplace(&training, &settings).unwrap(), Method::Laplace);
+            agree(
+                &|model| model.calibrate_laplace(&training, &settings).unwrap(),
+                Method::Laplace,
+            );
         }
     }
 }
@@ -38,10 +61,14 @@ fn assert_agrees_with_flex(device: &Device, networks: &[&str]) {
 fn assert_trains_as_flex_does(device: DeviceChoice) {
     let data = simulated(&[24, 24], 3.0, 0);
     for network in [MLP, CNN] {
-        let toml = [network, "training = { epochs = 2, patience = 0 }\ncalibration.temperature = false"];
+        let toml = [
+            network,
+            "training = { epochs = 2, patience = 0 }\ncalibration.temperature = false",
+        ];
         let elsewhere = trainer(&toml).with_device(device).fit(&data).unwrap();
         let reloaded = Pipeline::from_bytes(&elsewhere.to_bytes().unwrap()).unwrap();
-        let [there, here, flex] = [&elsewhere, &reloaded, &train(&toml, &data)].map(|model| score(model, Method::Softmax, data.features()));
+        let [there, here, flex] = [&elsewhere, &reloaded, &train(&toml, &data)]
+            .map(|model| score(model, Method::Softmax, data.features()));
         assert_same_answers(&here, &there, 1e-4, network);
         // Adam turns the rounding noise in a gradient that is truly zero into whole steps.
         assert_same_answers(&there, &flex, 1e-2, network);
@@ -85,11 +112,24 @@ fn auto_passes_over_a_software_adapter_and_small_jobs() {
 fn without_an_adapter_auto_works_and_gpu_is_a_clear_error() {
     let folder = Folder::with_model("");
     let without_drivers = |device| {
-        let mut command = folder.command(&format!("predict m.ferulic test.csv --device {device}"), &[]);
-        command.envs(["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"].map(|name| (name, folder.path("none.json"))));
+        let mut command = folder.command(
+            &format!("predict m.ferulic test.csv --device {device}"),
+            &[],
+        );
+        command.envs(
+            [
+                "VK_ICD_FILENAMES",
+                "VK_DRIVER_FILES",
+                "__EGL_VENDOR_LIBRARY_FILENAMES",
+            ]
+            .map(|name| (name, folder.path("none.json"))),
+        );
         Run::of(command)
     };
     assert_eq!(without_drivers("auto").rows().len(), 180);
     let refused = without_drivers("gpu");
-    assert!(refused.code == 1 && refused.err.contains("no GPU can be used"), "{refused:?}");
+    assert!(
+        refused.code == 1 && refused.err.contains("no GPU can be used"),
+        "{refused:?}"
+    );
 }

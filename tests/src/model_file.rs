@@ -10,10 +10,22 @@ fn every_kind_of_state_survives_saving() {
     let [training, test] = [0, 1].map(|seed| simulated(&[80, 80], 3.0, seed));
     let decisions = "decisions = { resistant = 'b', very_major = 0.2, major = 0.2 }\n";
     let variants = [
-        (MLP, "laplace = { subset = 'all', hessian = 'kron' }\ninput.transform = 'robust'"),
-        (CNN, "laplace.subset = 'all'\ncalibration.tune_threshold = true"),
-        (RESNET, "laplace.hessian = 'full'\ninput.transform = 'log1p-standardise'"),
-        (TRANSFORMER, "laplace.hessian = 'kron'\nconformal = { score = 'raps', randomised = true }"),
+        (
+            MLP,
+            "laplace = { subset = 'all', hessian = 'kron' }\ninput.transform = 'robust'",
+        ),
+        (
+            CNN,
+            "laplace.subset = 'all'\ncalibration.tune_threshold = true",
+        ),
+        (
+            RESNET,
+            "laplace.hessian = 'full'\ninput.transform = 'log1p-standardise'",
+        ),
+        (
+            TRANSFORMER,
+            "laplace.hessian = 'kron'\nconformal = { score = 'raps', randomised = true }",
+        ),
         ("", "ensemble.members = 3"),
     ];
     for (network, rest) in variants {
@@ -22,7 +34,13 @@ fn every_kind_of_state_survives_saving() {
         let loaded = Pipeline::from_bytes(&bytes).unwrap();
         assert!(loaded.to_bytes().unwrap() == bytes, "{rest}");
         for method in model.methods().into_iter().map(Some).chain([None]) {
-            let [saved, original] = [&loaded, &model].map(|model| model.scorer(&options(method)).unwrap().predict_with_uncertainty(test.features()).unwrap());
+            let [saved, original] = [&loaded, &model].map(|model| {
+                model
+                    .scorer(&options(method))
+                    .unwrap()
+                    .predict_with_uncertainty(test.features())
+                    .unwrap()
+            });
             assert_same_answers(&saved, &original, 1e-12, (rest, method));
         }
     }
@@ -30,7 +48,9 @@ fn every_kind_of_state_survives_saving() {
 
 fn small_file() -> Vec<u8> {
     let toml = "network = { kind = 'mlp', hidden = [2], dropout = 0.1, gate = false }\ntraining.epochs = 1\ncalibration.novelty = false";
-    train(&[toml], &simulated(&[8, 8], 3.0, 0)).to_bytes().unwrap()
+    train(&[toml], &simulated(&[8, 8], 3.0, 0))
+        .to_bytes()
+        .unwrap()
 }
 
 #[test]
@@ -38,10 +58,16 @@ fn every_truncation_and_every_flipped_bit_is_detected() {
     let mut bytes = small_file();
     assert!(Pipeline::from_bytes(&bytes).is_ok());
     for place in 0..bytes.len() {
-        assert!(Pipeline::from_bytes(&bytes[..place]).is_err(), "cut at {place}");
+        assert!(
+            Pipeline::from_bytes(&bytes[..place]).is_err(),
+            "cut at {place}"
+        );
         for bit in 0..8 {
             bytes[place] ^= 1 << bit;
-            assert!(Pipeline::from_bytes(&bytes).is_err(), "bit {bit} of byte {place}");
+            assert!(
+                Pipeline::from_bytes(&bytes).is_err(),
+                "bit {bit} of byte {place}"
+            );
             bytes[place] ^= 1 << bit;
         }
     }
@@ -51,14 +77,22 @@ fn every_truncation_and_every_flipped_bit_is_detected() {
 fn a_newer_format_is_refused_by_its_number() {
     let mut bytes = small_file();
     let key = br#"format_version\":"#;
-    let place = bytes.windows(key.len()).position(|window| window == key).unwrap() + key.len();
+    let place = bytes
+        .windows(key.len())
+        .position(|window| window == key)
+        .unwrap()
+        + key.len();
     bytes[place] = b'7';
-    assert!(matches!(Pipeline::from_bytes(&bytes), Err(Error::NewerFormat { found: 7, .. })));
+    assert!(matches!(
+        Pipeline::from_bytes(&bytes),
+        Err(Error::NewerFormat { found: 7, .. })
+    ));
 }
 
 #[test]
 fn ids_and_groups_are_stored_only_as_hashes() {
     let folder = Folder::with_model("--group patient");
-    let file = String::from_utf8_lossy(&std::fs::read(folder.path("m.ferulic")).unwrap()).into_owned();
+    let file =
+        String::from_utf8_lossy(&std::fs::read(folder.path("m.ferulic")).unwrap()).into_owned();
     assert!(file.contains("bin23") && !file.contains("train1") && !file.contains("train-p"));
 }

@@ -14,7 +14,18 @@ use crate::support::*;
 fn pooled_mrsa() -> Option<Dataset> {
     let mut labels = LabelOptions::default();
     labels.label = Some("Label".into());
-    let load = |name| Some(Dataset::load(&[find(name)?], &ReadOptions::default(), &labels, None, &|_| ()).unwrap());
+    let load = |name| {
+        Some(
+            Dataset::load(
+                &[find(name)?],
+                &ReadOptions::default(),
+                &labels,
+                None,
+                &|_| (),
+            )
+            .unwrap(),
+        )
+    };
     let (first, second) = (load("data/mrsa/train.csv")?, load("data/mrsa/test.csv")?);
     let features = concatenate![Axis(0), first.features(), second.features()];
     Some(Dataset::new(features, [first.labels(), second.labels()].concat()).unwrap())
@@ -22,9 +33,15 @@ fn pooled_mrsa() -> Option<Dataset> {
 
 #[test]
 fn mrsa_is_learned_from_the_command_line() {
-    let (Some(training), Some(test)) = (find("data/mrsa/train.csv"), find("data/mrsa/test.csv")) else { return };
+    let (Some(training), Some(test)) = (find("data/mrsa/train.csv"), find("data/mrsa/test.csv"))
+    else {
+        return;
+    };
     let folder = Folder::new();
-    folder.ok_on("train {} --label Label --members 3 --out m.ferulic", &[&training]);
+    folder.ok_on(
+        "train {} --label Label --members 3 --out m.ferulic",
+        &[&training],
+    );
     let run = folder.ok_on("evaluate m.ferulic {} --json", &[&test]);
     assert!(run.json()["auroc"].as_f64().unwrap() > 0.83, "{}", run.err);
     assert!(run.err.contains("drifted"));
@@ -47,13 +64,29 @@ fn coverage_and_error_bounds_hold_over_random_splits_of_mrsa() {
     for _ in 0..SPLITS {
         held_out.shuffle(random);
         let (calibration, test) = held_out.split_at(held_out.len() / 2);
-        let calibrated = model.calibrate_conformal(&data.subset(calibration), &ConformalSettings::default(), Some(&bounds), false, 0);
+        let calibrated = model.calibrate_conformal(
+            &data.subset(calibration),
+            &ConformalSettings::default(),
+            Some(&bounds),
+            false,
+            0,
+        );
         let metrics = evaluate(&calibrated.unwrap(), &data.subset(test));
-        let values = [metrics.coverage, metrics.very_major_error_rate, metrics.major_error_rate, metrics.referral_rate];
-        means.iter_mut().zip(values).for_each(|(mean, value)| *mean += value.unwrap() / SPLITS as f64);
+        let values = [
+            metrics.coverage,
+            metrics.very_major_error_rate,
+            metrics.major_error_rate,
+            metrics.referral_rate,
+        ];
+        means
+            .iter_mut()
+            .zip(values)
+            .for_each(|(mean, value)| *mean += value.unwrap() / SPLITS as f64);
     }
     let [coverage, very_major, major, referred] = means;
-    println!("coverage {coverage:.4}, very major {very_major:.4}, major {major:.4}, referred {referred:.4}");
+    println!(
+        "coverage {coverage:.4}, very major {very_major:.4}, major {major:.4}, referred {referred:.4}"
+    );
     assert!((coverage - 0.9).abs() < 0.02);
     // One split's rate has a standard deviation of 0.01, so the mean has 0.0022.
     assert!(very_major < 0.035 && major < 0.035 && referred < 0.8);
@@ -61,16 +94,37 @@ fn coverage_and_error_bounds_hold_over_random_splits_of_mrsa() {
 
 #[test]
 fn an_archive_of_bruker_spectra_trains_a_model_that_scores_one_raw_fid() {
-    let Some(data) = find("data/bruker_species") else { return };
+    let Some(data) = find("data/bruker_species") else {
+        return;
+    };
     let (archive, sheet) = (data.join("spectra.tar.gz"), data.join("labels.csv"));
     let folder = Folder::new();
-    folder.ok_on("train {} --labels {} --label species --group spot --members 3 --epochs 30 --out m.ferulic", &[&archive, &sheet]);
+    folder.ok_on(
+        "train {} --labels {} --label species --group spot --members 3 --epochs 30 --out m.ferulic",
+        &[&archive, &sheet],
+    );
 
     let mut unpack = std::process::Command::new("tar");
-    assert!(unpack.arg("-xzf").arg(&archive).current_dir(folder.path("")).status().unwrap().success());
+    assert!(
+        unpack
+            .arg("-xzf")
+            .arg(&archive)
+            .current_dir(folder.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
     let row = &rows_of(&std::fs::read_to_string(&sheet).unwrap())[0];
     let answers = folder.ok_on("predict m.ferulic {}", &[&archive]).rows();
-    let id = &answers.iter().find(|answer| answer["id"].contains(&row["id"])).unwrap()["id"];
-    let answer = folder.ok_on("predict m.ferulic {}", &[&folder.path(id).join("fid")]).rows();
-    assert_eq!((answer.len(), &answer[0]["prediction"]), (1, &row["species"]));
+    let id = &answers
+        .iter()
+        .find(|answer| answer["id"].contains(&row["id"]))
+        .unwrap()["id"];
+    let answer = folder
+        .ok_on("predict m.ferulic {}", &[&folder.path(id).join("fid")])
+        .rows();
+    assert_eq!(
+        (answer.len(), &answer[0]["prediction"]),
+        (1, &row["species"])
+    );
 }

@@ -17,7 +17,8 @@ use rand_chacha::ChaCha8Rng;
 pub const WIDTH: usize = 24;
 pub const MLP: &str = "network = { kind = 'mlp', hidden = [16, 8], dropout = 0.2 }\n";
 pub const CNN: &str = "network = { kind = 'cnn', channels = [3, 4], kernel = 3, dense = 6 }\n";
-pub const RESNET: &str = "network = { kind = 'resnet', stem_channels = 3, channels = [4, 6], blocks = 1, kernel = 3 }\n";
+pub const RESNET: &str =
+    "network = { kind = 'resnet', stem_channels = 3, channels = [4, 6], blocks = 1, kernel = 3 }\n";
 pub const TRANSFORMER: &str = "network = { kind = 'transformer', patch = 5, width = 8, depth = 2, heads = 2, feed_forward = 12, dense = 6, pooling = 'class-token', attention_dropout = 0.1, layer_scale = 0.5 }\n";
 pub const BRIEF: &str = "training = { epochs = 6, learning_rate = 0.01 }\n";
 
@@ -25,16 +26,33 @@ pub const BRIEF: &str = "training = { epochs = 6, learning_rate = 0.01 }\n";
 /// `3 + 6c`, over noise of deviation 1.
 pub fn simulated(counts: &[usize], height: f32, seed: u64) -> Dataset {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let classes: Vec<usize> = counts.iter().enumerate().flat_map(|(class, &count)| vec![class; count]).collect();
+    let classes: Vec<usize> = counts
+        .iter()
+        .enumerate()
+        .flat_map(|(class, &count)| vec![class; count])
+        .collect();
     let features = Array2::from_shape_fn((classes.len(), WIDTH), |(row, bin)| {
-        let peak = if bin == 3 + 6 * classes[row] { height } else { 0.0 };
+        let peak = if bin == 3 + 6 * classes[row] {
+            height
+        } else {
+            0.0
+        };
         5.0 + peak + random.sample::<f32, _>(rand_distr::StandardNormal)
     });
-    Dataset::new(features, classes.iter().map(|&class| ["a", "b", "c", "d"][class].into()).collect()).unwrap()
+    Dataset::new(
+        features,
+        classes
+            .iter()
+            .map(|&class| ["a", "b", "c", "d"][class].into())
+            .collect(),
+    )
+    .unwrap()
 }
 
 pub fn trainer(toml: &[&str]) -> Trainer {
-    Trainer::new(Settings::from_toml(&toml.concat()).unwrap()).unwrap().with_device(DeviceChoice::Cpu)
+    Trainer::new(Settings::from_toml(&toml.concat()).unwrap())
+        .unwrap()
+        .with_device(DeviceChoice::Cpu)
 }
 
 pub fn train(toml: &[&str], dataset: &Dataset) -> Pipeline {
@@ -48,11 +66,21 @@ pub fn options(method: Option<Method>) -> ScoringOptions {
 }
 
 pub fn score(model: &Pipeline, method: Method, features: ArrayView2<f32>) -> UncertaintyResult {
-    model.scorer(&options(Some(method))).unwrap().predict_with_uncertainty(features).unwrap()
+    model
+        .scorer(&options(Some(method)))
+        .unwrap()
+        .predict_with_uncertainty(features)
+        .unwrap()
 }
 
 pub fn evaluate(model: &Pipeline, dataset: &Dataset) -> ferulic_statistics::Evaluation {
-    model.scorer(&options(None)).unwrap().predict_labelled(dataset).unwrap().evaluate(0).unwrap()
+    model
+        .scorer(&options(None))
+        .unwrap()
+        .predict_labelled(dataset)
+        .unwrap()
+        .evaluate(0)
+        .unwrap()
 }
 
 #[track_caller]
@@ -62,34 +90,68 @@ pub fn assert_close<'a>(
     tolerance: f64,
     what: impl std::fmt::Debug,
 ) {
-    let (found, expected): (Vec<_>, Vec<_>) = (found.into_iter().collect(), expected.into_iter().collect());
+    let (found, expected): (Vec<_>, Vec<_>) =
+        (found.into_iter().collect(), expected.into_iter().collect());
     assert_eq!(found.len(), expected.len(), "{what:?}");
     for (found, expected) in found.into_iter().zip(expected) {
-        assert!((found - expected).abs() <= tolerance * expected.abs().max(1.0), "{what:?}: {found} against {expected}");
+        assert!(
+            (found - expected).abs() <= tolerance * expected.abs().max(1.0),
+            "{what:?}: {found} against {expected}"
+        );
     }
 }
 
 /// Every number and set of two results agrees.
 #[track_caller]
-pub fn assert_same_answers(found: &UncertaintyResult, expected: &UncertaintyResult, tolerance: f64, what: impl std::fmt::Debug) {
+pub fn assert_same_answers(
+    found: &UncertaintyResult,
+    expected: &UncertaintyResult,
+    tolerance: f64,
+    what: impl std::fmt::Debug,
+) {
     let numbers = |result: &UncertaintyResult| -> Vec<f64> {
-        let optional = [&result.epistemic, &result.aleatoric, &result.novelty_p].into_iter().flatten().flatten();
-        result.proba_mean.iter().chain(&result.uncertainty).chain(optional).copied().collect()
+        let optional = [&result.epistemic, &result.aleatoric, &result.novelty_p]
+            .into_iter()
+            .flatten()
+            .flatten();
+        result
+            .proba_mean
+            .iter()
+            .chain(&result.uncertainty)
+            .chain(optional)
+            .copied()
+            .collect()
     };
     assert_close(&numbers(found), &numbers(expected), tolerance, &what);
-    assert_eq!((&found.sets, &found.decisions), (&expected.sets, &expected.decisions), "{what:?}");
+    assert_eq!(
+        (&found.sets, &found.decisions),
+        (&expected.sets, &expected.decisions),
+        "{what:?}"
+    );
 }
 
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("fixtures")
+        .join(name)
 }
 
 /// A table with ids, labels, groups of three rows and features.
 pub fn table(dataset: &Dataset, id_prefix: &str) -> String {
-    let mut text = (0..WIDTH).fold("id,label,patient".to_owned(), |text, bin| format!("{text},bin{bin}")) + "\n";
+    let mut text = (0..WIDTH).fold("id,label,patient".to_owned(), |text, bin| {
+        format!("{text},bin{bin}")
+    }) + "\n";
     for (row, features) in dataset.features().rows().into_iter().enumerate() {
-        write!(text, "{id_prefix}{row},{},{id_prefix}-p{}", dataset.labels()[row], row / 3).unwrap();
-        features.iter().for_each(|value| write!(text, ",{value}").unwrap());
+        write!(
+            text,
+            "{id_prefix}{row},{},{id_prefix}-p{}",
+            dataset.labels()[row],
+            row / 3
+        )
+        .unwrap();
+        features
+            .iter()
+            .for_each(|value| write!(text, ",{value}").unwrap());
         text.push('\n');
     }
     text
@@ -117,7 +179,9 @@ impl Folder {
         folder.write("train.csv", table(&simulated(&[120, 120], 2.5, 1), "train"));
         folder.write("test.csv", table(&simulated(&[90, 90], 2.5, 2), "test"));
         folder.write("tiny.toml", [MLP, BRIEF].concat());
-        folder.ok(&format!("train train.csv --label label --model tiny.toml --out m.ferulic {flags}"));
+        folder.ok(&format!(
+            "train train.csv --label label --model tiny.toml --out m.ferulic {flags}"
+        ));
         folder
     }
 
@@ -136,10 +200,17 @@ impl Folder {
     /// The program, with `line` split at spaces as its arguments and `{}` standing for `paths`.
     pub fn command(&self, line: &str, paths: &[&Path]) -> Command {
         let tests = std::env::current_exe().unwrap();
-        let program = tests.parent().unwrap().with_file_name(format!("ferulic{}", std::env::consts::EXE_SUFFIX));
+        let program = tests
+            .parent()
+            .unwrap()
+            .with_file_name(format!("ferulic{}", std::env::consts::EXE_SUFFIX));
         let (mut command, mut paths) = (Command::new(program), paths.iter());
         for word in line.split_whitespace() {
-            command.arg(if word == "{}" { paths.next().unwrap() } else { Path::new(word) });
+            command.arg(if word == "{}" {
+                paths.next().unwrap()
+            } else {
+                Path::new(word)
+            });
         }
         command.current_dir(self.0.path());
         command
@@ -165,15 +236,27 @@ impl Folder {
     #[track_caller]
     pub fn fails(&self, line: &str, code: i32, words: &[&str]) {
         let run = self.run(line);
-        assert!(run.code == code && words.iter().all(|word| run.err.contains(word)), "{line}: {} {}", run.code, run.err);
+        assert!(
+            run.code == code && words.iter().all(|word| run.err.contains(word)),
+            "{line}: {} {}",
+            run.code,
+            run.err
+        );
     }
 }
 
 impl Run {
     pub fn of(mut command: Command) -> Self {
-        let output = command.output().expect("`cargo test --workspace` builds the program");
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { code: output.status.code().unwrap_or(-1), out, err }
+        let output = command
+            .output()
+            .expect("`cargo test --workspace` builds the program");
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            out,
+            err,
+        }
     }
 
     pub fn json(&self) -> serde_json::Value {
@@ -186,5 +269,8 @@ impl Run {
 }
 
 pub fn rows_of(csv: &str) -> Vec<HashMap<String, String>> {
-    csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect()
+    csv::Reader::from_reader(csv.as_bytes())
+        .deserialize()
+        .map(Result::unwrap)
+        .collect()
 }

@@ -20,17 +20,22 @@ pub struct AdamW {
     pub weight_decay: f64,
     /// A factor on the gradient, for clipping.
     pub gradient_scale: f32,
-    /// A group-lasso step after Adam's.
-    pub shrink: Option<RowShrink>,
+    /// A group lasso, whose gradient joins the scaled one.
+    pub penalty: Option<RowPenalty>,
 }
 
-/// The proximal step of the group lasso: `row *= max(0, 1 - amount / |row|)`.
+/// The penalty `strength * sqrt(|row|² + SMOOTHING)` on each row of weights.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct RowShrink {
+pub struct RowPenalty {
     /// Weights in a row.
     pub width: usize,
-    /// What each row loses of its Euclidean length.
-    pub amount: f32,
+    /// The factor on each row's Euclidean length.
+    pub strength: f32,
+}
+
+impl RowPenalty {
+    /// Gives a row of zeros a gradient.
+    pub const SMOOTHING: f32 = 1e-12;
 }
 
 /// Smaller moments become zero. Left to decay they would turn subnormal, which is slow.
@@ -49,7 +54,7 @@ impl AdamW {
         check_shape("gradient", gradient, &[weights.len()]);
         check_shape("mean", mean, &[weights.len()]);
         check_shape("mean square", mean_square, &[weights.len()]);
-        let width = self.shrink.map_or(1, |shrink| shrink.width);
+        let width = self.penalty.map_or(1, |penalty| penalty.width);
         count_rows("weights", weights, width);
 
         let piece = piece_rows(width) * width;
@@ -59,9 +64,6 @@ impl AdamW {
         run_all(pieces.zip(moments), parallel, |(piece, moments)| {
             let (weights, gradient) = piece;
             self.update(weights, gradient, moments.0, moments.1);
-            if let Some(shrink) = self.shrink {
-                shrink.apply(weights);
-            }
         });
     }
 
@@ -73,30 +75,28 @@ impl AdamW {
         let old = self.betas.map(|beta| beta as f32);
         let new = self.betas.map(|beta| (1.0 - beta) as f32);
         let gradient_scale = self.gradient_scale;
-        dispatch!(|simd| across!(simd, weights.len(), |lanes| {
-            let (zero, negligible) = (splat(simd, 0.0), splat(simd, NEGLIGIBLE));
-            let slope = lanes.load(gradient) * gradient_scale;
-            let first = lanes.load(mean) * old[0] + slope * new[0];
-            let second = lanes.load(square) * old[1] + slope * slope * new[1];
-            let change = first * step_size / (second.sqrt() + epsilon);
-            lanes.store(weights, lanes.load(weights) * decay - change);
-            lanes.store(mean, negligible.if_above(first.abs(), zero, first));
-            lanes.store(square, negligible.if_above(second, zero, second))
-        }));
-    }
-}
-
-impl RowShrink {
-    fn apply(self, weights: &mut [f32]) {
-        dispatch!(|simd| for row in weights.chunks_exact_mut(self.width) {
-            let length = squared_length(simd, row).sqrt();
-            let factor = if length <= self.amount {
-                0.0
-            } else {
-                1.0 - self.amount / length
+        let width = self
+            .penalty
+            .map_or(weights.len().max(1), |penalty| penalty.width);
+        let rows = weights.chunks_mut(width).zip(gradient.chunks(width));
+        let rows = rows.zip(mean.chunks_mut(width).zip(square.chunks_mut(width)));
+        dispatch!(|simd| for ((weights, gradient), (mean, square)) in rows {
+            let pull = match self.penalty {
+                Some(penalty) => {
+                    penalty.strength
+                        / (squared_length(simd, weights) + RowPenalty::SMOOTHING).sqrt()
+                }
+                None => 0.0,
             };
-            across!(simd, row.len(), |lanes| {
-                lanes.store(row, lanes.load(row) * factor)
+            across!(simd, weights.len(), |lanes| {
+                let (zero, negligible) = (splat(simd, 0.0), splat(simd, NEGLIGIBLE));
+                let slope = lanes.load(gradient) * gradient_scale + lanes.load(weights) * pull;
+                let first = lanes.load(mean) * old[0] + slope * new[0];
+                let second = lanes.load(square) * old[1] + slope * slope * new[1];
+                let change = first * step_size / (second.sqrt() + epsilon);
+                lanes.store(weights, lanes.load(weights) * decay - change);
+                lanes.store(mean, negligible.if_above(first.abs(), zero, first));
+                lanes.store(square, negligible.if_above(second, zero, second))
             });
         });
     }

@@ -26,7 +26,7 @@ mod simd;
 mod tests;
 mod thinned;
 
-pub use adamw::{AdamW, RowShrink, sum_of_squares};
+pub use adamw::{AdamW, RowPenalty, sum_of_squares};
 pub use attention::{Attended, Attention};
 pub use batch_norm::{BatchNorm, BatchNormGradients, Sequences, channel_moments};
 pub use convolution::Convolution;

@@ -2,7 +2,7 @@
 
 use ferulic_classifier::Classifier;
 use ferulic_spectra::Dataset;
-use ferulic_statistics::{ConformalSettings, DecisionSettings, fit_temperature};
+use ferulic_statistics::{ConformalSettings, DecisionSettings, fit_temperature_by_group};
 use ferulic_uncertainty::internal::CalibrationRecord;
 use ferulic_uncertainty::{LaplaceEstimator, LaplaceSettings};
 use ndarray::Array2;
@@ -65,7 +65,7 @@ impl Pipeline {
         let logits = classifier.logits(dataset.features())?;
         let zeros = Array2::zeros((dataset.len(), classifier.classes().len()));
         let mean = logits.iter().fold(zeros, |sum, member| sum + member) / logits.len() as f64;
-        let temperature = fit_temperature(mean.view(), &labels)?;
+        let temperature = fit_temperature_by_group(mean.view(), &labels, &codes(dataset.groups()))?;
 
         let members = classifier
             .members()

@@ -58,7 +58,7 @@ impl AdamW {
                     .filter(|&(input, _)| input == id)
                     .map(|(_, columns)| GroupLasso {
                         columns,
-                        shrink: step.learning_rate * step.group_lasso,
+                        strength: step.group_lasso,
                     }),
             };
             let state = ops::adamw(

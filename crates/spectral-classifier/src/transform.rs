@@ -8,9 +8,6 @@ use serde::{Deserialize, Serialize};
 use crate::weights::all_finite;
 use crate::{Error, Result};
 
-/// Keeps bins that do not separate the classes from vanishing altogether.
-const WEIGHT_FLOOR: f64 = 0.05;
-
 /// Which input transform to fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -31,7 +28,7 @@ pub enum TransformKind {
     /// A signed square root, unit length, centred bins and one global scale.
     Root,
     /// A signed fourth root, unit length, centred bins weighted by how well they separate the
-    /// classes, and one global scale.
+    /// classes and how little they vary within them, and one global scale.
     WeightedRoot,
 }
 
@@ -162,7 +159,6 @@ fn inverse_or_one(spread: f64, level: f64) -> f32 {
 /// Sums over the training rows, from one pass over the features.
 struct ClassMoments {
     pointwise: Pointwise,
-    rows: f64,
     mean: Vec<f64>,
     /// Of all rows about `mean`.
     variance: Vec<f64>,
@@ -213,7 +209,7 @@ impl ClassMoments {
         let between_classes = (0..width).map(between).collect();
         Self {
             pointwise,
-            rows: total,
+
             mean,
             variance,
             between_classes,
@@ -229,25 +225,27 @@ impl ClassMoments {
         )
     }
 
-    /// `√(F / mean F + floor)`, with F each bin's ANOVA statistic. One pseudo-row of the bin's own
-    /// variance joins the within-class part, so that a bin constant within classes stays finite.
+    /// `(F / mean F + 0.05)^0.3 / (W + 0.2 mean W)^0.4`, with W a bin's variance within classes and
+    /// F its ANOVA statistic. Dividing by the whole deviation would blow up bins that are only
+    /// noise; the floors keep a bin that looks constant or useless in few rows from going to extremes.
     fn separation_weights(&self) -> Vec<f64> {
-        let statistic = |(&between, &variance): (&f64, &f64)| match variance > 0.0 {
-            true => between / ((variance - between).max(0.0) + variance / self.rows),
-            false => 0.0,
-        };
+        let mean = |values: &[f64]| (values.iter().sum::<f64>() / values.len() as f64).max(1e-30);
+        let floor = 1e-3 * mean(&self.variance);
+        let parts = self.variance.iter().zip(&self.between_classes);
+        let within: Vec<f64> = parts
+            .map(|(total, between)| (total - between).max(0.0) + floor)
+            .collect();
         let statistics: Vec<f64> = self
             .between_classes
             .iter()
-            .zip(&self.variance)
-            .map(statistic)
+            .zip(&within)
+            .map(|(between, within)| between / within)
             .collect();
-        let mean =
-            (statistics.iter().sum::<f64>() / statistics.len() as f64).max(f64::MIN_POSITIVE);
-        statistics
-            .iter()
-            .map(|statistic| (statistic / mean + WEIGHT_FLOOR).sqrt())
-            .collect()
+        let (mean_statistic, mean_within) = (mean(&statistics), mean(&within));
+        let weight = |(statistic, within): (&f64, &f64)| {
+            (statistic / mean_statistic + 0.05).powf(0.3) / (within / mean_within + 0.2).powf(0.4)
+        };
+        statistics.iter().zip(&within).map(weight).collect()
     }
 
     /// Scales by `weights`, and by one factor that makes the mean variance of a bin 1.
@@ -354,7 +352,7 @@ mod tests {
             &rows,
             &[-1600.0, 100.0, 500.0],
         );
-        assert!(weak[0] < -1.0 && weak[1].abs() < 0.1, "{weak:?}");
+        assert!(weak[0] < -1.0 && weak[1].abs() < 0.2, "{weak:?}");
         assert!(
             weak.iter()
                 .zip(&strong)

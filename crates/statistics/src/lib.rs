@@ -39,5 +39,5 @@ pub use held_out::HeldOut;
 pub use metrics::{ClassMetrics, Evaluation, Interval, Scored};
 pub use minimise::minimise;
 pub use novelty::{Drift, NoveltyScale};
-pub use temperature::fit_temperature;
+pub use temperature::{fit_temperature, fit_temperature_by_group};
 pub use threshold::tune_threshold;

@@ -5,7 +5,7 @@ use ferulic_novelty::Novelty;
 use ferulic_pipeline::internal::{Conformalised, Parts, Seen, codes};
 use ferulic_pipeline::{MemberHistory, Pipeline, Provenance, Resampling};
 use ferulic_spectra::Dataset;
-use ferulic_statistics::{DecisionRule, fit_temperature, tune_threshold};
+use ferulic_statistics::{DecisionRule, fit_temperature_by_group, tune_threshold};
 use ferulic_tables::name_some;
 use ferulic_uncertainty::LaplaceEstimator;
 use ferulic_uncertainty::internal::{CalibrationRecord, Posterior, fingerprint, probabilities};
@@ -121,8 +121,12 @@ impl Assembly<'_> {
             .iter()
             .map(|&row| self.task.strata.labels[row])
             .collect();
+        let groups: Vec<usize> = rows
+            .iter()
+            .map(|&row| self.task.strata.groups[row])
+            .collect();
         let temperature = match wanted.temperature && !rows.is_empty() {
-            true => fit_temperature(logits.view(), &labels)?,
+            true => fit_temperature_by_group(logits.view(), &labels, &groups)?,
             false => 1.0,
         };
         let threshold = (wanted.tune_threshold && !rows.is_empty()).then(|| {

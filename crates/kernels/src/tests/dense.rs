@@ -85,26 +85,19 @@ fn adamw_matches_its_definition_over_several_steps() {
             vec![0.0; start.len()],
         );
         for (step, gradient) in (1..).zip(&gradients) {
+            let length = |row: &[f64]| (row.iter().map(|w| w * w).sum::<f64>() + 1e-12).sqrt();
+            let lengths: Vec<f64> = w.chunks(width).map(length).collect();
             for (at, w) in w.iter_mut().enumerate() {
-                let g = 0.5 * f64::from(gradient[at]);
+                let pull = f64::from(amount) * *w / lengths[at / width];
+                let g = 0.5 * f64::from(gradient[at]) + pull;
                 m[at] = 0.9 * m[at] + 0.1 * g;
                 v[at] = 0.999 * v[at] + 0.001 * g * g;
                 let deviation = (v[at] / (1.0 - 0.999f64.powi(step))).sqrt() + 1e-3;
                 *w = *w * (1.0 - 0.02 * 0.3) - 0.02 * m[at] / (1.0 - 0.9f64.powi(step)) / deviation;
             }
-            for row in w.chunks_mut(width) {
-                let length = row.iter().map(|w| w * w).sum::<f64>().sqrt();
-                row.iter_mut()
-                    .for_each(|w| *w *= (1.0 - f64::from(amount) / length).max(0.0));
-            }
         }
-        let dead = w.chunks(width).filter(|row| row[0] == 0.0).count();
-        assert!(
-            amount == 0.0 || (0 < dead && dead < rows),
-            "{dead} of {rows} rows are zero"
-        );
         let squares = vec![double(&start).iter().map(|w| w * w).sum()];
-        check((rows, width), 2e-6, [w, m, v, squares], || {
+        check((rows, width), 1e-5, [w, m, v, squares], || {
             let (mut w, mut m, mut v) = (
                 start.clone(),
                 vec![0.0; start.len()],
@@ -118,7 +111,10 @@ fn adamw_matches_its_definition_over_several_steps() {
                     epsilon: 1e-3,
                     weight_decay: 0.3,
                     gradient_scale: 0.5,
-                    shrink: (amount > 0.0).then_some(RowShrink { width, amount }),
+                    penalty: (amount > 0.0).then_some(RowPenalty {
+                        width,
+                        strength: amount,
+                    }),
                 };
                 update.apply(&mut w, gradient, &mut m, &mut v);
             }

@@ -134,7 +134,10 @@ impl Sidecar {
                 let dropout: Vec<f64> = (0..hidden.len())
                     .map(|layer| if layer < 2 { dropout_high } else { dropout_low })
                     .collect();
-                json!({"kind": "mlp", "input_dropout": 0.0, "hidden": hidden, "dropout": dropout, "batch_norm": true, "gate": use_attention})
+                json!({
+                    "kind": "mlp", "input_dropout": 0.0, "first_layer_scale": 1.0, "hidden": hidden,
+                    "dropout": dropout, "batch_norm": true, "gate": use_attention,
+                })
             }
             Hyperparameters::Cnn {
                 channels,

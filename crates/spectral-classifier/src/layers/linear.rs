@@ -15,7 +15,15 @@ pub(crate) struct Linear {
 
 impl Linear {
     pub fn new(source: &mut Source, path: &str, inputs: usize, outputs: usize) -> Result<Self> {
-        let init = Init::for_fan_in(inputs);
+        Self::with_init(source, path, [inputs, outputs], Init::for_fan_in(inputs))
+    }
+
+    pub fn with_init(
+        source: &mut Source,
+        path: &str,
+        [inputs, outputs]: [usize; 2],
+        init: Init,
+    ) -> Result<Self> {
         Ok(Self {
             weight: source.parameter(&format!("{path}.weight"), [inputs, outputs], init)?,
             bias: source.parameter(&format!("{path}.bias"), [outputs], init)?,

@@ -9,7 +9,7 @@ use crate::architecture::{Cost, PerLayer, check_rate, check_sizes, require};
 use crate::layers::{BatchNorm, Linear};
 use crate::ops::{self, DenseStep, Epilogue, Mask};
 use crate::pass::Pass;
-use crate::weights::Source;
+use crate::weights::{Init, Source};
 
 /// Sizes of a multilayer perceptron.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,9 @@ use crate::weights::Source;
 pub struct MlpConfig {
     /// The dropout rate of the input features.
     pub input_dropout: f64,
+    /// A factor on the first hidden layer's initial weights. A small one leaves less random
+    /// dependence on features that training never corrects.
+    pub first_layer_scale: f64,
     /// The width of each hidden layer. None gives a linear model.
     pub hidden: Vec<usize>,
     /// The dropout rate after each hidden layer.
@@ -31,6 +34,11 @@ pub struct MlpConfig {
 impl MlpConfig {
     pub(crate) fn validate(&self) -> Result<()> {
         check_rate("input_dropout", self.input_dropout)?;
+        require(
+            "first_layer_scale",
+            (1e-6..=1e3).contains(&self.first_layer_scale),
+            || format!("{} is not between 1e-6 and 1000", self.first_layer_scale),
+        )?;
         if self.hidden.is_empty() {
             return require("gate", !self.gate, || {
                 "it needs a hidden layer; set it to false".into()
@@ -102,8 +110,19 @@ impl Mlp {
         let mut blocks = Vec::new();
         for (index, &outputs) in config.hidden.iter().enumerate() {
             let path = format!("backbone.blocks.{index}");
+            let scale = if index == 0 {
+                config.first_layer_scale
+            } else {
+                1.0
+            };
+            let init = Init::Uniform((scale / (inputs as f64).sqrt()) as f32);
             blocks.push(Block {
-                linear: Linear::new(source, &format!("{path}.linear"), inputs, outputs)?,
+                linear: Linear::with_init(
+                    source,
+                    &format!("{path}.linear"),
+                    [inputs, outputs],
+                    init,
+                )?,
                 norm: config
                     .batch_norm
                     .then(|| BatchNorm::new(source, &format!("{path}.norm"), outputs))

@@ -257,9 +257,9 @@ pub(super) fn adamw(gradient: Tensor<1>, state: AdamState, update: AdamUpdate) -
         epsilon: AdamUpdate::EPSILON.into(),
         weight_decay: update.weight_decay.into(),
         gradient_scale: update.gradient_scale,
-        shrink: update.group_lasso.map(|lasso| kernels::RowShrink {
+        penalty: update.group_lasso.map(|lasso| kernels::RowPenalty {
             width: lasso.columns,
-            amount: lasso.shrink,
+            strength: lasso.strength,
         }),
     };
     step.apply(value, &Values::of(gradient), first, second);

@@ -114,11 +114,11 @@ impl AdamUpdate {
     pub const EPSILON: f32 = 1e-8;
 }
 
-/// After the update, the length of each row of `columns` weights falls by `shrink`, down to zero.
+/// A penalty of `strength` times the length of each row of `columns` weights.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct GroupLasso {
     pub columns: usize,
-    pub shrink: f32,
+    pub strength: f32,
 }
 
 /// Positions after a convolution that is padded by `kernel / 2` on each side.

@@ -187,25 +187,23 @@ fn keep_factors(rate: f64, keys: &[u32], span: usize, device: &Device) -> Tensor
 /// AdamW as PyTorch defines it (Loshchilov and Hutter 2019).
 pub(crate) fn adamw(gradient: Tensor<1>, state: AdamState, update: AdamUpdate) -> AdamState {
     let [first_beta, second_beta] = AdamUpdate::BETAS;
-    let gradient = gradient * update.gradient_scale;
+    let mut gradient = gradient * update.gradient_scale;
+    if let Some(lasso) = update.group_lasso {
+        let [count] = gradient.dims();
+        let rows = state
+            .value
+            .clone()
+            .reshape([count / lasso.columns, lasso.columns]);
+        let lengths =
+            (rows.clone().square().sum_dim(1) + ferulic_kernels::RowPenalty::SMOOTHING).sqrt();
+        gradient = gradient + (rows / lengths * lasso.strength).reshape([count]);
+    }
     let first_moment = state.first_moment * first_beta + gradient.clone() * (1.0 - first_beta);
     let second_moment = state.second_moment * second_beta + gradient.square() * (1.0 - second_beta);
     let correction = |beta: f32| 1.0 - beta.powi(update.step as i32);
     let deviation = (second_moment.clone() / correction(second_beta)).sqrt() + AdamUpdate::EPSILON;
-    let mut value = state.value * (1.0 - update.learning_rate * update.weight_decay)
+    let value = state.value * (1.0 - update.learning_rate * update.weight_decay)
         - first_moment.clone() / deviation * (update.learning_rate / correction(first_beta));
-    if let Some(lasso) = update.group_lasso {
-        let [count] = value.dims();
-        let rows = value.reshape([count / lasso.columns, lasso.columns]);
-        let lengths = rows
-            .clone()
-            .square()
-            .sum_dim(1)
-            .sqrt()
-            .clamp_min(f32::MIN_POSITIVE);
-        let kept = (lengths.clone() - lasso.shrink).clamp_min(0.0) / lengths;
-        value = (rows * kept).reshape([count]);
-    }
     AdamState {
         value,
         first_moment,

@@ -177,7 +177,7 @@ fn the_optimiser_agrees_and_leaves_a_shared_value_alone() {
         None,
         Some(GroupLasso {
             columns: 7,
-            shrink: 0.5,
+            strength: 0.5,
         }),
     ] {
         let start = draw(0);
@@ -216,6 +216,7 @@ fn a_thinned_pass_equals_its_share_of_a_batch_of_passes() {
     {
         let config = MlpConfig {
             input_dropout,
+            first_layer_scale: 1.0,
             hidden: vec![37, 19],
             dropout: PerLayer::All(0.3),
             batch_norm,

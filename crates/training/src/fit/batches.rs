@@ -77,19 +77,25 @@ impl<'a, 'data> Batcher<'a, 'data> {
         }
         // A parameter of 0 is no Beta distribution, and means no mixup.
         if let Ok(blend) = Beta::new(settings.augmentation.mixup, settings.augmentation.mixup) {
-            let own_share = self.random.sample(blend) as f32;
-            mix_with_next_row(&mut inputs, features.ncols(), own_share);
-            mix_with_next_row(&mut targets, strata.classes, own_share);
+            let own_shares: Vec<f32> = rows
+                .iter()
+                .map(|_| self.random.sample(blend) as f32)
+                .collect();
+            mix_with_next_row(&mut inputs, &own_shares);
+            mix_with_next_row(&mut targets, &own_shares);
         }
         Batch { inputs, targets }
     }
 }
 
 /// The rows are already shuffled, so the next one is a random partner.
-fn mix_with_next_row(values: &mut [f32], width: usize, own_share: f32) {
-    let mut partners = values.to_vec();
-    partners.rotate_left(width);
-    for (value, partner) in values.iter_mut().zip(partners) {
-        *value = own_share * *value + (1.0 - own_share) * partner;
+fn mix_with_next_row(values: &mut [f32], own_shares: &[f32]) {
+    let width = values.len() / own_shares.len();
+    let first = values[..width].to_vec();
+    for (index, own_share) in own_shares.iter().enumerate() {
+        let (row, later) = values[index * width..].split_at_mut(width);
+        for (value, partner) in row.iter_mut().zip(later.get(..width).unwrap_or(&first)) {
+            *value = own_share * *value + (1.0 - own_share) * partner;
+        }
     }
 }

@@ -21,6 +21,14 @@ pub(super) fn summed_loss(logits: Tensor<2>, targets: Tensor<2>, gamma: f64) -> 
     (terms * targets).sum().neg()
 }
 
+/// The strength of the group lasso. As in the lasso's theory, it grows with the chance that some
+/// useless feature looks useful, and falls with the root of the independent evidence.
+pub(super) fn group_lasso(task: &Task, training: &[usize]) -> f64 {
+    let evidence = task.strata.grouped(training).len() * (task.strata.classes - 1);
+    task.settings.training.group_lasso
+        * ((task.features.ncols() as f64).ln() / evidence as f64).sqrt()
+}
+
 /// A weight for every row of the data set, with a mean of 1 over a member's `training` rows.
 pub(super) fn row_weights(task: &Task, training: &[usize]) -> Vec<f32> {
     let (strata, settings) = (task.strata, &task.settings.loss);

@@ -88,7 +88,7 @@ pub(crate) fn fit_member(
     };
     let weights = loss::row_weights(task, &rows.training);
     let mut batcher = Batcher::new(task, &transform, weights, rows.seed);
-    let mut stepper = Stepper::new(network, settings);
+    let mut stepper = Stepper::new(network, settings, loss::group_lasso(task, &rows.training));
     let (mut order, mut shuffler) = (rows.training.clone(), generator(rows.seed, Stream::Shuffle));
     let mut history = MemberHistory::default();
     let mut kept: Option<Kept> = None;

@@ -4,6 +4,9 @@ use std::f64::consts::PI;
 
 use crate::Schedule;
 
+/// A bound on steps never cuts a large data set below this.
+const FEWEST_BOUNDED_EPOCHS: usize = 10;
+
 /// A [`Schedule`] worked out for one member's rows.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Timetable {
@@ -21,7 +24,7 @@ impl Timetable {
             .epochs
             .max(schedule.least_steps.div_ceil(steps_per_epoch));
         if schedule.most_steps > 0 {
-            epochs = epochs.min(schedule.most_steps / steps_per_epoch).max(1);
+            epochs = epochs.min((schedule.most_steps / steps_per_epoch).max(FEWEST_BOUNDED_EPOCHS));
         }
         let width_factor = match schedule.learning_rate_bins {
             0 => 1.0,
@@ -84,14 +87,14 @@ mod tests {
     #[test]
     fn bounds_on_steps_adapt_the_epochs_and_no_batch_has_one_row() {
         let schedule = Schedule {
-            epochs: 10,
+            epochs: 40,
             least_steps: 100,
-            most_steps: 1000,
+            most_steps: 4000,
             ..Schedule::default()
         };
         assert_eq!(
             [33, 640, 6400, 640_000].map(|rows| Timetable::new(&schedule, rows, 5).epochs),
-            [50, 10, 5, 1]
+            [50, 40, 20, 10]
         );
         let rows: Vec<usize> = (0..33).collect();
         assert_eq!(

@@ -14,16 +14,19 @@ pub(super) struct Stepper<'a> {
     settings: &'a Settings,
     network: Network,
     optimiser: AdamW,
+    group_lasso: f64,
     /// The averaged values, and how many have gone into them.
     average: Option<(Vec<Tensor<1>>, usize)>,
 }
 
 impl<'a> Stepper<'a> {
-    pub fn new(network: Network, settings: &'a Settings) -> Self {
+    /// `group_lasso` is the setting as scaled for these data.
+    pub fn new(network: Network, settings: &'a Settings, group_lasso: f64) -> Self {
         Self {
             settings,
             network: network.train(),
             optimiser: AdamW::default(),
+            group_lasso,
             average: None,
         }
     }
@@ -59,7 +62,7 @@ impl<'a> Stepper<'a> {
             learning_rate: learning_rate as f32,
             weight_decay: schedule.weight_decay as f32,
             gradient_scale: gradient_scale as f32,
-            group_lasso: schedule.group_lasso as f32,
+            group_lasso: self.group_lasso as f32,
         };
         self.network = self
             .optimiser

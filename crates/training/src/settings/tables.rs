@@ -33,7 +33,7 @@ pub struct Schedule {
     pub epochs: usize,
     /// More epochs are run if needed to reach this many steps.
     pub least_steps: usize,
-    /// Fewer epochs are run, but at least one, to stay within this many steps; 0 for no bound.
+    /// Fewer epochs are run, but not under ten, to stay within this many steps; 0 for no bound.
     pub most_steps: usize,
     /// Epochs without a better validation loss before training stops and the best epoch is
     /// restored. With 0 it runs to the end and keeps the last.
@@ -48,7 +48,8 @@ pub struct Schedule {
     pub warmup: f64,
     /// Decoupled weight decay.
     pub weight_decay: f64,
-    /// A penalty on the length of each feature's weights, which drops useless features. MLP only.
+    /// A penalty on the length of each feature's weights, which drops useless features; MLP only.
+    /// It is multiplied by `√(ln features / (groups × (classes − 1)))`.
     pub group_lasso: f64,
     /// The largest norm of a step's gradient; 0 for no bound.
     pub gradient_clip: f64,
