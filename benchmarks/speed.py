@@ -6,6 +6,7 @@ weights. Ferulic is timed as a whole process; the peer, except at start-up, by i
 
 import argparse
 import csv
+import os
 import random
 import subprocess
 import sys
@@ -264,6 +265,9 @@ def main() -> None:
     jobs = [job for job in JOBS if any(fnmatch(job.name, pattern) for pattern in arguments.jobs)]
 
     with tempfile.TemporaryDirectory() as temporary:
+        # Without compiled modules, the peer would start several times slower than it really does.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", temporary)
         bench = Bench(Path(temporary), arguments.device)
         if jobs:
             print(compare(bench, jobs, arguments.repeats), end="\n\n", flush=True)
