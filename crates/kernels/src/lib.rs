@@ -22,6 +22,7 @@ mod pointwise;
 mod product;
 mod roots;
 mod simd;
+mod strided;
 #[cfg(test)]
 mod tests;
 mod thinned;

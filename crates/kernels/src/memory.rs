@@ -169,6 +169,11 @@ impl Scratch {
         scratch
     }
 
+    pub fn shortened_by(mut self, count: usize) -> Self {
+        self.length -= count;
+        self
+    }
+
     fn is_kept(length: usize) -> bool {
         length <= Self::LARGEST_KEPT
     }
@@ -178,7 +183,7 @@ impl Drop for Scratch {
     fn drop(&mut self) {
         const MOST_KEPT: usize = 12;
         SPARE.with_borrow_mut(|spare| {
-            if Self::is_kept(self.length) && spare.len() < MOST_KEPT {
+            if Self::is_kept(self.buffer.len() - LINE) && spare.len() < MOST_KEPT {
                 spare.push(std::mem::take(&mut self.buffer));
             }
         });

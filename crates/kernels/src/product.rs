@@ -169,6 +169,7 @@ impl Product<'_> {
             column += unsafe {
                 match registers {
                     4.. if S::REGISTER_COUNT >= 32 => self.strip::<S, 6, 4, false>(simd, column),
+                    3 if S::REGISTER_COUNT >= 32 => self.strip::<S, 8, 3, false>(simd, column),
                     2.. if S::REGISTER_COUNT >= 32 => self.strip::<S, 8, 2, false>(simd, column),
                     2.. => self.strip::<S, 6, 2, false>(simd, column),
                     1 => self.strip::<S, 8, 1, false>(simd, column),

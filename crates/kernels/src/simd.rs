@@ -185,9 +185,14 @@ impl<S: Simd> Lanes<S> {
     /// Loads from the row that starts at `offset`.
     #[inline(always)]
     pub fn load_at(self, rows: &[f32], offset: usize) -> Vector<S> {
-        let simd = self.simd;
         let start = offset + self.start;
-        let part = &rows[start..start + self.count];
+        self.read(&rows[start..start + self.count])
+    }
+
+    /// Loads from exactly these lanes' part of a row.
+    #[inline(always)]
+    pub fn read(self, part: &[f32]) -> Vector<S> {
+        let simd = self.simd;
         let values = if self.count == S::F32_LANES {
             bytemuck::pod_read_unaligned(bytemuck::cast_slice(part))
         } else {
@@ -205,7 +210,12 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn store_at(self, rows: &mut [f32], offset: usize, vector: Vector<S>) {
         let start = offset + self.start;
-        let part = &mut rows[start..start + self.count];
+        self.write(&mut rows[start..start + self.count], vector);
+    }
+
+    /// Stores into exactly these lanes' part of a row.
+    #[inline(always)]
+    pub fn write(self, part: &mut [f32], vector: Vector<S>) {
         if self.count == S::F32_LANES {
             part.copy_from_slice(bytemuck::cast_slice(&[vector.values]));
         } else {

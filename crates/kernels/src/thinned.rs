@@ -7,7 +7,7 @@ use crate::dropout::Dropout;
 use crate::linear::DEPTH;
 use crate::memory::{LINE, Scratch, check_shape, count_rows};
 use crate::pointwise::sigmoid;
-use crate::product::{Matrix, Mode, PANEL, multiply};
+use crate::product::{Matrix, Mode, multiply};
 use crate::simd::{across, dispatch, splat};
 
 /// A linear layer, `[inputs, outputs]`, and what is done with its output.
@@ -47,10 +47,7 @@ pub fn thinned_pass(
         return Vec::new();
     }
     let mut units = Units::kept_by(dropout, width);
-    let mut values = Scratch::new(rows * units.stride());
-    for (row, target) in input.chunks(width).zip(values.chunks_mut(units.stride())) {
-        units.gather(row, dropout.scale(), target);
-    }
+    let mut values = units.thin(input.chunks(width), dropout.scale());
     for layer in layers {
         check_shape("weight", layer.weight, &[units.width, layer.bias.len()]);
         match layer.role {
@@ -86,9 +83,13 @@ pub fn thinned_pass(
     output
 }
 
-/// The units of a layer that a mask keeps, in order.
+/// The units of a layer that a mask keeps.
 struct Units {
+    /// In order.
     kept: Vec<usize>,
+    /// The same, as a bit for each unit.
+    #[cfg(target_arch = "x86_64")]
+    bits: Vec<u16>,
     width: usize,
 }
 
@@ -96,8 +97,18 @@ impl Units {
     fn kept_by(dropout: Dropout, width: usize) -> Self {
         let mut factors = vec![1.0; width];
         dropout.apply_in_place(&mut factors, 0);
-        let kept = (0..width).filter(|&unit| factors[unit] != 0.0).collect();
-        Self { kept, width }
+        Self {
+            kept: (0..width).filter(|&unit| factors[unit] != 0.0).collect(),
+            #[cfg(target_arch = "x86_64")]
+            bits: (factors.chunks(LINE))
+                .map(|factors| {
+                    factors
+                        .iter()
+                        .rfold(0, |bits, &factor| bits << 1 | u16::from(factor != 0.0))
+                })
+                .collect(),
+            width,
+        }
     }
 
     /// A thinned row, padded with zeros to whole registers.
@@ -105,25 +116,51 @@ impl Units {
         self.kept.len().max(1).next_multiple_of(LINE)
     }
 
-    fn gather(&self, row: &[f32], factor: f32, target: &mut [f32]) {
-        gather(row, &self.kept, factor, target);
+    /// Thins each row, and multiplies it by `factor`.
+    fn thin<'a>(&self, rows: impl ExactSizeIterator<Item = &'a [f32]>, factor: f32) -> Scratch {
+        let stride = self.stride();
+        let mut thinned = Scratch::new(rows.len() * stride + LINE);
+        for (index, row) in rows.enumerate() {
+            check_shape("a row", row, &[self.width]);
+            let target = &mut thinned[index * stride..];
+            self.thin_row(row, factor, target);
+            target[self.kept.len()..stride].fill(0.0);
+        }
+        thinned.shortened_by(LINE)
     }
 
-    fn pick(&self, row: &[f32]) -> Vec<f32> {
-        check_shape("a layer's parameter", row, &[self.width]);
-        let mut picked = vec![0.0; self.stride()];
-        self.gather(row, 1.0, &mut picked);
-        picked
+    /// May overwrite up to a line of `target` beyond the kept units.
+    fn thin_row(&self, row: &[f32], factor: f32, target: &mut [f32]) {
+        #[cfg(target_arch = "x86_64")]
+        if let pulp::Arch::V4(simd) = crate::simd::instruction_set() {
+            return simd.vectorize(crate::simd::once(
+                #[inline(always)]
+                move || self.compress(simd, row, factor, target),
+            ));
+        }
+        for (target, &unit) in target.iter_mut().zip(&self.kept) {
+            *target = row[unit] * factor;
+        }
     }
-}
 
-/// Fills `target` with `factor` times the chosen values of `row`, then with zeros.
-fn gather(row: &[f32], chosen: &[usize], factor: f32, target: &mut [f32]) {
-    let (target, padding) = target.split_at_mut(chosen.len());
-    for (target, &unit) in target.iter_mut().zip(chosen) {
-        *target = row[unit] * factor;
+    /// AVX-512 closes the gaps in a register with one instruction.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn compress(&self, simd: pulp::x86::V4, row: &[f32], factor: f32, target: &mut [f32]) {
+        let (mut start, count) = (0, LINE);
+        across!(simd, row.len(), |lanes| {
+            let (bits, mut kept) = (self.bits[lanes.start / LINE], lanes.load(row) * factor);
+            let values = pulp::cast(kept.values);
+            kept.values = pulp::cast(simd.avx512f._mm512_maskz_compress_ps(bits, values));
+            crate::simd::Lanes { simd, start, count }.store(target, kept);
+            start += bits.count_ones() as usize
+        });
+        debug_assert_eq!(start, self.kept.len());
     }
-    padding.fill(0.0);
+
+    fn pick(&self, row: &[f32]) -> Scratch {
+        self.thin([row].into_iter(), 1.0)
+    }
 }
 
 impl DenseLayer<'_> {
@@ -133,28 +170,28 @@ impl DenseLayer<'_> {
         let values = Matrix::new(values, rows, inputs.stride());
         let mut result = Scratch::new(rows * stride);
         Matrix::strided(&outputs.pick(self.bias), rows, stride, 0).copy_to(&mut result, stride);
-        let mut panel = Scratch::new(DEPTH * PANEL);
         let mut first = 0;
         for block in inputs
             .kept
             .chunk_by(|one, next| one / DEPTH == next / DEPTH)
         {
-            for (chosen, column) in outputs.kept.chunks(PANEL).zip((0..).step_by(PANEL)) {
-                for (&input, target) in block.iter().zip(panel.chunks_mut(PANEL)) {
-                    gather(&self.weight[input * outputs.width..], chosen, 1.0, target);
-                }
-                let weights =
-                    Matrix::strided(&panel, block.len(), PANEL.min(stride - column), PANEL);
-                let values = values.columns(first, block.len());
-                multiply(values, weights, &mut result[column..], stride, Mode::Add);
-            }
+            let row = |&input: &usize| &self.weight[input * outputs.width..][..outputs.width];
+            let weights = outputs.thin(block.iter().map(row), 1.0);
+            let weights = Matrix::new(&weights, block.len(), stride);
+            multiply(
+                values.columns(first, block.len()),
+                weights,
+                &mut result,
+                stride,
+                Mode::Add,
+            );
             first += block.len();
         }
         result
     }
 }
 
-fn activate(rows: &mut [f32], [scale, shift]: [Vec<f32>; 2], factor: f32) {
+fn activate(rows: &mut [f32], [scale, shift]: [Scratch; 2], factor: f32) {
     let (scale, shift) = (&scale[..], &shift[..]);
     dispatch!(|simd| for row in rows.chunks_exact_mut(scale.len()) {
         across!(simd, row.len(), |lanes| {

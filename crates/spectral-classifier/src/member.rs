@@ -120,7 +120,10 @@ impl Member {
         let mut values = vec![0.0; features.len()];
         let rows = values.par_chunks_mut(features.ncols()).with_min_len(16);
         rows.enumerate().for_each(|(row, values)| {
-            aview_mut1(values).assign(&features.row(row));
+            match features.row(row).as_slice() {
+                Some(row) => values.copy_from_slice(row),
+                None => aview_mut1(values).assign(&features.row(row)),
+            }
             self.transform.apply(values);
         });
         upload(

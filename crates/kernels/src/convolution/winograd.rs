@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use crate::memory::LINE;
 use crate::product::Matrix;
 use crate::simd::{across, dispatch, splat};
+use crate::strided::Strided;
 
 /// Nearly closed under reciprocals, which keeps the powers, and so the rounding error, small.
 const MAGNITUDES: [f64; 5] = [0.375, 0.6875, 1.0, 1.5, 2.625];
@@ -105,11 +106,12 @@ impl Winograd {
         let (tables, width) = (&*TABLES, signal.columns);
         dispatch!(|simd| for tile in 0..tiles {
             let rows = &signal.values[tile * self.length() * signal.row_stride..];
-            let target = &mut target[tile * width..];
+            let rows = Strided::new(rows, [POINTS, width], signal.row_stride);
+            let mut target = Strided::new(&mut target[tile * width..], [POINTS, width], stride);
             across!(simd, width, |lanes| {
                 let mut inputs = [splat(simd, 0.0); POINTS];
                 for (row, input) in inputs.iter_mut().enumerate() {
-                    *input = lanes.load_at(rows, row * signal.row_stride);
+                    *input = rows.load(row, lanes);
                 }
                 let (mut at_zero, mut at_infinity) = (inputs[POINTS - 2], inputs[POINTS - 1]);
                 for power in 0..PAIRS {
@@ -117,8 +119,8 @@ impl Winograd {
                     at_zero = factor.mul_add(inputs[2 * power], at_zero);
                     at_infinity = factor.mul_add(inputs[2 * power + 1], at_infinity);
                 }
-                lanes.store(target, at_zero);
-                lanes.store_at(target, INFINITY * stride, at_infinity);
+                target.store(0, lanes, at_zero);
+                target.store(INFINITY, lanes, at_infinity);
                 for pair in 0..PAIRS {
                     let (mut even, mut odd) = (inputs[POINTS - 2], inputs[POINTS - 3]);
                     for power in 0..PAIRS - 1 {
@@ -127,8 +129,8 @@ impl Winograd {
                         odd = factor.mul_add(inputs[2 * power + 1], odd);
                     }
                     let odd = odd * tables.powers[1][pair];
-                    lanes.store_at(target, (2 * pair + 1) * stride, even + odd);
-                    lanes.store_at(target, (2 * pair + 2) * stride, even - odd);
+                    target.store(2 * pair + 1, lanes, even + odd);
+                    target.store(2 * pair + 2, lanes, even - odd);
                 }
             });
         });
@@ -145,15 +147,16 @@ impl Winograd {
     ) {
         let (tables, length) = (&*TABLES, self.length());
         dispatch!(|simd| for tile in 0..rows.div_ceil(length) {
-            let products = &products[tile * width..];
-            let target = &mut target[tile * length * row_stride..];
+            let products = Strided::new(&products[tile * width..], [POINTS, width], stride);
             let count = length.min(rows - tile * length);
+            let target = &mut target[tile * length * row_stride..];
+            let mut target = Strided::new(target, [count, width], row_stride);
             across!(simd, width, |lanes| {
                 let mut halves = [[splat(simd, 0.0); PAIRS]; 2];
                 let [even, odd] = &mut halves;
                 for pair in 0..PAIRS {
-                    let plus = lanes.load_at(products, (2 * pair + 1) * stride);
-                    let minus = lanes.load_at(products, (2 * pair + 2) * stride);
+                    let plus = products.load(2 * pair + 1, lanes);
+                    let minus = products.load(2 * pair + 2, lanes);
                     (even[pair], odd[pair]) = (plus + minus, plus - minus);
                 }
                 // A fixed bound lets the compiler unroll this and keep the halves in registers.
@@ -162,14 +165,14 @@ impl Winograd {
                         break;
                     }
                     let mut value = match row {
-                        0 => lanes.load(products),
-                        _ if row + 1 == length => lanes.load_at(products, INFINITY * stride),
+                        0 => products.load(0, lanes),
+                        _ if row + 1 == length => products.load(INFINITY, lanes),
                         _ => splat(simd, 0.0),
                     };
                     for (pair, half) in halves[row % 2].iter().enumerate() {
                         value = half.mul_add(splat(simd, tables.powers[row][pair]), value);
                     }
-                    lanes.store_at(target, row * row_stride, value);
+                    target.store(row, lanes, value);
                 }
             });
         });
@@ -180,15 +183,17 @@ impl Winograd {
         let (tables, length, width) = (&*TABLES, self.length(), gradient.columns);
         dispatch!(|simd| for tile in 0..gradient.rows.div_ceil(length) {
             let rows = gradient.rows(tile * length, length);
-            let target = &mut target[tile * width..];
+            let count = rows.rows;
+            let rows = Strided::new(rows.values, [count, width], rows.row_stride);
+            let mut target = Strided::new(&mut target[tile * width..], [POINTS, width], stride);
             across!(simd, width, |lanes| {
                 let mut halves = [[splat(simd, 0.0); PAIRS]; 2];
                 let mut last = splat(simd, 0.0);
                 for row in 0..LONGEST {
-                    if row >= rows.rows {
+                    if row >= count {
                         break;
                     }
-                    let value = lanes.load_at(rows.values, row * rows.row_stride);
+                    let value = rows.load(row, lanes);
                     for (pair, half) in halves[row % 2].iter_mut().enumerate() {
                         *half = value.mul_add(splat(simd, tables.powers[row][pair]), *half);
                     }
@@ -196,12 +201,12 @@ impl Winograd {
                         last = value;
                     }
                 }
-                lanes.store(target, lanes.load(rows.values));
-                lanes.store_at(target, INFINITY * stride, last);
+                target.store(0, lanes, rows.load(0, lanes));
+                target.store(INFINITY, lanes, last);
                 for (pair, &even) in halves[0].iter().enumerate() {
                     let odd = halves[1][pair];
-                    lanes.store_at(target, (2 * pair + 1) * stride, even + odd);
-                    lanes.store_at(target, (2 * pair + 2) * stride, even - odd);
+                    target.store(2 * pair + 1, lanes, even + odd);
+                    target.store(2 * pair + 2, lanes, even - odd);
                 }
             });
         });

@@ -1,12 +1,14 @@
 //! Batch normalisation, fused with the steps that follow it in a block.
 
-use pulp::Simd;
+mod piece;
+
+use piece::Piece;
 
 use crate::dropout::Dropout;
 use crate::memory::{
     PARALLEL_VALUES, Pieces, Scratch, check_shape, count_rows, piece_rows, run_all, total,
 };
-use crate::simd::{Lanes, Vector, across, dispatch, splat};
+use crate::simd::{across, dispatch};
 
 /// The shape of a channels-last tensor. Rows without a length have a length of 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -226,12 +228,12 @@ impl Plan<'_> {
     /// Fills `output` from `input`, which starts at `position` of `sequence`.
     pub fn write(&self, input: &[f32], sequence: usize, position: usize, output: &mut [f32]) {
         let (piece, [_, first_output]) = self.piece(input, sequence, position);
-        let (channels, pool) = (self.shape.channels, self.norm.pool);
-        let rows = output.chunks_exact_mut(channels).enumerate();
-        dispatch!(|simd| for (row, output) in rows {
-            across!(simd, channels, |lanes| {
-                lanes.store(output, piece.largest(lanes, row * pool).0)
-            });
+        let target = &mut *output;
+        // The usual windows get code of their own, without a loop over their members.
+        dispatch!(|simd| match self.norm.pool {
+            1 => piece.activate(simd, 1, target),
+            2 => piece.activate(simd, 2, target),
+            pool => piece.activate(simd, pool, target),
         });
         self.norm.dropout.apply_in_place(output, first_output);
     }
@@ -257,28 +259,11 @@ impl Plan<'_> {
 
         let mut sums = vec![0.0; 2 * channels];
         let (weighted, plain) = sums.split_at_mut(channels);
-        let gradient = &masked[..];
-        dispatch!(|simd| for window in 0..windows {
-            across!(simd, channels, |lanes| {
-                let (zero, half) = (splat(simd, 0.0), splat(simd, 0.5));
-                let (largest, winner) = piece.largest(lanes, window * pool);
-                let mut gradient = lanes.load_at(gradient, window * channels);
-                if piece.relu {
-                    gradient = largest.if_above(zero, gradient, zero);
-                }
-                let mut moment = zero;
-                for member in 0..pool {
-                    let start = (window * pool + member) * channels;
-                    let share = (winner - member as f32)
-                        .abs()
-                        .if_above(half, zero, gradient);
-                    let deviation = lanes.load_at(input, start) - lanes.load(piece.mean);
-                    moment = share.mul_add(deviation, moment);
-                    lanes.store_at(routed, start, share);
-                }
-                lanes.add_to(weighted, moment);
-                lanes.add_to(plain, gradient)
-            });
+        let (gradient, halves) = (&masked[..], [weighted, plain]);
+        dispatch!(|simd| match pool {
+            1 => piece.route(simd, 1, gradient, routed, halves),
+            2 => piece.route(simd, 2, gradient, routed, halves),
+            pool => piece.route(simd, pool, gradient, routed, halves),
         });
         sums
     }
@@ -300,49 +285,7 @@ impl Plan<'_> {
             scale: &self.scale[..channels],
             beta: &norm.beta[..channels],
             relu: norm.relu,
-            pool: norm.pool,
         };
         (piece, first)
-    }
-}
-
-/// Rows of the input with all that is needed to activate them.
-#[derive(Clone, Copy)]
-struct Piece<'a> {
-    input: &'a [f32],
-    residual: Option<&'a [f32]>,
-    mean: &'a [f32],
-    scale: &'a [f32],
-    beta: &'a [f32],
-    relu: bool,
-    pool: usize,
-}
-
-impl Piece<'_> {
-    /// The largest activation in the window that starts at `row`, and its first place there.
-    #[inline(always)]
-    fn largest<S: Simd>(self, lanes: Lanes<S>, row: usize) -> (Vector<S>, Vector<S>) {
-        let zero = splat(lanes.simd, 0.0);
-        let (mut largest, mut winner) = (self.normalised(lanes, row), zero);
-        for member in 1..self.pool {
-            let value = self.normalised(lanes, row + member);
-            winner = value.if_above(largest, splat(lanes.simd, member as f32), winner);
-            largest = largest.at_least(value);
-        }
-        if self.relu {
-            largest = largest.at_least(zero);
-        }
-        (largest, winner)
-    }
-
-    #[inline(always)]
-    fn normalised<S: Simd>(self, lanes: Lanes<S>, row: usize) -> Vector<S> {
-        let start = row * self.mean.len();
-        let deviation = lanes.load_at(self.input, start) - lanes.load(self.mean);
-        let value = deviation.mul_add(lanes.load(self.scale), lanes.load(self.beta));
-        match self.residual {
-            Some(residual) => value + lanes.load_at(residual, start),
-            None => value,
-        }
     }
 }
