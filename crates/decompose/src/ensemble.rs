@@ -53,7 +53,7 @@ impl<'a> Ensemble<'a> {
         Self::new(read::array::borrow(array, members, options)?, options)
     }
 
-    fn new(members: Vec<Member<'a>>, options: &Options) -> Result<Self> {
+    pub(crate) fn new(members: Vec<Member<'a>>, options: &Options) -> Result<Self> {
         members.iter().try_for_each(kind::check)?;
         if !(2..=MOST_MEMBERS).contains(&members.len()) {
             return Err(Error::Options(format!(

@@ -97,6 +97,18 @@ impl Dataset {
         }
     }
 
+    /// Says what the columns of features given in memory stand for.
+    pub fn with_space(mut self, space: FeatureSpace) -> Result<Self> {
+        if space.width() != self.features.ncols() || !self.prepared.is_empty() {
+            return Err(Error::Invalid(format!(
+                "these data are {}, and cannot be taken for {space}",
+                self.space
+            )));
+        }
+        self.space = space;
+        Ok(self)
+    }
+
     /// Names the spectra.
     pub fn with_ids(mut self, ids: Vec<String>) -> Result<Self> {
         self.ids = self.one_a_row(ids, "ids")?;
