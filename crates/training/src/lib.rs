@@ -5,6 +5,7 @@ mod assembly;
 mod cross_validation;
 mod error;
 mod fit;
+mod members;
 mod parallel;
 mod plan;
 mod progress;

@@ -10,7 +10,7 @@ use ferulic_pipeline::internal::codes;
 use ferulic_spectra::Dataset;
 
 use crate::assembly::Assembly;
-use crate::fit::{Task, fit_member, spectra_seen};
+use crate::fit::{Task, spectra_seen};
 use crate::parallel::run_jobs;
 use crate::plan::Plan;
 use crate::progress::{Callback, Reporter};
@@ -134,6 +134,25 @@ impl Trainer {
         device: &Device,
         reporter: Reporter,
     ) -> Result<(Pipeline, Option<Dataset>)> {
+        self.with_assembly(dataset, targets, rows, device, |assembly| {
+            let members = assembly.plan.members.len();
+            let reporter = reporter.divided(members);
+            let workers = if device.is_gpu() { 1 } else { usize::MAX };
+            assembly.finish(run_jobs(members, workers, |index| {
+                assembly.fit_member(index, reporter)
+            })?)
+        })
+    }
+
+    /// Divides `rows`, learns any alignment, and gives `work` the checked result.
+    pub(crate) fn with_assembly(
+        &self,
+        dataset: &Dataset,
+        targets: &Targets,
+        rows: &[usize],
+        device: &Device,
+        work: impl FnOnce(&Assembly) -> Result<Pipeline>,
+    ) -> Result<(Pipeline, Option<Dataset>)> {
         let Targets {
             classes, strata, ..
         } = targets;
@@ -162,23 +181,7 @@ impl Trainer {
             seed: self.seed,
         };
         assembly.check()?;
-
-        let base = self
-            .base()
-            .map(|base| base.classifier().to_device(device))
-            .transpose()?;
-        let reporter = reporter.divided(plan.members.len());
-        let fitted = run_jobs(
-            plan.members.len(),
-            if device.is_gpu() { 1 } else { usize::MAX },
-            |index| {
-                let start = base
-                    .as_ref()
-                    .map(|base| &base.members()[index % base.members().len()]);
-                fit_member(&task, &plan.members[index], start, reporter)
-            },
-        )?;
-        Ok((assembly.finish(fitted)?, aligned))
+        Ok((work(&assembly)?, aligned))
     }
 
     pub(crate) fn targets(&self, dataset: &Dataset) -> Result<Targets> {

@@ -3,6 +3,7 @@
 pub(crate) mod data;
 pub(crate) mod guarantees;
 pub(crate) mod labels;
+pub(crate) mod parts;
 pub(crate) mod running;
 pub(crate) mod scoring;
 pub(crate) mod spectra;

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::Outcome;
 use crate::arguments::data::DataArguments;
+use crate::arguments::parts::PartArguments;
 use crate::arguments::training::{Prepared, TrainingArguments};
 use crate::model_output::ModelOutputArguments;
 use crate::output::Output;
@@ -23,6 +24,8 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     training: TrainingArguments,
     #[command(flatten)]
+    parts: PartArguments,
+    #[command(flatten)]
     output: ModelOutputArguments,
 }
 
@@ -30,6 +33,7 @@ pub(crate) fn run(
     Arguments {
         data,
         training,
+        parts,
         output,
     }: Arguments,
 ) -> Result<Outcome> {
@@ -37,6 +41,7 @@ pub(crate) fn run(
     let base = settings.fine_tuning.from.clone();
     let mut taken = data.paths();
     taken.extend(training.paths().chain(base.as_deref()));
+    taken.extend(parts.merge.iter().map(|part| part.as_path()));
     output.check(&taken)?;
     taken.push(&output.out);
     let log = Output::extra(&training.log, &mut taken)?;
@@ -46,7 +51,7 @@ pub(crate) fn run(
         dataset,
         bar,
     } = training.prepare(settings, &data, &[])?;
-    let model = trainer.fit(&dataset);
+    let model = parts.fit(&trainer, &dataset);
     bar.finish_and_clear();
     let model = model.map_err(|error| data.locate(error))?;
     output.save(&model)?;

@@ -1,0 +1,132 @@
+//! Training an ensemble's members one at a time, as separate jobs, and merging them.
+//!
+//! A part is an ordinary model of one uncalibrated network. Its origin says which member it is, and
+//! of which training run.
+
+use std::sync::atomic::AtomicU64;
+
+use ferulic_classifier::internal::derive_seed;
+use ferulic_classifier::{Classifier, Member};
+use ferulic_pipeline::internal::{Parts, Seen};
+use ferulic_pipeline::{MemberHistory, Pipeline, Provenance};
+use ferulic_spectra::Dataset;
+use ferulic_tables::name_some;
+use ferulic_uncertainty::internal::fingerprint;
+
+use crate::assembly::Assembly;
+use crate::fit::fit_member;
+use crate::progress::Reporter;
+use crate::{Error, Result, Trainer};
+
+impl Trainer {
+    /// Trains only member `number`, from 1, of the ensemble that [`Self::fit`] would train.
+    pub fn fit_part(&self, dataset: &Dataset, number: usize) -> Result<Pipeline> {
+        let done = AtomicU64::new(0);
+        self.on_all_rows(dataset, |assembly| {
+            let count = assembly.plan.members.len();
+            if !(1..=count).contains(&number) {
+                return Err(Error::Settings(format!(
+                    "there is no member {number}: these data and settings give members 1 to {count}"
+                )));
+            }
+            let reporter = Reporter::new(self.callback.as_deref(), &done);
+            let (member, history) = assembly.fit_member(number - 1, reporter)?;
+            let mut provenance = Provenance::new(assembly.origins().swap_remove(number - 1));
+            provenance.seed = Some(self.seed);
+            provenance.members = vec![history];
+            provenance.warnings =
+                vec!["this is one uncalibrated part of a model; merge it with the others".into()];
+            Ok(Pipeline::new(Parts {
+                classifier: Classifier::new(assembly.task.classes.to_vec(), vec![member], None)?,
+                space: assembly.dataset.space().clone(),
+                rules: assembly.dataset.rules().clone(),
+                laplace: None,
+                conformal: None,
+                novelty: None,
+                seen: Seen::default().with(assembly.dataset, &assembly.plan.fitting),
+                provenance,
+            })?)
+        })
+    }
+
+    /// Gives the model that [`Self::fit`] would, from one [`Self::fit_part`] for each member, in
+    /// any order. Each comes with the name by which a refusal calls it.
+    pub fn merge(&self, dataset: &Dataset, parts: &[(String, Pipeline)]) -> Result<Pipeline> {
+        self.on_all_rows(dataset, |assembly| {
+            let origins = assembly.origins();
+            let mut fitted = vec![None; origins.len()];
+            for (name, part) in parts {
+                let Provenance { origin, members, .. } = part.provenance();
+                let index = origins.iter().position(|expected| expected == origin);
+                let (index, history) = index.zip(members.first()).ok_or_else(|| {
+                    Error::Data(format!(
+                        "{name} is not a part of this model; train every member with the same data, settings, seed and release as the merge"
+                    ))
+                })?;
+                let member = part.classifier().to_device(assembly.task.device)?.members()[0].clone();
+                if fitted[index].replace((member, history.clone())).is_some() {
+                    return Err(Error::Data(format!(
+                        "member {} is given twice, the second time as {name}",
+                        index + 1
+                    )));
+                }
+            }
+            let missing = (1..=fitted.len()).filter(|number| fitted[number - 1].is_none());
+            let missing: Vec<String> = missing.map(|number| number.to_string()).collect();
+            if !missing.is_empty() {
+                return Err(Error::Data(format!(
+                    "of {} members, these have no part: {}; train them, and merge again",
+                    fitted.len(),
+                    name_some(&missing)
+                )));
+            }
+            assembly.finish(fitted.into_iter().flatten().collect())
+        })
+    }
+
+    fn on_all_rows(
+        &self,
+        dataset: &Dataset,
+        work: impl FnOnce(&Assembly) -> Result<Pipeline>,
+    ) -> Result<Pipeline> {
+        let targets = self.targets(dataset)?;
+        let rows: Vec<usize> = (0..dataset.len()).collect();
+        let device = self.open_device(dataset, 1)?;
+        Ok(self
+            .with_assembly(dataset, &targets, &rows, &device, work)?
+            .0)
+    }
+}
+
+impl Assembly<'_> {
+    /// Trains the plan's member `index`. In fine-tuning, members start from the base's in turn.
+    pub fn fit_member(&self, index: usize, reporter: Reporter) -> Result<(Member, MemberHistory)> {
+        let base = self
+            .base
+            .map(|base| base.classifier().to_device(self.task.device));
+        let base = base.transpose()?;
+        let start = base
+            .as_ref()
+            .map(|base| &base.members()[index % base.members().len()]);
+        fit_member(self.task, &self.plan.members[index], start, reporter)
+    }
+
+    /// The origin of each member's part, with a hash of all that decides how members are trained.
+    fn origins(&self) -> Vec<String> {
+        let task = self.task;
+        let base = self.base.map(Pipeline::provenance);
+        let described = (env!("CARGO_PKG_VERSION"), task.settings, task.classes, base);
+        let described = serde_json::to_vec(&described).expect("settings have only text keys");
+        let codes = task.strata.labels.iter().chain(&task.strata.groups);
+        let weights = task.sample_weights.into_iter().flatten();
+        let words = (described.into_iter().map(u64::from))
+            .chain(codes.map(|&code| code as u64))
+            .chain(weights.map(|weight| weight.to_bits()))
+            .chain(task.features.rows().into_iter().map(fingerprint));
+        let run = words.fold(self.seed, |hash, word| derive_seed(hash, [word]));
+        let count = self.plan.members.len();
+        (1..=count)
+            .map(|number| format!("trained as member {number} of {count} in run {run:016x}"))
+            .collect()
+    }
+}
