@@ -1,0 +1,127 @@
+//! A fitted pipeline, which never changes: calibrating gives a new one.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ferulic_pipeline::Pipeline;
+use ferulic_spectra::{FeatureSpace, Recipe};
+use ferulic_training::Settings;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyType};
+use serde_json::json;
+
+use crate::answers::{self, Request};
+use crate::arrays::Borrowed;
+use crate::data::Labelled;
+use crate::worker::{self, Refusal};
+
+#[pyclass(frozen, from_py_object, module = "ferulic._native")]
+#[derive(Clone)]
+pub(crate) struct Model(pub Arc<Pipeline>);
+
+impl From<Pipeline> for Model {
+    fn from(pipeline: Pipeline) -> Self {
+        Self(Arc::new(pipeline))
+    }
+}
+
+impl Model {
+    fn run<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&Pipeline) -> Result<T, Refusal> + Send + 'static,
+    ) -> PyResult<T> {
+        let model = self.0.clone();
+        worker::run(py, move |_| work(&model))
+    }
+}
+
+#[pymethods]
+impl Model {
+    /// From the bytes of a model file.
+    #[new]
+    fn new(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
+        let bytes = bytes.to_vec();
+        worker::run(py, move |_| Ok(Pipeline::from_bytes(&bytes)?.into()))
+    }
+
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyType>, (Bound<'py, PyBytes>,))> {
+        let bytes = self.run(py, |model| Ok(model.to_bytes()?))?;
+        Ok((py.get_type::<Self>(), (PyBytes::new(py, &bytes),)))
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        worker::run(py, move |_| Ok(Pipeline::load(path)?.into()))
+    }
+
+    #[staticmethod]
+    fn import_maldideepkit(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        worker::run(py, move |_| {
+            Ok(Pipeline::import_maldideepkit(path, None::<Recipe>)?.into())
+        })
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        self.run(py, move |model| Ok(model.save(path)?))
+    }
+
+    /// What `ferulic inspect --json` prints, with the training settings and the columns' names.
+    fn describe(&self, py: Python<'_>) -> PyResult<String> {
+        self.run(py, |model| {
+            let space = model.space();
+            let has_names = *space != FeatureSpace::unnamed(space.width());
+            let mut description = serde_json::to_value(model.describe()?)?;
+            description["settings"] = json!(Settings::of_model(model)?);
+            description["feature_names"] = json!(has_names.then(|| space.names()));
+            Ok(description.to_string())
+        })
+    }
+
+    fn calibrate_laplace(
+        &self,
+        py: Python<'_>,
+        data: Labelled,
+        settings: String,
+    ) -> PyResult<Self> {
+        self.run(py, move |model| {
+            let settings = serde_json::from_str(&settings)?;
+            Ok(model.calibrate_laplace(&data.dataset()?, &settings)?.into())
+        })
+    }
+
+    fn calibrate_conformal(
+        &self,
+        py: Python<'_>,
+        data: Labelled,
+        settings: String,
+        seed: u64,
+    ) -> PyResult<Self> {
+        self.run(py, move |model| {
+            let (dataset, settings) = (data.dataset()?, serde_json::from_str(&settings)?);
+            let decisions = model.decision_settings();
+            Ok(model
+                .calibrate_conformal(&dataset, &settings, decisions, false, seed)?
+                .into())
+        })
+    }
+
+    /// The answers for consecutive blocks of rows, and any warnings.
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        features: Borrowed<f32>,
+        request: String,
+    ) -> PyResult<(Vec<Bound<'py, PyDict>>, Vec<String>)> {
+        let model = self.0.clone();
+        let (blocks, warnings) = worker::run(py, move |interruption| {
+            let request: Request = serde_json::from_str(&request)?;
+            request.answer(&model, features.view()?, interruption)
+        })?;
+        let blocks = blocks.into_iter().map(|block| answers::to_dict(py, &block));
+        Ok((blocks.collect::<PyResult<_>>()?, warnings))
+    }
+}

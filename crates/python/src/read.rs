@@ -1,0 +1,73 @@
+//! Spectra from files.
+
+use std::path::PathBuf;
+
+use ferulic_spectra::{ReadOptions, Reader, Recipe, SpectrumKind};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::arrays::to_numpy;
+use crate::model::Model;
+use crate::worker;
+
+/// Every spectrum's id, sample and status, and the features of those that are usable.
+#[pyfunction]
+pub(crate) fn read<'py>(
+    py: Python<'py>,
+    paths: Vec<PathBuf>,
+    recipe: Option<PathBuf>,
+    kind: Option<String>,
+    model: Option<Model>,
+    skip_damaged: bool,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (batches, names, space, notes) = worker::run(py, move |interruption| {
+        let mut options = ReadOptions::default();
+        options.recipe = recipe.map(Recipe::resolve).transpose()?;
+        options.skip_damaged = skip_damaged;
+        options.kind = match kind.as_deref() {
+            None => None,
+            Some("profile") => Some(SpectrumKind::Profile),
+            Some("peaks") => Some(SpectrumKind::Peaks),
+            Some(other) => Err(format!("kind must be 'profile' or 'peaks', not {other:?}"))?,
+        };
+        let mut reader = match model {
+            Some(model) => Reader::open_for(&paths, model.0.space(), &options)?,
+            None => Reader::open(&paths, &options)?,
+        };
+        let mut batches = Vec::new();
+        for batch in &mut reader {
+            interruption.check()?;
+            batches.push(batch?);
+        }
+        let mut notes = reader.notes();
+        if options.recipe.is_some_and(|recipe| recipe.aligns()) {
+            notes.push(
+                "these features are not aligned, since only `ferulic train` learns a reference"
+                    .into(),
+            );
+        }
+        let space = reader.space();
+        Ok((batches, space.names(), serde_json::to_string(space)?, notes))
+    })?;
+
+    let rows = || batches.iter().flat_map(|batch| &batch.rows);
+    let shape = [rows().filter(|row| row.status.is_ok()).count(), names.len()];
+    let values = batches.iter().flat_map(|batch| &batch.features);
+    let described = rows().map(|row| {
+        (
+            &row.identity.id,
+            &row.identity.sample,
+            row.status.to_string(),
+        )
+    });
+    let messages = notes
+        .into_iter()
+        .chain(rows().flat_map(|row| row.messages()));
+    let dict = PyDict::new(py);
+    dict.set_item("features", to_numpy(py, &shape, values)?)?;
+    dict.set_item("rows", described.collect::<Vec<_>>())?;
+    dict.set_item("messages", messages.collect::<Vec<_>>())?;
+    dict.set_item("names", names)?;
+    dict.set_item("space", space)?;
+    Ok(dict)
+}

@@ -1,0 +1,33 @@
+"""Classifiers for MALDI-TOF spectra that say how far to trust each answer.
+
+Research software, not a diagnostic device.
+"""
+
+from . import uncertainty
+from ._classifier import BaseSpectralClassifier, SpectralClassifier
+from ._decompose import Decomposition, decompose
+from ._maldi import (
+    MaldiCNNClassifier,
+    MaldiMLPClassifier,
+    MaldiResNetClassifier,
+    MaldiTransformerClassifier,
+)
+from ._native import __version__
+from ._read import read_spectra
+
+load = BaseSpectralClassifier.load
+
+__all__ = [
+    "BaseSpectralClassifier",
+    "Decomposition",
+    "MaldiCNNClassifier",
+    "MaldiMLPClassifier",
+    "MaldiResNetClassifier",
+    "MaldiTransformerClassifier",
+    "SpectralClassifier",
+    "__version__",
+    "decompose",
+    "load",
+    "read_spectra",
+    "uncertainty",
+]

@@ -1,0 +1,223 @@
+"""What all classifiers share, and the one that follows Ferulic's own presets."""
+
+import copy
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _native
+from ._data import SPACE_KEY, Labelled, group_names, seed_of, texts, to_json, warn
+from ._model import Model
+from ._result import UncertaintyResult, result_of
+
+Tables = dict[str, Any]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn classifier over a Ferulic model. Use one of its subclasses.
+
+    Args:
+        settings: Tables of a model's TOML file, which override all other arguments, such as
+            `{"ensemble": {"members": 5}}`.
+        device: "auto", "cpu" or "gpu".
+        random_state: The seed. The same integer gives the same model.
+        verbose: Whether training reports its progress on standard error.
+
+    Attributes:
+        classes_: The sorted labels, in the type that `fit` was given.
+        description_: What `ferulic inspect --json` says of the model.
+        temperature_: What the logits are divided by; 1 if none was fitted.
+        threshold_: The tuned threshold on the second class's probability, or None.
+    """
+
+    settings: Mapping[str, Any] | None = None
+    device: str = "auto"
+    random_state: Any = 0
+    verbose: bool = False
+
+    def _tables(self, classes: NDArray[Any], width: int) -> Tables:
+        """The settings that the subclass's arguments stand for."""
+        raise NotImplementedError
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        sample_weight: Any = None,
+        groups: Any = None,
+        warm_start: bool = False,
+    ) -> Self:
+        """Trains on features `[spectra, bins]` and their labels.
+
+        Args:
+            sample_weight: How much each spectrum counts in the loss.
+            groups: The isolate, patient or donor of each spectrum. No split divides a group.
+            warm_start: Continue from the fitted networks, if there are any, on the same classes.
+        """
+        start: Model | None = getattr(self, "_model", None) if warm_start else None
+        # Checked on a copy, so that a refused or interrupted fit leaves this classifier as it was.
+        checked = copy.copy(self)
+        features, labels = validate_data(
+            checked, X, y, reset=start is None, dtype=np.float32, order="C"
+        )
+        check_classification_targets(labels)
+        classes = start.classes if start else np.unique(labels)
+        if len(classes) < 2:
+            raise ValueError(f"y has only one class, {classes[0]}; a classifier needs two or more")
+        names = getattr(checked, "feature_names_in_", None)
+        data = Labelled(
+            features=np.require(features, requirements=["C", "A"]),
+            labels=start.label_texts(labels) if start else _label_texts(labels),
+            groups=group_names(groups),
+            weights=_weights(sample_weight, labels),
+            names=None if names is None else texts(names),
+            space=getattr(X, "attrs", {}).get(SPACE_KEY),
+        )
+        tables = _overlay(self._tables(classes, features.shape[1]), self.settings or {})
+        native = _native.train(
+            data,
+            to_json(tables),
+            seed_of(self.random_state),
+            str(self.device),
+            start.native if start else None,
+            bool(self.verbose),
+        )
+        self._adopt(Model(native, classes))
+        warn(self.description_["warnings"])
+        return self
+
+    def _adopt(self, model: Model) -> None:
+        self._model = model
+        self.description_ = model.description
+        self.classes_ = model.classes
+        self.n_classes_ = len(model.classes)
+        self.n_features_in_ = self.input_dim_ = model.description["features"]
+        self.temperature_ = model.description["temperature"]
+        self.threshold_ = model.description["threshold"]
+        self.__dict__.pop("feature_names_in_", None)
+        if names := model.description["feature_names"]:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _features(self, X: Any) -> NDArray[np.float32]:
+        """`X` itself if it is a C-contiguous float32 array, and otherwise such a copy."""
+        check_is_fitted(self)
+        features = validate_data(self, X, reset=False, dtype=np.float32, order="C")
+        return np.require(features, np.float32, ["C", "A"])
+
+    def _labelled(self, X: Any, y: Any, groups: Any = None) -> Labelled:
+        features, labels = self._features(X), column_or_1d(y)
+        check_consistent_length(features, labels)
+        return Labelled(features, self._model.label_texts(labels), group_names(groups))
+
+    def _probabilities(self, X: Any) -> dict[str, Any]:
+        features = self._features(X)
+        return self._model.answer(features, method="probabilities", device=str(self.device))[0]
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest label of each spectrum, or the one that a tuned threshold chooses."""
+        return np.asarray(self._probabilities(X)["predictions"])
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each of `classes_`, averaged over an ensemble's members."""
+        return np.asarray(self._probabilities(X)["proba_mean"])
+
+    def predict_with_uncertainty(self, X: Any) -> UncertaintyResult:
+        """What `ferulic predict` gives: entropy, and the model's sets, decisions and novelty."""
+        features = self._features(X)
+        fields, warnings = self._model.answer(features, device=str(self.device))
+        warn(warnings)
+        return result_of(fields, self.classes_)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the model file that the command line uses."""
+        check_is_fitted(self)
+        self._model.native.save(Path(path))
+
+    @staticmethod
+    def load(path: str | PathLike[str]) -> "SpectralClassifier":
+        """Opens a model file, or the `.json` beside a `.pt` that MaldiDeepKit saved.
+
+        No code in the file is run. The result has the settings that trained the model.
+        """
+        path = Path(path)
+        path.stat()  # A missing file raises FileNotFoundError, as it does elsewhere in Python.
+        if path.suffix.lower() == ".json":
+            model = Model(_native.Model.import_maldideepkit(path))
+        else:
+            model = Model(_native.Model.load(path))
+        classifier = SpectralClassifier(
+            settings=model.description["settings"],
+            random_state=model.description["provenance"]["seed"] or 0,
+        )
+        classifier._adopt(model)
+        return classifier
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SpectralClassifier(BaseSpectralClassifier):
+    """The model that `ferulic train` makes, ready for every uncertainty method.
+
+    Args:
+        model: "default", "linear", "mlp", "cnn", "resnet", "transformer", or a `.toml` file.
+        members: The networks in the ensemble.
+        resampling: "seeds", "bootstrap-spectra", "bootstrap-groups" or "folds".
+        epochs: Passes through the training spectra.
+
+    None keeps the value that `model` has. The other arguments are `BaseSpectralClassifier`'s.
+    """
+
+    model: str | PathLike[str] = "default"
+    members: int | None = None
+    resampling: str | None = None
+    epochs: int | None = None
+
+    def _tables(self, classes: NDArray[Any], width: int) -> Tables:
+        path = Path(self.model)
+        if path.suffix.lower() == ".toml":
+            tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            if start := tables.get("fine_tuning", {}).get("from"):
+                tables["fine_tuning"]["from"] = path.parent / start
+        else:
+            tables = {"base": str(self.model)}
+        ensemble = {"members": self.members, "resampling": self.resampling}
+        return _overlay(tables, {"ensemble": ensemble, "training": {"epochs": self.epochs}})
+
+
+def _overlay(tables: Tables, changes: Mapping[str, Any]) -> Tables:
+    merged = dict(tables)
+    for name, change in changes.items():
+        if isinstance(change, Mapping):
+            given = {key: value for key, value in change.items() if value is not None}
+            change = {**merged.get(name, {}), **given}
+        merged[name] = change
+    return merged
+
+
+def _label_texts(labels: NDArray[Any]) -> list[str]:
+    """Equal labels get equal text, even 0.0 and -0.0."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    names = texts(classes)
+    return [names[code] for code in codes]
+
+
+def _weights(sample_weight: Any, labels: NDArray[Any]) -> list[float] | None:
+    if sample_weight is None:
+        return None
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != labels.shape:
+        raise ValueError(f"sample_weight has shape {weights.shape}, but y has {labels.shape}")
+    if not weights.any():
+        raise ValueError("sample_weight is all zero; at least one weight must be positive")
+    return list(weights.tolist())

@@ -1,0 +1,89 @@
+"""Python's values in the forms that the extension takes."""
+
+import json
+import numbers
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from os import PathLike, fspath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state, column_or_1d
+
+# The key in a DataFrame's `attrs` under which `read_spectra` says how it was made.
+SPACE_KEY = "ferulic_space"
+
+
+@dataclass
+class Labelled:
+    """Spectra with their labels, as text."""
+
+    features: NDArray[np.float32]
+    labels: list[str]
+    groups: list[str] | None = None
+    weights: list[float] | None = None
+    names: list[str] | None = None
+    space: str | None = None
+
+
+def texts(values: Iterable[Any]) -> list[str]:
+    return [str(value) for value in values]
+
+
+def typed_labels(labels: list[str]) -> NDArray[Any]:
+    """A model file's labels as truth values or numbers, if that is exactly how all are written."""
+    if set(labels) == {"False", "True"}:
+        return np.array([label == "True" for label in labels])
+    for number in (np.int64, np.float64):
+        try:
+            values = np.array(labels).astype(number)
+        except (ValueError, OverflowError):
+            continue
+        if texts(values) == labels:
+            return values
+    return np.array(labels)
+
+
+def group_names(groups: Any) -> list[str] | None:
+    if groups is None:
+        return None
+    names = texts(column_or_1d(groups, input_name="groups"))
+    missing = [row for row, name in enumerate(names) if name in {"", "nan", "None", "<NA>"}]
+    if missing:
+        raise ValueError(f"groups has no value in row {missing[0]}; give every spectrum a group")
+    return names
+
+
+def seed_of(random_state: Any) -> int:
+    """An integer is the seed itself, as with `--seed`. Anything else draws one."""
+    if isinstance(random_state, numbers.Integral):
+        if not 0 <= int(random_state) < 2**64:
+            raise ValueError(f"random_state must be from 0 to 2**64 - 1, not {random_state}")
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def positive_integer(name: str, value: Any) -> int:
+    if not isinstance(value, numbers.Integral) or int(value) < 1:
+        raise ValueError(f"{name} must be a positive integer, not {value!r}")
+    return int(value)
+
+
+def to_json(settings: Mapping[str, Any]) -> str:
+    """Settings for the extension. A key whose value is None is left out."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {str(key): plain(item) for key, item in value.items() if item is not None}
+        if isinstance(value, PathLike):
+            return fspath(value)
+        return value.tolist() if hasattr(value, "tolist") else value
+
+    return json.dumps(plain(settings), default=plain, allow_nan=False)
+
+
+def warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, stacklevel=3)

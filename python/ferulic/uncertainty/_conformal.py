@@ -1,0 +1,111 @@
+"""Sets of labels with a coverage guarantee."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._classifier import BaseSpectralClassifier
+from .._data import seed_of, to_json
+from .._model import Model
+from .._result import UncertaintyResult
+from ._base import CalibratedEstimator
+
+_SETTINGS = (
+    "alpha",
+    "score",
+    "randomised",
+    "raps_penalty",
+    "raps_free_ranks",
+    "per_class",
+    "confidence",
+)
+
+
+class ConformalPredictor(CalibratedEstimator):
+    """Sets that hold the true label with probability `1 - alpha`, for exchangeable spectra.
+
+    Args:
+        score: "lac", "aps" or "raps".
+        randomised: Whether APS and RAPS aim at exact coverage, instead of generous.
+        raps_penalty: What RAPS adds for each rank beyond the first `raps_free_ranks`.
+        per_class: Whether each class has its own threshold, and so its own coverage.
+        confidence: With which coverage holds for this very calibration set, not only on average.
+        random_state: The seed of randomised scores.
+
+    Attributes:
+        quantile_: The largest score in a set; with `per_class`, one for each of `classes_`. It is
+            infinite if there are too few spectra for `alpha`.
+        calibration_coverage_: The share of calibration spectra whose set holds their label.
+        n_calibration_: How many there were.
+        guarantee_: What the sets promise, in one sentence.
+    """
+
+    def __init__(
+        self,
+        classifier: BaseSpectralClassifier,
+        alpha: float = 0.1,
+        score: str = "lac",
+        *,
+        randomised: bool = False,
+        raps_penalty: float = 0.01,
+        raps_free_ranks: int = 1,
+        per_class: bool = False,
+        confidence: float | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        super().__init__(classifier)
+        if not 0 < alpha < 1:
+            raise ValueError(f"alpha must be between 0 and 1, not {alpha!r}")
+        if score not in ("lac", "aps", "raps"):
+            raise ValueError(f"score must be 'lac', 'aps' or 'raps', not {score!r}")
+        self.alpha = alpha
+        self.score = score
+        self.randomised = randomised
+        self.raps_penalty = raps_penalty
+        self.raps_free_ranks = raps_free_ranks
+        self.per_class = per_class
+        self.confidence = confidence
+        self.random_state = random_state
+        self.quantile_: float | NDArray[np.float64] | None = None
+        self.calibration_coverage_: float | None = None
+        self.n_calibration_: int | None = None
+        self.guarantee_: str | None = None
+
+    def calibrate(self, X_cal: Any, y_cal: Any, *, groups: Any = None) -> Self:
+        """Calibrates on spectra that had no part in `fit`; others are refused.
+
+        `groups` has the isolate or patient of each spectrum, where some share one.
+        """
+        data, model = self.classifier._labelled(X_cal, y_cal, groups), self.classifier._model
+        seed = seed_of(self.random_state)
+        native = model.native.calibrate_conformal(data, to_json(self._settings()), seed)
+        return self._use(Model(native, model.classes))
+
+    def use_stored_calibration(self) -> Self:
+        """Takes the model's own held-out scores, under this predictor's `alpha` and options."""
+        return self._use(self._stored("conformal"))
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SETTINGS}
+
+    def _use(self, model: Model) -> Self:
+        # Every answer carries the thresholds, whatever the spectrum.
+        blank = np.zeros((1, self.classifier.n_features_in_), dtype=np.float32)
+        details = self._sets(model, blank).metadata
+        self._keep(model)
+        self.quantile_ = details["quantile"]
+        self.calibration_coverage_ = details["calibration_coverage"]
+        self.n_calibration_ = details["n_calibration"]
+        self.guarantee_ = details["guarantee"]
+        return self
+
+    def _sets(self, model: Model, features: NDArray[np.float32]) -> UncertaintyResult:
+        return self._answer(model, features, method="conformal", conformal=self._settings())
+
+    def predict_with_uncertainty(self, X: Any) -> UncertaintyResult:
+        """`metadata["prediction_sets"]` is `[spectra, classes]`.
+
+        An empty set has `uncertainty` 0, yet is doubtful: see `metadata["n_empty_sets"]`.
+        """
+        return self._sets(self._model(), self.classifier._features(X))

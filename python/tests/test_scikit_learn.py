@@ -1,0 +1,44 @@
+"""The classifiers as scikit-learn estimators."""
+
+from typing import Any
+
+import pytest
+from conftest import Split
+from numpy.testing import assert_array_equal
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from ferulic import MaldiMLPClassifier, SpectralClassifier
+
+EXPECTED_FAILURES = {
+    "check_sample_weight_equivalence_on_dense_data": (
+        "a weight of 2 is not a repeated row: batches and the validation split differ"
+    ),
+}
+# The presets scale each spectrum to unit length, which leaves little of two features.
+STANDARDISED = {"input": {"transform": "standardise"}}
+
+
+@parametrize_with_checks(
+    [
+        MaldiMLPClassifier(
+            hidden_dim=16, head_dims=(), epochs=8, learning_rate=0.03, standardize=True
+        ),
+        SpectralClassifier(members=2, epochs=8, settings=STANDARDISED),
+    ],
+    expected_failed_checks=lambda _: EXPECTED_FAILURES,
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_estimator_checks(estimator: Any, check: Any) -> None:
+    check(estimator)
+
+
+def test_searches_run_in_other_processes(train: Split, small: dict[str, Any]) -> None:
+    pipeline = make_pipeline(StandardScaler(), MaldiMLPClassifier(**small))
+    scores = cross_val_score(pipeline, train.X, train.y, cv=2, n_jobs=2)
+    assert_array_equal(scores, cross_val_score(pipeline, train.X, train.y, cv=2))
+    grid = {"maldimlpclassifier__learning_rate": [1e-9, 0.01]}
+    search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2).fit(train.X, train.y)
+    assert search.best_params_ == {"maldimlpclassifier__learning_rate": 0.01}
