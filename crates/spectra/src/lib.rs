@@ -25,7 +25,7 @@ pub use preprocessing::{
     RecipeError, WrongKind,
 };
 pub use read::{
-    Batch, Finding, Identity, ReadOptions, Reader, Row, Status, Survey, ids_path, survey,
+    Batch, Finding, Identity, ReadOptions, Reader, Row, Shard, Status, Survey, ids_path, survey,
 };
 pub use simulator::{Simulation, Simulator};
 pub use space::FeatureSpace;

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use ferulic_spectra::{Batch, Reader, Row, ids_path};
+use ferulic_spectra::{Batch, Reader, Row, Shard, ids_path};
 use ferulic_tables::{AtomicFile, CsvRows, NpyWriter};
 use rayon::prelude::*;
 use serde_json::json;
@@ -25,6 +25,9 @@ pub(crate) struct Arguments {
     spectra: SpectraArguments,
     #[command(flatten)]
     recipe: RecipeArguments,
+    /// Read only the Ith of N runs of the files, so that N jobs can share the work
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
     output: OutputArguments,
 }
@@ -33,6 +36,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let Arguments {
         spectra,
         recipe,
+        shard,
         output: destination,
     } = arguments;
     let is_array = |path: &&Path| {
@@ -45,6 +49,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     }
     let mut options = spectra.options();
     options.recipe = recipe.recipe()?;
+    options.shard = shard;
     let reader = Reader::open(&spectra.paths, &options)?;
     if options.recipe.is_some_and(|recipe| recipe.aligns()) {
         output::warn("these features are not aligned, since only training learns a reference");

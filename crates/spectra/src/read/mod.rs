@@ -3,6 +3,7 @@
 mod batch;
 mod files;
 mod options;
+mod shard;
 mod survey;
 mod table;
 #[cfg(test)]
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 pub use batch::{Batch, Identity, Row, Status};
 pub use options::ReadOptions;
 pub(crate) use options::Selection;
+pub use shard::Shard;
 pub use survey::{Finding, Survey, survey};
 pub use table::ids_path;
 
@@ -98,6 +100,10 @@ impl Reader {
                      or give the folder, in which tables are passed over",
                     other.display()
                 );
+                return Err(Error::input(table, problem));
+            }
+            (Some(table), None) if options.shard.is_some() => {
+                let problem = "a table holds features already, and is not divided into shards";
                 return Err(Error::input(table, problem));
             }
             (Some(_), None) => {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{FeatureSpace, Identity, Preprocessing, Recipe, SpectrumKind};
+use crate::{FeatureSpace, Identity, Preprocessing, Recipe, Shard, SpectrumKind};
 
 /// How to read spectra. The default suits an instrument's folder and a plain table.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +26,8 @@ pub struct ReadOptions {
     pub skip_damaged: bool,
     /// Files to pass over wherever they turn up, such as the label sheet.
     pub exclude: Vec<PathBuf>,
+    /// Read only this share of the files.
+    pub shard: Option<Shard>,
 }
 
 impl ReadOptions {

@@ -95,6 +95,10 @@ impl Files {
         space.validate()?;
         let featuriser = Featuriser::new(space.clone(), options, selection.keep_prepared);
         first.check(&featuriser)?;
+        // Only now, so that every shard has judged the same first files.
+        if let Some(shard) = options.shard {
+            shard.keep(&mut catalogue.items)?;
+        }
 
         let (expected_rows, row_bytes) = (catalogue.items.len() as u64, 4 * space.width());
         let (sender, chunks) = sync_channel(0);
