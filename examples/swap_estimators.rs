@@ -5,7 +5,8 @@
 use ferulic_spectra::{Dataset, Recipe, Simulator};
 use ferulic_training::{Settings, Trainer};
 use ferulic_uncertainty::{
-    ConformalPredictor, ConformalSettings, Estimator, LaplaceEstimator, LaplaceSettings, McDropout,
+    ConformalPredictor, ConformalSettings, Estimator, LaplaceEstimator, LaplaceSettings,
+    McDropoutEstimator,
 };
 
 fn main() -> anyhow::Result<()> {
@@ -27,7 +28,7 @@ fn main() -> anyhow::Result<()> {
     let classifier = model.classifier();
 
     let estimators: [Box<dyn Estimator>; 3] = [
-        Box::new(McDropout::new(classifier)),
+        Box::new(McDropoutEstimator::new(classifier)),
         Box::new(LaplaceEstimator::calibrate(
             classifier,
             training.features(),

@@ -1,4 +1,7 @@
-//! Ferulic's named architectures and recipes, as TOML text.
+//! Ferulic's named architectures and recipes, as TOML text. It serves Ferulic's other crates, and is
+//! no part of the stable API.
+
+#![doc(hidden)]
 
 /// Each preprocessing recipe's name and text.
 pub const RECIPES: &[(&str, &str)] = &[

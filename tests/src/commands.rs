@@ -199,6 +199,10 @@ fn pooling_gives_one_answer_a_sample_and_a_blank_spectrum_keeps_its_row() {
             "predict m.ferulic new.csv --sample patient {flags}"
         ));
         assert!(run.code == 3 && run.err.contains("blank"), "{run:?}");
+        let blank = run.rows().pop().unwrap();
+        assert!(
+            blank["prediction"].is_empty() && blank["p_a"].is_empty() && !run.out.contains("NaN")
+        );
         run.rows()
             .iter()
             .map(|row| format!("{} {}", row["id"], row["status"]))

@@ -2,7 +2,7 @@
 
 use ferulic_classifier::{Device, DeviceChoice};
 use ferulic_pipeline::Pipeline;
-use ferulic_uncertainty::{ConformalSettings, Hessian, LaplaceSettings, Method, Subset};
+use ferulic_uncertainty::{Hessian, LaplaceSettings, Method, Subset};
 
 use crate::support::*;
 
@@ -28,13 +28,7 @@ fn assert_agrees_with_flex(device: &Device, networks: &[&str]) {
         agree(
             &|model| {
                 model
-                    .calibrate_conformal(
-                        &calibration,
-                        &ConformalSettings::default(),
-                        None,
-                        false,
-                        0,
-                    )
+                    .calibrate_conformal(&calibration, &Default::default())
                     .unwrap()
             },
             Method::Conformal,

@@ -4,7 +4,7 @@ use ferulic_pipeline::Pipeline;
 use ferulic_spectra::{Dataset, LabelOptions, ReadOptions};
 use ferulic_uncertainty::{
     ConformalPredictor, ConformalSettings, Details, Estimator, Hessian, LaplaceEstimator,
-    LaplaceSettings, McDropout, Method, Subset,
+    LaplaceSettings, McDropoutEstimator, Method, Subset,
 };
 use serde_json::{Value, json};
 
@@ -30,8 +30,6 @@ fn data(name: &str) -> Dataset {
         &[fixture(&format!("maldideepkit/{name}.csv"))],
         &ReadOptions::default(),
         &labels,
-        None,
-        &|_| (),
     )
     .unwrap()
 }
@@ -149,7 +147,7 @@ fn mc_dropout_matches_at_20000_passes() {
     let test = data("test");
     for name in NETWORKS {
         let (model, expected) = imported(name);
-        let dropout = McDropout::new(model.classifier())
+        let dropout = McDropoutEstimator::new(model.classifier())
             .with_passes(20_000)
             .unwrap();
         let result = dropout.predict_with_uncertainty(test.features()).unwrap();
@@ -246,4 +244,16 @@ fn what_cannot_be_carried_over_is_refused_by_name() {
     folder.write("model.pt", "not weights");
     folder.fails("import model.json --out m.ferulic", 1, &["model.pt"]);
     assert!(!folder.path("m.ferulic").exists());
+}
+
+#[test]
+fn the_code_in_a_pickle_is_not_run() {
+    let folder = Folder::new();
+    copy_into(&folder, "mlp", "model", |_| ());
+    folder.write(
+        "model.pt",
+        std::fs::read(fixture("maldideepkit/runs-code.pt")).unwrap(),
+    );
+    folder.fails("import model.json --out m.ferulic", 1, &["model.pt"]);
+    assert!(!folder.path("ran").exists());
 }

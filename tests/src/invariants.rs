@@ -1,8 +1,8 @@
 //! What holds for every estimator on every network.
 
-use ferulic_pipeline::Pipeline;
+use ferulic_pipeline::{ConformalOptions, Pipeline};
 use ferulic_uncertainty::{
-    ConformalSettings, Details, EnsembleEstimator, Estimator, McDropout, Method, Samples, Score,
+    Details, EnsembleEstimator, Estimator, McDropoutEstimator, Method, Samples, Score,
     UncertaintyResult,
 };
 use ndarray::{Axis, s};
@@ -74,8 +74,10 @@ fn an_answer_depends_on_its_spectrum_alone_and_predicting_changes_nothing() {
 fn mc_dropout_depends_on_the_seed_but_not_the_batch_size_and_adds_up() {
     let test = simulated(&[10, 10, 10], 3.0, 1);
     for model in models() {
-        let dropout = McDropout::new(model.classifier()).keeping_passes();
-        let run = |dropout: McDropout| dropout.predict_with_uncertainty(test.features()).unwrap();
+        let dropout = McDropoutEstimator::new(model.classifier()).keeping_passes();
+        let run = |dropout: McDropoutEstimator| {
+            dropout.predict_with_uncertainty(test.features()).unwrap()
+        };
         let result = run(dropout.clone());
         assert_same_answers(
             &run(dropout.clone().with_batch_size(7)),
@@ -130,7 +132,7 @@ fn a_network_without_dropout_warns_and_has_no_epistemic_part() {
         ],
         &data,
     );
-    let dropout = McDropout::new(model.classifier());
+    let dropout = McDropoutEstimator::new(model.classifier());
     assert!(dropout.warnings()[0].contains("no dropout"));
     assert_eq!(
         dropout
@@ -189,21 +191,18 @@ fn all_weight_on_one_member_leaves_no_disagreement() {
 fn another_alpha_without_the_data_equals_calibrating_at_that_alpha() {
     let [training, calibration, test] = [0, 1, 2].map(|seed| simulated(&[50, 50, 50], 1.5, seed));
     let model = train(&[MLP, BRIEF], &training);
-    let mut settings = ConformalSettings::default();
-    let first = model
-        .calibrate_conformal(&calibration, &settings, None, false, 0)
-        .unwrap();
+    let mut wanted = ConformalOptions::default();
+    let first = model.calibrate_conformal(&calibration, &wanted).unwrap();
+    let settings = &mut wanted.conformal;
     (settings.alpha, settings.score, settings.per_class) = (0.3, Score::Raps, true);
     let direct = score(
-        &model
-            .calibrate_conformal(&calibration, &settings, None, false, 0)
-            .unwrap(),
+        &model.calibrate_conformal(&calibration, &wanted).unwrap(),
         Method::Conformal,
         test.features(),
     );
 
     let mut options = options(Some(Method::Conformal));
-    options.conformal = Some(settings);
+    options.conformal = Some(wanted.conformal);
     assert_eq!(
         first
             .scorer(&options)

@@ -230,6 +230,18 @@ fn separable_data_keep_their_accuracy_and_a_strong_prior_gives_the_network_back(
     }
 }
 
+/// A fallback to the plain network would have none.
+fn assert_has_logit_variance(result: &ferulic_uncertainty::UncertaintyResult) {
+    let Details::Laplace { logit_variance, .. } = &result.details else {
+        panic!("{:?}", result.method)
+    };
+    assert!(
+        logit_variance
+            .iter()
+            .all(|&variance| variance > 0.0 && variance.is_finite())
+    );
+}
+
 #[test]
 fn duplicated_and_all_zero_features_give_finite_results() {
     let data = simulated(&[30, 30], 3.0, 0);
@@ -247,9 +259,10 @@ fn duplicated_and_all_zero_features_give_finite_results() {
             result
                 .proba_mean
                 .iter()
-                .chain(&result.epistemic.unwrap())
+                .chain(result.epistemic.as_ref().unwrap())
                 .all(|value| (0.0..=1.0).contains(value))
         );
+        assert_has_logit_variance(&result);
     }
 }
 
@@ -291,6 +304,7 @@ fn a_thousand_classes_work_factored_and_a_full_hessian_is_refused_with_its_size(
             1e-9,
             hessian,
         );
+        assert_has_logit_variance(&result);
     }
     for subset in [Subset::LastLayer, Subset::All] {
         let refusal = fit(&classifier, &data, subset, Hessian::Full, None).unwrap_err();

@@ -5,11 +5,15 @@
 mod bad_input;
 mod commands;
 mod devices;
+mod explain;
+mod faults;
 mod import;
 mod invariants;
 mod laplace;
 mod model_file;
+mod mutations;
 mod real_data;
 mod recipes;
+mod report;
 mod support;
 mod training;

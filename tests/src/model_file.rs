@@ -1,7 +1,7 @@
 //! The model file keeps everything, and no damage goes unnoticed.
 
 use ferulic_pipeline::{Error, Pipeline};
-use ferulic_uncertainty::Estimator;
+use ferulic_uncertainty::{Estimator, Method};
 
 use crate::support::*;
 
@@ -95,4 +95,58 @@ fn ids_and_groups_are_stored_only_as_hashes() {
     let file =
         String::from_utf8_lossy(&std::fs::read(folder.path("m.ferulic")).unwrap()).into_owned();
     assert!(file.contains("bin23") && !file.contains("train1") && !file.contains("train-p"));
+}
+
+#[test]
+fn another_process_gives_the_fitted_posteriors_probabilities_without_the_data() {
+    let [training, test] = [0, 1].map(|seed| simulated(&[30, 30], 2.0, seed));
+    let model = train(&[MLP, BRIEF, "laplace.hessian = 'kron'"], &training);
+    let folder = Folder::new();
+    model.save(folder.path("m.ferulic")).unwrap();
+    folder.write("test.csv", table(&test, "test"));
+    let rows = folder
+        .ok("predict m.ferulic test.csv --method laplace")
+        .rows();
+    let found: Vec<f64> = rows.iter().map(|row| row["p_a"].parse().unwrap()).collect();
+    let fitted = score(&model, Method::Laplace, test.features());
+    assert_close(&found, fitted.proba_mean.column(0), 1e-12, "p_a");
+}
+
+/// Each line of the expected answers is `# ARGUMENTS`, or else of the table that they gave.
+#[test]
+fn models_of_format_1_give_the_answers_that_they_gave_when_saved() {
+    let (folder, mut checked) = (Folder::new(), Vec::new());
+    let expected = std::fs::read_to_string(fixture("format-1/expected.txt")).unwrap();
+    for section in expected.split("# ").skip(1) {
+        let (line, table) = section.split_once('\n').unwrap();
+        let mut command = folder.command(line, &[]);
+        command.current_dir(fixture("format-1"));
+        let (found, expected) = (Run::of(command).rows(), rows_of(table));
+        assert!(
+            !expected.is_empty() && found.len() == expected.len(),
+            "{line}"
+        );
+        for (found, expected) in found.iter().zip(&expected) {
+            for (name, cell) in expected {
+                match (found[name].parse::<f64>(), cell.parse::<f64>()) {
+                    (Ok(found), Ok(cell)) => assert_close([&found], [&cell], 1e-4, (line, name)),
+                    _ => assert_eq!(&found[name], cell, "{line}: {name}"),
+                }
+            }
+        }
+        checked.push(line);
+    }
+    for name in FORMAT_1_MODELS {
+        assert!(
+            checked
+                .iter()
+                .any(|line| line.contains(&format!(" {name}.ferulic")))
+        );
+        // Nothing is dropped on the way in. A later format must compare the parts instead.
+        let bytes = std::fs::read(fixture(&format!("format-1/{name}.ferulic"))).unwrap();
+        assert!(
+            Pipeline::from_bytes(&bytes).unwrap().to_bytes().unwrap() == bytes,
+            "{name}"
+        );
+    }
 }

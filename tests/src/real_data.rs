@@ -2,7 +2,7 @@
 
 use ferulic_shared_data::find;
 use ferulic_spectra::{Dataset, LabelOptions, ReadOptions};
-use ferulic_uncertainty::{ConformalSettings, DecisionSettings};
+use ferulic_uncertainty::DecisionSettings;
 use ndarray::{Axis, concatenate};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -14,18 +14,8 @@ use crate::support::*;
 fn pooled_mrsa() -> Option<Dataset> {
     let mut labels = LabelOptions::default();
     labels.label = Some("Label".into());
-    let load = |name| {
-        Some(
-            Dataset::load(
-                &[find(name)?],
-                &ReadOptions::default(),
-                &labels,
-                None,
-                &|_| (),
-            )
-            .unwrap(),
-        )
-    };
+    let load =
+        |name| Some(Dataset::load(&[find(name)?], &ReadOptions::default(), &labels).unwrap());
     let (first, second) = (load("data/mrsa/train.csv")?, load("data/mrsa/test.csv")?);
     let features = concatenate![Axis(0), first.features(), second.features()];
     Some(Dataset::new(features, [first.labels(), second.labels()].concat()).unwrap())
@@ -59,18 +49,14 @@ fn coverage_and_error_bounds_hold_over_random_splits_of_mrsa() {
     let model = train(&["ensemble.members = 3"], &data.subset(training));
     let mut bounds = DecisionSettings::default();
     (bounds.resistant, bounds.very_major, bounds.major) = ("R".into(), 0.03, 0.03);
+    let mut wanted = ferulic_pipeline::ConformalOptions::default();
+    wanted.decisions = Some(bounds);
 
     let mut means = [0.0; 4];
     for _ in 0..SPLITS {
         held_out.shuffle(random);
         let (calibration, test) = held_out.split_at(held_out.len() / 2);
-        let calibrated = model.calibrate_conformal(
-            &data.subset(calibration),
-            &ConformalSettings::default(),
-            Some(&bounds),
-            false,
-            0,
-        );
+        let calibrated = model.calibrate_conformal(&data.subset(calibration), &wanted);
         let metrics = evaluate(&calibrated.unwrap(), &data.subset(test));
         let values = [
             metrics.coverage,

@@ -20,6 +20,7 @@ pub const CNN: &str = "network = { kind = 'cnn', channels = [3, 4], kernel = 3, 
 pub const RESNET: &str =
     "network = { kind = 'resnet', stem_channels = 3, channels = [4, 6], blocks = 1, kernel = 3 }\n";
 pub const TRANSFORMER: &str = "network = { kind = 'transformer', patch = 5, width = 8, depth = 2, heads = 2, feed_forward = 12, dense = 6, pooling = 'class-token', attention_dropout = 0.1, layer_scale = 0.5 }\n";
+pub const FORMAT_1_MODELS: [&str; 5] = ["spectra", "mlp", "cnn", "resnet", "imported"];
 pub const BRIEF: &str = "training = { epochs = 6, learning_rate = 0.01 }\n";
 
 /// Simulated features with `counts[c]` rows of class `c`, which has a peak of `height` in bin

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use ferulic_pipeline::Resampling;
 use ferulic_spectra::{Dataset, Recipe, Simulator};
 use ferulic_training::{Error, Folds, Settings};
-use ferulic_uncertainty::{ConformalSettings, Details, Method};
+use ferulic_uncertainty::{Details, Method};
 use ndarray::s;
 
 use crate::support::*;
@@ -226,7 +226,7 @@ fn calibrating_on_training_spectra_is_refused_under_any_ids() {
     let [training, fresh] = [0, 1].map(|seed| simulated(&[60, 60], 2.0, seed));
     let model = train(&[BRIEF, "ensemble.members = 2"], &training);
     let calibrate = |model: &ferulic_pipeline::Pipeline, data| {
-        model.calibrate_conformal(data, &ConformalSettings::default(), None, false, 0)
+        model.calibrate_conformal(data, &Default::default())
     };
     let mut one_leaked = fresh.features().to_owned();
     one_leaked.row_mut(7).assign(&training.features().row(30));

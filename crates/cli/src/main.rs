@@ -16,7 +16,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::{
-    calibrate, cv, decompose, demo, evaluate, explain, features, import, inspect, predict, train,
+    calibrate, completions, cv, decompose, demo, evaluate, explain, features, import, inspect,
+    predict, train,
 };
 
 /// Each step makes and frees tensors of many megabytes. The system's allocator hands them back to
@@ -53,6 +54,7 @@ enum Command {
     Features(features::Arguments),
     Inspect(inspect::Arguments),
     Import(import::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// How a command that did not fail ended.
@@ -103,6 +105,7 @@ fn run(cli: Cli) -> anyhow::Result<Outcome> {
         Command::Features(arguments) => features::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Import(arguments) => import::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments),
     }
 }
 

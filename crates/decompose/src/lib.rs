@@ -36,6 +36,7 @@ mod write;
 pub use ensemble::Ensemble;
 pub use error::{Error, Result};
 pub use kind::Kind;
+#[doc(hidden)]
 pub use labels::read_label_map;
 pub use named::NamedMember;
 pub use options::{MemberFile, MemberOptions, Options, Provenance, Resampled, Units};

@@ -10,6 +10,7 @@ use crate::Kind;
 /// The units of the entropies.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Units {
     /// Divided by the logarithm of the number of labels, so from 0 to 1.
     #[default]
@@ -78,6 +79,7 @@ impl MemberFile {
     }
 
     /// Whether `name` is its path, or its file name with or without the extension.
+    #[doc(hidden)]
     pub fn is_called(&self, name: &str) -> bool {
         self.path == Path::new(name)
             || self.path.file_name().is_some_and(|own| own == name)

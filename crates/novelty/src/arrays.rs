@@ -31,6 +31,7 @@ const ANY: RangeInclusive<usize> = 1..=usize::MAX;
 
 impl Novelty {
     /// Everything that [`from_arrays`](Self::from_arrays) needs to give the same distances.
+    #[doc(hidden)]
     pub fn to_arrays(&self) -> (NamedArrays<f32>, NamedArrays<f64>) {
         let row = |values: ArrayView1<f32>| values.insert_axis(Axis(0)).to_owned();
         let classes = self.reference.classes.iter();
@@ -54,6 +55,7 @@ impl Novelty {
     }
 
     /// Rebuilds a score for `width` features, checking every name, shape and value.
+    #[doc(hidden)]
     pub fn from_arrays(
         width: usize,
         mut singles: NamedArrays<f32>,

@@ -34,6 +34,7 @@ mod shape;
 mod subspace;
 mod typical;
 
+#[doc(hidden)]
 pub use arrays::NamedArrays;
 pub use error::{Error, Result};
 pub use novelty::Novelty;

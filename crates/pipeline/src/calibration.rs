@@ -10,6 +10,20 @@ use ndarray::Array2;
 use crate::pipeline::{Conformalised, Parts, codes};
 use crate::{Error, Pipeline, Result};
 
+/// What [`Pipeline::calibrate_conformal`] fits.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ConformalOptions {
+    /// The sets.
+    pub conformal: ConformalSettings,
+    /// Bounds on very major and major errors, if the model is to make decisions.
+    pub decisions: Option<DecisionSettings>,
+    /// Whether replicates get one answer, unless a caller says otherwise.
+    pub pool: bool,
+    /// The seed of randomised scores.
+    pub seed: u64,
+}
+
 impl Pipeline {
     /// Fits the Laplace posterior on any labelled spectra, usually the training data.
     pub fn calibrate_laplace(&self, dataset: &Dataset, settings: &LaplaceSettings) -> Result<Self> {
@@ -27,27 +41,23 @@ impl Pipeline {
     }
 
     /// Calibrates sets, by group, on spectra that had no part in making the model; others are
-    /// refused. `decisions` also bounds very major and major errors. With `pooled`, replicates get
-    /// one answer unless a caller says otherwise. `seed` is that of randomised scores.
+    /// refused.
     pub fn calibrate_conformal(
         &self,
         dataset: &Dataset,
-        settings: &ConformalSettings,
-        decisions: Option<&DecisionSettings>,
-        pooled: bool,
-        seed: u64,
+        options: &ConformalOptions,
     ) -> Result<Self> {
         let labels = self.held_out_labels(dataset)?;
         let record = CalibrationRecord {
             samples: codes(dataset.samples()),
             groups: codes(dataset.groups()),
-            ..CalibrationRecord::split(self.classifier(), dataset.features(), labels, seed)?
+            ..CalibrationRecord::split(self.classifier(), dataset.features(), labels, options.seed)?
         };
         let conformal = Conformalised {
             record,
-            settings: settings.clone(),
-            decisions: decisions.cloned(),
-            pooled,
+            settings: options.conformal.clone(),
+            decisions: options.decisions.clone(),
+            pooled: options.pool,
         };
         Self::new(Parts {
             conformal: Some(conformal),

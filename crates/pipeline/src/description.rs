@@ -98,6 +98,7 @@ impl Pipeline {
 
 impl Description {
     /// Each topic with its sentence, leaving out those that do not apply.
+    #[doc(hidden)]
     pub fn lines(&self) -> Vec<(&'static str, String)> {
         let made = &self.provenance;
         let seed = made

@@ -2,6 +2,8 @@
 //!
 //! [`Pipeline::load`] opens a model file, and [`Pipeline::scorer`] gives an estimator whose results
 //! also carry the model's sets, decisions and novelty.
+//!
+//! The crate `ferulic-training` has an example, since it takes a trained model.
 
 mod calibration;
 mod coverage;
@@ -16,6 +18,7 @@ mod provenance;
 mod scorer;
 mod seen;
 
+pub use calibration::ConformalOptions;
 pub use description::Description;
 pub use error::{Error, Result};
 pub use explanation::{Explanation, Peak};
@@ -28,6 +31,7 @@ pub use scorer::{Scorer, ScoringOptions};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::coverage::SetCounts;
+    pub use crate::file::{pack, unpack};
     pub use crate::pipeline::{Conformalised, Parts, codes};
     pub use crate::seen::Seen;
 }

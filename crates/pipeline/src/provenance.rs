@@ -43,6 +43,7 @@ pub struct Provenance {
     /// The seed of its training.
     pub seed: Option<u64>,
     /// Every training setting, as resolved; null for an imported model.
+    #[doc(hidden)]
     pub settings: serde_json::Value,
     /// What makes the members differ, where that is known.
     pub resampling: Option<Resampling>,

@@ -3,8 +3,8 @@
 use ferulic_classifier::Classifier;
 use ferulic_statistics::{ConformalSettings, Decision, DecisionRule};
 use ferulic_uncertainty::{
-    ConformalPredictor, EnsembleEstimator, Estimator, LaplaceSplit, McDropout, Method, Samples,
-    SoftmaxEstimator, UncertaintyResult,
+    ConformalPredictor, EnsembleEstimator, Estimator, LaplaceSplit, McDropoutEstimator, Method,
+    Samples, SoftmaxEstimator, UncertaintyResult,
 };
 use ndarray::ArrayView2;
 
@@ -38,7 +38,7 @@ impl Default for ScoringOptions {
     fn default() -> Self {
         Self {
             method: None,
-            passes: McDropout::DEFAULT_PASSES,
+            passes: McDropoutEstimator::DEFAULT_PASSES,
             keep_passes: false,
             laplace_split: LaplaceSplit::default(),
             conformal: None,
@@ -122,7 +122,7 @@ impl Pipeline {
             }
             Method::Conformal => Primary::Conformal(Box::new(predictor()?)),
             Method::McDropout => {
-                let dropout = McDropout::new(classifier)
+                let dropout = McDropoutEstimator::new(classifier)
                     .with_passes(options.passes)?
                     .with_seed(options.seed);
                 Primary::Sampling(Box::new(if options.keep_passes {

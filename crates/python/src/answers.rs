@@ -122,7 +122,7 @@ pub(crate) fn to_dict<'py>(
         dict.set_item("unfamiliar", to_numpy(py, &[rows], unfamiliar)?)?;
     }
     if let Some(decisions) = &result.decisions {
-        let words: Vec<&str> = decisions.iter().map(|decision| decision.as_str()).collect();
+        let words: Vec<&str> = decisions.iter().map(|decision| decision.name()).collect();
         dict.set_item(
             "decisions",
             py.import("numpy")?.call_method1("array", (words,))?,

@@ -101,10 +101,11 @@ impl Model {
         seed: u64,
     ) -> PyResult<Self> {
         self.run(py, move |model| {
-            let (dataset, settings) = (data.dataset()?, serde_json::from_str(&settings)?);
-            let decisions = model.decision_settings();
+            let mut options = ferulic_pipeline::ConformalOptions::default();
+            (options.conformal, options.seed) = (serde_json::from_str(&settings)?, seed);
+            options.decisions = model.decision_settings().cloned();
             Ok(model
-                .calibrate_conformal(&dataset, &settings, decisions, false, seed)?
+                .calibrate_conformal(&data.dataset()?, &options)?
                 .into())
         })
     }

@@ -16,6 +16,8 @@
 //! assert!(report.html().contains("no signal"));
 //! ```
 
+#![doc(hidden)]
+
 mod ensemble;
 mod labelled;
 mod page;

@@ -195,7 +195,7 @@ impl Worklist {
             reason.cell(),
             Cell::text(answer.prediction),
             set,
-            Cell::text(answer.decision.map_or("", Decision::as_str)),
+            Cell::text(answer.decision.map_or("", Decision::name)),
             Cell::number(answer.probability, probability),
             Cell::number(answer.uncertainty, decimal),
             Cell::number(answer.novelty_p, |p| format!("{p:.4}")),

@@ -3,6 +3,17 @@
 //! A [`Reader`] streams an instrument's files, or a table, as [`Batch`]es of features in a
 //! [`FeatureSpace`]. A [`Recipe`] says how a [`Spectrum`] becomes features. A [`Dataset`] holds
 //! features with their labels, joined from a sheet as [`LabelOptions`] say.
+//!
+//! ```
+//! use ferulic_spectra::{Dataset, Recipe, Simulator};
+//!
+//! let mut simulator = Simulator::default();
+//! simulator.samples_per_class = 1;
+//! let made = simulator.simulate(0);
+//! let data = Dataset::from_spectra(&made.spectra, made.ids, made.labels, &Recipe::resolve("driams")?)?;
+//! assert_eq!(data.features().ncols(), 6000);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod dataset;
 mod error;
@@ -17,16 +28,19 @@ mod spectrum;
 
 pub use dataset::Dataset;
 pub use error::{Error, Result};
-pub use labels::{
-    Annotator, DateOrder, DriamsStage, Filter, Intermediate, LabelOptions, LabelRules,
-};
+pub use labels::{DateOrder, DriamsStage, Filter, Intermediate, LabelOptions, LabelRules};
 pub use preprocessing::{
-    Alignment, Binned, NoSignal, Prepared, Preprocessing, PreprocessingWarning, Recipe,
-    RecipeError, WrongKind,
+    Binned, NoSignal, Preprocessing, PreprocessingWarning, Recipe, RecipeError,
 };
-pub use read::{
-    Batch, Finding, Identity, ReadOptions, Reader, Row, Shard, Status, Survey, ids_path, survey,
-};
+pub use read::{Batch, Finding, Identity, ReadOptions, Reader, Row, Shard, Status, Survey, survey};
 pub use simulator::{Simulation, Simulator};
 pub use space::FeatureSpace;
 pub use spectrum::{Spectrum, SpectrumError, SpectrumKind};
+
+// Shared with Ferulic's other crates, and no part of the stable API.
+#[doc(hidden)]
+pub use self::{
+    labels::Annotator,
+    preprocessing::{Alignment, Prepared, WrongKind},
+    read::ids_path,
+};

@@ -50,6 +50,7 @@ impl FeatureSpace {
     }
 
     /// The bins that this preprocessing makes.
+    #[doc(hidden)]
     pub fn from_preprocessing(preprocessing: Preprocessing) -> Self {
         Self(Columns::Preprocessing(Box::new(preprocessing)))
     }
@@ -108,6 +109,7 @@ impl FeatureSpace {
     }
 
     /// A word that differs whenever the preprocessing does: the recipe's name, or a fingerprint.
+    #[doc(hidden)]
     pub fn tag(&self) -> Option<String> {
         self.preprocessing().map(tag)
     }

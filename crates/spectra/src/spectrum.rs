@@ -15,6 +15,7 @@ pub struct Spectrum {
 /// What the points of a spectrum stand for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum SpectrumKind {
     /// The detector's trace, sampled densely.
     Profile,

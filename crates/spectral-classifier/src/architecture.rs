@@ -71,6 +71,7 @@ impl Architecture {
     }
 
     /// About how many floating-point operations one spectrum of `width` features takes.
+    #[doc(hidden)]
     pub fn flops(&self, width: usize) -> f64 {
         2.0 * self.cost(width).multiply_adds
     }

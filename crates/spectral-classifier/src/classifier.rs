@@ -69,6 +69,7 @@ impl Classifier {
     }
 
     /// About how many floating-point operations one spectrum takes, over all members.
+    #[doc(hidden)]
     pub fn flops(&self) -> f64 {
         self.members
             .iter()

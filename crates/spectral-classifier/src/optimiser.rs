@@ -21,8 +21,10 @@ pub struct Step {
 /// AdamW with PyTorch's constants. Burn's own spends most of a step on passes over memory.
 #[derive(Debug, Default)]
 pub struct AdamW {
-    steps: u32,
-    moments: Vec<Option<[Tensor<1>; 2]>>,
+    /// The updates so far.
+    pub steps: u32,
+    /// The first and second moment of each tensor that has had a gradient.
+    pub moments: Vec<Option<[Tensor<1>; 2]>>,
 }
 
 /// The Euclidean length of all `gradients` together, as a tensor of one value.

@@ -25,7 +25,7 @@ pub enum Decision {
 
 impl Decision {
     /// The decision in lower case, as tables print it.
-    pub fn as_str(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Resistant => "resistant",
             Self::Susceptible => "susceptible",
@@ -36,7 +36,7 @@ impl Decision {
 
 impl fmt::Display for Decision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
+        f.pad(self.name())
     }
 }
 

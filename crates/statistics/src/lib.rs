@@ -37,6 +37,7 @@ pub use entropy::{Decomposition, EntropyAccumulator, argmax, entropy, softmax};
 pub use error::{Error, Result};
 pub use held_out::HeldOut;
 pub use metrics::{ClassMetrics, Evaluation, Interval, Scored};
+#[doc(hidden)]
 pub use minimise::minimise;
 pub use novelty::{Drift, NoveltyScale};
 pub use temperature::{fit_temperature, fit_temperature_by_group};

@@ -98,22 +98,6 @@ impl Header {
         number.map_err(|cause| self.number_error(record, column, cause))
     }
 
-    /// Appends those `columns` of `record` to `values`. After an error `values` is as it was.
-    pub fn singles(&self, record: &Record, columns: &[usize], values: &mut Vec<f32>) -> Result<()> {
-        let start = values.len();
-        values.reserve(columns.len());
-        for &column in columns {
-            match record.single(column) {
-                Ok(value) => values.push(value),
-                Err(cause) => {
-                    values.truncate(start);
-                    return Err(self.number_error(record, column, cause));
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// The error for a cell that should have been a number.
     #[cold]
     pub fn number_error(&self, record: &Record, column: usize, cause: NumberError) -> Error {

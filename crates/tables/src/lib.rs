@@ -3,6 +3,8 @@
 //! [`Table`] streams rows, [`Sheet`] holds a small table of text, and [`NpyReader`] reads arrays
 //! by blocks of rows. [`CsvRows`], [`NpyWriter`] and [`AtomicFile`] write results.
 //!
+//! This crate serves Ferulic's other crates. Only its [`Error`] is part of the stable API.
+//!
 //! ```
 //! use ferulic_tables::{Record, Table};
 //!
@@ -36,14 +38,18 @@ mod source;
 mod table;
 mod workbook;
 
-pub use atomic::AtomicFile;
-pub use csv_rows::CsvRows;
 pub use error::{Error, Result};
-pub use header::Header;
-pub use names::{name_some, nearest, printable, same_name};
-pub use npy_reader::{NpyElement, NpyReader};
-pub use npy_writer::NpyWriter;
-pub use number::NumberError;
-pub use record::Record;
-pub use sheet::Sheet;
-pub use table::Table;
+
+#[doc(hidden)]
+pub use self::{
+    atomic::AtomicFile,
+    csv_rows::CsvRows,
+    header::Header,
+    names::{name_some, nearest, printable, same_name},
+    npy_reader::{NpyElement, NpyReader},
+    npy_writer::NpyWriter,
+    number::NumberError,
+    record::Record,
+    sheet::Sheet,
+    table::Table,
+};

@@ -1,5 +1,7 @@
 //! From trained members to a pipeline: temperature, threshold, posterior, sets and novelty.
 
+use std::sync::OnceLock;
+
 use ferulic_classifier::{Classifier, Member};
 use ferulic_novelty::Novelty;
 use ferulic_pipeline::internal::{Conformalised, Parts, Seen, codes};
@@ -11,6 +13,7 @@ use ferulic_uncertainty::LaplaceEstimator;
 use ferulic_uncertainty::internal::{CalibrationRecord, Posterior, fingerprint, probabilities};
 use ndarray::{Array2, Axis, concatenate};
 
+use crate::checkpoint::Checkpoints;
 use crate::fit::Task;
 use crate::plan::Plan;
 use crate::{CalibrationScheme, Error, Result};
@@ -22,6 +25,9 @@ pub(crate) struct Assembly<'a> {
     pub dataset: &'a Dataset,
     pub base: Option<&'a Pipeline>,
     pub seed: u64,
+    pub checkpoints: Option<&'a Checkpoints>,
+    /// Of the whole run, once it has been needed.
+    pub hash: OnceLock<u64>,
 }
 
 impl Assembly<'_> {
@@ -86,7 +92,7 @@ impl Assembly<'_> {
             .map_or_else(Seen::default, |base| base.parts().seen.clone());
         Ok(Pipeline::new(Parts {
             space: self.dataset.space().clone(),
-            rules: self.dataset.rules().clone(),
+            rules: self.dataset.label_rules().clone(),
             laplace: settings
                 .calibration
                 .laplace

@@ -16,6 +16,9 @@ pub enum Error {
         /// From 1.
         epoch: usize,
     },
+    /// A checkpoint cannot be written or resumed from.
+    #[error("{0}")]
+    Checkpoint(String),
     /// The progress callback asked to stop.
     #[error("training was cancelled")]
     Cancelled,

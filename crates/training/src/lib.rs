@@ -1,7 +1,32 @@
 //! Splits, fitting and cross-validation. A [`Trainer`] turns a labelled data set into a pipeline
 //! that is ready for every uncertainty method.
+//!
+//! ```
+//! use ferulic_spectra::Dataset;
+//! use ferulic_training::{Settings, Trainer};
+//! use ferulic_uncertainty::{Estimator, McDropoutEstimator};
+//!
+//! // Simulated: each class has a peak in a bin of its own.
+//! let height = |(row, bin): (usize, usize)| if bin == row % 2 { 90 } else { 1 + row * bin % 5 };
+//! let features = ndarray::Array2::from_shape_fn((60, 8), |place| height(place) as f32);
+//! let labels = (0..60).map(|row| ["R", "S"][row % 2].to_owned()).collect();
+//! let data = Dataset::new(features, labels)?;
+//!
+//! let model = Trainer::new(Settings::from_toml("ensemble.members = 2")?)?.fit(&data)?;
+//! let answers = model.scorer(&Default::default())?.predict_with_uncertainty(data.features())?;
+//! assert_eq!(answers.predictions[..2], ["R", "S"]);
+//! assert!(answers.sets.is_some());
+//!
+//! let dropout = McDropoutEstimator::new(model.classifier());
+//! assert!(dropout.predict_with_uncertainty(data.features())?.epistemic.is_some());
+//!
+//! let reopened = ferulic_pipeline::Pipeline::from_bytes(&model.to_bytes()?)?;
+//! assert_eq!(reopened.classifier().classes(), ["R", "S"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod assembly;
+mod checkpoint;
 mod cross_validation;
 mod error;
 mod fit;
@@ -18,6 +43,6 @@ pub use error::{Error, Result};
 pub use progress::Progress;
 pub use settings::{
     Augmentation, Averaging, CalibrationScheme, CalibrationSettings, ClassWeights,
-    EnsembleSettings, FineTuning, InputSettings, LossSettings, Schedule, Settings,
+    EnsembleSettings, FineTuning, InputSettings, LossSettings, Settings, TrainingSettings,
 };
 pub use trainer::Trainer;

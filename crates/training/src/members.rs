@@ -39,7 +39,7 @@ impl Trainer {
             Ok(Pipeline::new(Parts {
                 classifier: Classifier::new(assembly.task.classes.to_vec(), vec![member], None)?,
                 space: assembly.dataset.space().clone(),
-                rules: assembly.dataset.rules().clone(),
+                rules: assembly.dataset.label_rules().clone(),
                 laplace: None,
                 conformal: None,
                 novelty: None,
@@ -108,22 +108,42 @@ impl Assembly<'_> {
         let start = base
             .as_ref()
             .map(|base| &base.members()[index % base.members().len()]);
-        fit_member(self.task, &self.plan.members[index], start, reporter)
+        let rows = &self.plan.members[index];
+        // The folds of a cross-validation differ only in their rows.
+        let identity = || {
+            let rows = rows
+                .training
+                .iter()
+                .chain(&rows.validation)
+                .map(|&row| row as u64);
+            derive_seed(self.run_hash(), rows.chain([index as u64]))
+        };
+        let slot = self
+            .checkpoints
+            .map(|checkpoints| checkpoints.slot(&identity));
+        fit_member(self.task, rows, start, slot, reporter)
     }
 
-    /// The origin of each member's part, with a hash of all that decides how members are trained.
+    /// A hash of all that decides how members are trained.
+    fn run_hash(&self) -> u64 {
+        *self.hash.get_or_init(|| {
+            let task = self.task;
+            let described = (env!("CARGO_PKG_VERSION"), task.settings, task.classes);
+            let mut bytes = serde_json::to_vec(&described).expect("settings have only text keys");
+            bytes.extend(self.base.into_iter().flat_map(Pipeline::to_bytes).flatten());
+            let codes = task.strata.labels.iter().chain(&task.strata.groups);
+            let weights = task.sample_weights.into_iter().flatten();
+            let words = (bytes.into_iter().map(u64::from))
+                .chain(codes.map(|&code| code as u64))
+                .chain(weights.map(|weight| weight.to_bits()))
+                .chain(task.features.rows().into_iter().map(fingerprint));
+            derive_seed(self.seed, words)
+        })
+    }
+
+    /// The origin of each member's part.
     fn origins(&self) -> Vec<String> {
-        let task = self.task;
-        let base = self.base.map(Pipeline::provenance);
-        let described = (env!("CARGO_PKG_VERSION"), task.settings, task.classes, base);
-        let described = serde_json::to_vec(&described).expect("settings have only text keys");
-        let codes = task.strata.labels.iter().chain(&task.strata.groups);
-        let weights = task.sample_weights.into_iter().flatten();
-        let words = (described.into_iter().map(u64::from))
-            .chain(codes.map(|&code| code as u64))
-            .chain(weights.map(|weight| weight.to_bits()))
-            .chain(task.features.rows().into_iter().map(fingerprint));
-        let run = words.fold(self.seed, |hash, word| derive_seed(hash, [word]));
+        let run = self.run_hash();
         let count = self.plan.members.len();
         (1..=count)
             .map(|number| format!("trained as member {number} of {count} in run {run:016x}"))

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
+use std::time::Duration;
 
 use ferulic_classifier::{Device, DeviceChoice};
 use ferulic_pipeline::Pipeline;
@@ -10,6 +13,7 @@ use ferulic_pipeline::internal::codes;
 use ferulic_spectra::Dataset;
 
 use crate::assembly::Assembly;
+use crate::checkpoint::Checkpoints;
 use crate::fit::{Task, spectra_seen};
 use crate::parallel::run_jobs;
 use crate::plan::Plan;
@@ -25,6 +29,7 @@ pub struct Trainer {
     pub(crate) seed: u64,
     device: DeviceChoice,
     base: Option<Pipeline>,
+    checkpoints: Option<Checkpoints>,
     pub(crate) callback: Option<Box<Callback>>,
 }
 
@@ -50,6 +55,7 @@ impl Trainer {
             seed: 0,
             device: DeviceChoice::Auto,
             base: None,
+            checkpoints: None,
             callback: None,
         };
         Ok(match base {
@@ -91,6 +97,21 @@ impl Trainer {
             callback: Some(Box::new(callback)),
             ..self
         }
+    }
+
+    /// Saves each member's state in `folder`, at the end of an epoch and at most once an `interval`.
+    /// A later run with the same data, settings, seed and release resumes from there, and gives the
+    /// model that an uninterrupted run would. Give each job a folder of its own.
+    pub fn with_checkpoints(self, folder: impl Into<PathBuf>, interval: Duration) -> Self {
+        Self {
+            checkpoints: Some(Checkpoints::new(folder.into(), interval)),
+            ..self
+        }
+    }
+
+    /// Deletes every checkpoint in that folder. Call it once the result is safely stored.
+    pub fn remove_checkpoints(&self) -> Result<()> {
+        self.checkpoints.iter().try_for_each(Checkpoints::remove)
     }
 
     /// The model that it fine-tunes.
@@ -179,6 +200,8 @@ impl Trainer {
             dataset,
             base: self.base(),
             seed: self.seed,
+            checkpoints: self.checkpoints.as_ref(),
+            hash: OnceLock::new(),
         };
         assembly.check()?;
         Ok((work(&assembly)?, aligned))

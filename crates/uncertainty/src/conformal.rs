@@ -193,11 +193,6 @@ impl ConformalPredictor {
         })
     }
 
-    /// The same calibration under another α, score or stratification.
-    pub fn with_settings(self, settings: &ConformalSettings) -> Result<Self> {
-        Self::from_record(&self.classifier, self.record, settings, self.pooled)
-    }
-
     /// What its sets promise.
     pub fn guarantee(&self) -> Guarantee {
         self.thresholds.guarantee()

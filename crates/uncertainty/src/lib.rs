@@ -3,6 +3,8 @@
 //! For every estimator, a spectrum's answer does not depend on the other spectra in the call, their
 //! order, the batch size or the thread count, beyond rounding. Predicting never changes the model.
 //! The same seed gives the same answer.
+//!
+//! The crate `ferulic-training` has an example, since it takes a trained model.
 
 mod conformal;
 mod ensemble;
@@ -18,7 +20,7 @@ pub use error::{Error, Result};
 pub use estimator::{Details, Estimator, Method, UncertaintyResult};
 pub use ferulic_statistics::{ConformalSettings, Decision, DecisionSettings, Guarantee, Score};
 pub use laplace::{Hessian, LaplaceEstimator, LaplaceSettings, LaplaceSplit, Subset};
-pub use mc_dropout::McDropout;
+pub use mc_dropout::McDropoutEstimator;
 pub use samples::Samples;
 
 /// Shared with Ferulic's other crates, and no part of the stable API.

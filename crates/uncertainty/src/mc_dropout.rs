@@ -19,7 +19,7 @@ const MOST_KEPT_VALUES: usize = 1 << 30;
 
 /// Runs each member many times with dropout on and normalisation frozen.
 #[derive(Clone, Debug)]
-pub struct McDropout {
+pub struct McDropoutEstimator {
     classifier: Classifier,
     passes: usize,
     seed: u64,
@@ -27,7 +27,7 @@ pub struct McDropout {
     keep_passes: bool,
 }
 
-impl McDropout {
+impl McDropoutEstimator {
     /// The number of passes unless another is given.
     pub const DEFAULT_PASSES: usize = 30;
 
@@ -133,7 +133,7 @@ fn sampled_logits(member: &Member, prefix: &Tensor<3>, seeds: &[u64]) -> Tensor<
     Tensor::cat(seeds.par_chunks(together).map(run).collect(), 0)
 }
 
-impl Estimator for McDropout {
+impl Estimator for McDropoutEstimator {
     fn classifier(&self) -> &Classifier {
         &self.classifier
     }

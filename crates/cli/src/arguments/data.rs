@@ -43,9 +43,10 @@ impl DataArguments {
         labels.extra_columns.extend(columns.into_iter().cloned());
         let bar = output::progress(None, "spectra read");
         let model = model.map(|model| (model.space(), model.label_rules()));
-        let dataset = Dataset::load(&self.spectra.paths, &read, &labels, model, &|count| {
-            bar.set_position(count)
-        })?;
+        let dataset =
+            Dataset::load_with_progress(&self.spectra.paths, &read, &labels, model, &|count| {
+                bar.set_position(count)
+            })?;
         bar.finish_and_clear();
         dataset.notes().iter().for_each(output::note);
         Ok(dataset)

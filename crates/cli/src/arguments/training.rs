@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use ferulic_pipeline::{Pipeline, Resampling};
@@ -51,6 +52,15 @@ pub(crate) struct TrainingArguments {
     /// Write each epoch's losses to this CSV file
     #[arg(long, value_name = "FILE.csv", help_heading = "Training")]
     pub log: Option<PathBuf>,
+
+    /// How often progress is saved in OUT.checkpoint, from which the same command resumes
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        default_value_t = 60,
+        help_heading = "Training"
+    )]
+    checkpoint_every: u64,
 
     /// How sets are calibrated
     #[arg(
@@ -155,15 +165,27 @@ impl TrainingArguments {
         Ok(settings)
     }
 
-    /// Reads the data, keeping `columns` beside those that the settings need.
+    /// Reads the data, keeping `columns` beside those that the settings need. Checkpoints go
+    /// beside `out`.
     pub fn prepare(
         &self,
         settings: Settings,
         data: &DataArguments,
         columns: &[&String],
+        out: Option<&Path>,
     ) -> Result<Prepared> {
         let weight_column = settings.loss.weight_column.clone();
-        let trainer = Trainer::new(settings)?;
+        let mut trainer = Trainer::new(settings)?;
+        if let Some(out) = out.filter(|out| !output::is_device(out)) {
+            let folder = out.with_added_extension("checkpoint");
+            if folder.is_dir() {
+                output::note(format!(
+                    "resuming from {}, if it is of the same data and settings",
+                    folder.display()
+                ));
+            }
+            trainer = trainer.with_checkpoints(folder, Duration::from_secs(self.checkpoint_every));
+        }
         let recipe = self.recipe.recipe()?;
         refuse_unused(
             &[("--recipe", recipe.is_some() && trainer.base().is_some())],

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ferulic_pipeline::Pipeline;
+use ferulic_pipeline::{ConformalOptions, Pipeline};
 
 use crate::arguments::data::DataArguments;
 use crate::arguments::guarantees::{DecisionArguments, LaplaceArguments, SetArguments};
@@ -90,13 +90,12 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let model = running.place(model, dataset.len() as f64)?;
     let calibrated = match method {
         Calibration::Laplace => model.calibrate_laplace(&dataset, &laplace),
-        Calibration::Conformal => model.calibrate_conformal(
-            &dataset,
-            &conformal,
-            decisions.as_ref(),
-            *pool,
-            running.seed,
-        ),
+        Calibration::Conformal => {
+            let mut options = ConformalOptions::default();
+            (options.conformal, options.decisions) = (conformal, decisions);
+            (options.pool, options.seed) = (*pool, running.seed);
+            model.calibrate_conformal(&dataset, &options)
+        }
         Calibration::Temperature => model.calibrate_temperature(&dataset),
     }
     .map_err(|error| data.locate(error))?;

@@ -103,7 +103,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         trainer,
         dataset,
         bar,
-    } = training.prepare(settings, data, &columns)?;
+    } = training.prepare(settings, data, &columns, output.out.as_deref())?;
     let by = breakdown.cells(&dataset)?;
     let validation = trainer.cross_validate_with(&dataset, &folds, &options, |model, tested| {
         let compare = || Comparisons::new(model, tested, &options, dataset.len());
@@ -131,5 +131,6 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         page.write(out, "Cross-validation", &report::named(&data.paths()))?;
     }
     metrics::write(out, output.json, &pooled, &[], &validation.warnings)?;
+    trainer.remove_checkpoints()?;
     Ok(Outcome::Complete)
 }

@@ -1,6 +1,7 @@
 //! One file for each command.
 
 pub(crate) mod calibrate;
+pub(crate) mod completions;
 pub(crate) mod cv;
 pub(crate) mod decompose;
 pub(crate) mod demo;

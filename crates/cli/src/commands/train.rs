@@ -50,7 +50,7 @@ pub(crate) fn run(
         trainer,
         dataset,
         bar,
-    } = training.prepare(settings, &data, &[])?;
+    } = training.prepare(settings, &data, &[], Some(&output.out))?;
     let model = parts.fit(&trainer, &dataset);
     bar.finish_and_clear();
     let model = model.map_err(|error| data.locate(error))?;
@@ -58,5 +58,6 @@ pub(crate) fn run(
     if let Some(log) = log {
         log.finish_with(epochs::csv(std::slice::from_ref(model.provenance())).as_bytes())?;
     }
+    trainer.remove_checkpoints()?;
     Ok(Outcome::Complete)
 }

@@ -163,7 +163,7 @@ fn cells<'a>(answer: &Answer<'a>, classes: &'a [String]) -> Vec<Cell<'a>> {
             answer
                 .result
                 .and_then(|(result, row)| result.decision(row))
-                .map(Decision::as_str),
+                .map(Decision::name),
         ),
         number(|result| result.novelty_p.as_ref()),
     ]);

@@ -3,12 +3,16 @@
 mod container;
 mod layout;
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
 use ferulic_tables::AtomicFile;
+use ndarray::Ix1;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use self::container::{FORMAT_VERSION, Fault};
+use self::container::{Arrays, FORMAT_VERSION, Fault, Writer};
 use crate::{Error, Pipeline, Result};
 
 impl Pipeline {
@@ -43,7 +47,38 @@ impl Pipeline {
     }
 }
 
+type Lists = BTreeMap<String, Vec<f32>>;
+
+/// Any metadata and lists of numbers, in a model file's checksummed container.
+pub fn pack(metadata: &impl Serialize, lists: &Lists) -> std::result::Result<Vec<u8>, String> {
+    let mut file = Writer::default();
+    for (name, values) in lists {
+        file.list(name.clone(), values);
+    }
+    file.finish(metadata).map_err(Fault::in_words)
+}
+
+/// The reverse of [`pack`].
+pub fn unpack<M: DeserializeOwned>(bytes: &[u8]) -> std::result::Result<(M, Lists), String> {
+    let (metadata, file) = Arrays::open(bytes).map_err(Fault::in_words)?;
+    let lists = file.below::<f32, Ix1>("").map_err(Fault::in_words)?;
+    Ok((
+        metadata,
+        lists
+            .into_iter()
+            .map(|(name, values)| (name, values.to_vec()))
+            .collect(),
+    ))
+}
+
 impl Fault {
+    fn in_words(self) -> String {
+        match self {
+            Self::Damaged(problem) => problem,
+            Self::Newer(found) => format!("it is of format {found}"),
+        }
+    }
+
     fn in_file(self, path: &Path) -> Error {
         match self {
             Self::Damaged(problem) => Error::Damaged {

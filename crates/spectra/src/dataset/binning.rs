@@ -58,6 +58,7 @@ impl Dataset {
     /// Every row, binned again against a reference that is learned from `training_rows` alone.
     ///
     /// `None` where there is nothing to learn: the recipe does not align, or has its reference.
+    #[doc(hidden)]
     pub fn aligned_on(&self, training_rows: &[usize]) -> Result<Option<Self>> {
         let Some(unaligned) = self
             .space

@@ -21,10 +21,25 @@ const GROWTH: usize = 16;
 
 impl Dataset {
     /// Reads `paths` and labels them, from a sheet, a DRIAMS site's sheets or a table's own columns.
-    ///
-    /// With a `model`, its features and its rules apply, except where `options` say otherwise.
-    /// Files that would be left out are not parsed. `progress` gets the number of spectra read so far.
-    pub fn load(
+    /// Files that would be left out are not parsed.
+    pub fn load(paths: &[PathBuf], read: &ReadOptions, options: &LabelOptions) -> Result<Self> {
+        Self::load_with_progress(paths, read, options, None, &|_| ())
+    }
+
+    /// [`Self::load`] for a model, whose features and rules apply except where `options` say otherwise.
+    pub fn load_for(
+        paths: &[PathBuf],
+        read: &ReadOptions,
+        options: &LabelOptions,
+        space: &FeatureSpace,
+        rules: &LabelRules,
+    ) -> Result<Self> {
+        Self::load_with_progress(paths, read, options, Some((space, rules)), &|_| ())
+    }
+
+    /// `progress` gets the number of spectra read so far.
+    #[doc(hidden)]
+    pub fn load_with_progress(
         paths: &[PathBuf],
         read: &ReadOptions,
         options: &LabelOptions,

@@ -205,7 +205,7 @@ impl Dataset {
     }
 
     /// How the labels were read.
-    pub fn rules(&self) -> &LabelRules {
+    pub fn label_rules(&self) -> &LabelRules {
         &self.rules
     }
 

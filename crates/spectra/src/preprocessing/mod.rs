@@ -85,6 +85,7 @@ impl Preprocessing {
     }
 
     /// Refuses spectra of another kind than this is for.
+    #[doc(hidden)]
     pub fn check_kind(&self, found: SpectrumKind) -> Result<(), WrongKind> {
         if found == self.kind {
             Ok(())

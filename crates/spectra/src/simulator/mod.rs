@@ -70,6 +70,7 @@ impl Default for Simulator {
 
 /// Simulated spectra with their truth, and the means to draw more.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Simulation {
     /// The spectra; a sample's replicates are adjacent.
     pub spectra: Vec<Spectrum>,

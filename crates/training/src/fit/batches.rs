@@ -46,6 +46,10 @@ impl<'a, 'data> Batcher<'a, 'data> {
         }
     }
 
+    pub fn reseed(&mut self, seed: u64) {
+        self.random = generator(seed, Stream::Augmentation);
+    }
+
     pub fn batch(&mut self, rows: &[usize]) -> Batch {
         let Task {
             features,

@@ -4,11 +4,12 @@ mod augmentation;
 mod batches;
 mod loss;
 mod schedule;
+mod state;
 mod stepper;
 
 use burn::tensor::Tensor;
 use ferulic_classifier::internal::{Network, Stream, Transform, derive_seed, generator, upload};
-use ferulic_classifier::{Device, Member};
+use ferulic_classifier::{Architecture, Device, Member};
 use ferulic_pipeline::{Epoch, MemberHistory};
 use ferulic_uncertainty::internal::probabilities;
 use ndarray::ArrayView2;
@@ -16,11 +17,13 @@ use rand::seq::SliceRandom;
 
 use self::batches::Batcher;
 use self::schedule::Timetable;
+use self::state::{Kept, State};
 use self::stepper::Stepper;
+use crate::checkpoint::Slot;
 use crate::plan::MemberRows;
 use crate::progress::Reporter;
 use crate::split::Strata;
-use crate::{Averaging, Error, Result, Schedule, Settings};
+use crate::{Averaging, Error, Result, Settings, TrainingSettings};
 
 /// A training loss this many times that of guessing is a divergence, even while it is finite.
 const DIVERGED_LOSS_RATIO: f64 = 20.0;
@@ -36,22 +39,16 @@ pub(crate) struct Task<'a> {
 }
 
 /// How many spectra go through a member that trains on `rows` of them.
-pub(crate) fn spectra_seen(schedule: &Schedule, rows: usize) -> f64 {
+pub(crate) fn spectra_seen(schedule: &TrainingSettings, rows: usize) -> f64 {
     rows as f64 * Timetable::new(schedule, rows, 1).epochs as f64
 }
 
-/// The best epoch so far.
-struct Kept {
-    member: Member,
-    epoch: usize,
-    validation_loss: f64,
-}
-
-/// Trains a new member, or continues from `start`.
+/// Trains a new member, or fine-tunes `start`. It resumes from `slot`, and saves there.
 pub(crate) fn fit_member(
     task: &Task,
     rows: &MemberRows,
     start: Option<&Member>,
+    mut slot: Option<Slot>,
     reporter: Reporter,
 ) -> Result<(Member, MemberHistory)> {
     let Task {
@@ -61,7 +58,7 @@ pub(crate) fn fit_member(
         device,
         ..
     } = *task;
-    let (schedule, [width, classes]) = (&settings.training, [features.ncols(), strata.classes]);
+    let shape = [features.ncols(), strata.classes];
     let (architecture, network, transform) = match start {
         Some(member) => (
             member.architecture(),
@@ -70,7 +67,7 @@ pub(crate) fn fit_member(
         ),
         None => (
             &settings.network,
-            Network::random(&settings.network, [width, classes], rows.seed, device)?,
+            Network::random(&settings.network, shape, rows.seed, device)?,
             Transform::fit(
                 settings.input.transform,
                 features,
@@ -79,121 +76,205 @@ pub(crate) fn fit_member(
             ),
         ),
     };
-    let timetable = Timetable::new(schedule, rows.training.len(), width);
-    let first_averaged = match schedule.averaging {
-        Averaging::Swa => {
-            ((schedule.swa_start * timetable.epochs as f64) as usize + 1).min(timetable.epochs)
-        }
-        _ => 1,
-    };
     let weights = loss::row_weights(task, &rows.training);
-    let mut batcher = Batcher::new(task, &transform, weights, rows.seed);
-    let mut stepper = Stepper::new(network, settings, loss::group_lasso(task, &rows.training));
-    let (mut order, mut shuffler) = (rows.training.clone(), generator(rows.seed, Stream::Shuffle));
-    let mut history = MemberHistory::default();
-    let mut kept: Option<Kept> = None;
+    let mut course = Course {
+        task,
+        rows,
+        architecture,
+        transform: &transform,
+        timetable: Timetable::new(&settings.training, rows.training.len(), features.ncols()),
+        batcher: Batcher::new(task, &transform, weights, rows.seed),
+        reporter,
+    };
+    let stepper = Stepper::new(network, settings, loss::group_lasso(task, &rows.training));
+    let mut state = State {
+        stepper,
+        epochs: Vec::new(),
+        kept: None,
+    };
+    if let Some(slot) = &slot {
+        state = state.resumed(slot, device)?;
+        course.report_epochs(state.epochs.len(), &state)?;
+    }
+    while !course.is_finished(&state) {
+        state = course.train_epoch(state)?;
+        course.validate(&mut state)?;
+        if let Some(slot) = slot
+            .as_mut()
+            .filter(|slot| slot.is_due(course.is_finished(&state)))
+        {
+            state.save(slot)?;
+        }
+    }
+    course.report_epochs(
+        course.timetable.epochs.saturating_sub(state.epochs.len()),
+        &state,
+    )?;
+    course.finish(state)
+}
 
-    for epoch in 1..=timetable.epochs {
-        order.shuffle(&mut shuffler);
+/// What stays the same through one member's training.
+struct Course<'a, 'data> {
+    task: &'a Task<'data>,
+    rows: &'a MemberRows,
+    architecture: &'a Architecture,
+    transform: &'a Transform,
+    timetable: Timetable,
+    batcher: Batcher<'a, 'data>,
+    reporter: Reporter<'a>,
+}
+
+impl Course<'_, '_> {
+    fn is_finished(&self, state: &State) -> bool {
+        let (done, patience) = (state.epochs.len(), self.task.settings.training.patience);
+        done >= self.timetable.epochs
+            || state
+                .kept
+                .as_ref()
+                .is_some_and(|best| done >= best.epoch.saturating_add(patience))
+    }
+
+    /// Counts as done some epochs that this run does not train.
+    fn report_epochs(&self, epochs: usize, state: &State) -> Result<()> {
+        self.reporter.advance(
+            epochs as f64 / self.timetable.epochs as f64,
+            state.epochs.last().copied(),
+        )
+    }
+
+    /// The first epoch that can be kept, from 1.
+    fn first_averaged(&self) -> usize {
+        let (schedule, epochs) = (&self.task.settings.training, self.timetable.epochs);
+        match schedule.averaging {
+            Averaging::Swa => ((schedule.swa_start * epochs as f64) as usize + 1).min(epochs),
+            _ => 1,
+        }
+    }
+
+    fn train_epoch<'s>(&mut self, mut state: State<'s>) -> Result<State<'s>> {
+        let Task {
+            features,
+            strata,
+            settings,
+            device,
+            ..
+        } = *self.task;
+        let (epoch, timetable) = (state.epochs.len() + 1, self.timetable);
+        let epoch_seed = derive_seed(self.rows.seed, [Stream::Shuffle as u64, epoch as u64]);
+        let mut order = self.rows.training.clone();
+        order.shuffle(&mut generator(epoch_seed, Stream::Shuffle));
+        self.batcher.reseed(epoch_seed);
+
         let mut record = Epoch::default();
         let mut losses = Vec::new();
-        for (step, batch_rows) in
+        for (step, rows) in
             ((epoch - 1) * timetable.steps_per_epoch..).zip(timetable.batches(&order))
         {
-            let batch = batcher.batch(batch_rows);
-            let inputs = upload(batch.inputs, [batch_rows.len(), width], device.burn());
-            let targets = upload(batch.targets, [batch_rows.len(), classes], device.burn());
-            let dropout_seed =
-                derive_seed(rows.seed, [Stream::TrainingDropout as u64, step as u64]);
+            let batch = self.batcher.batch(rows);
+            let inputs = upload(batch.inputs, [rows.len(), features.ncols()], device.burn());
+            let targets = upload(batch.targets, [rows.len(), strata.classes], device.burn());
+            let dropout_seed = derive_seed(
+                self.rows.seed,
+                [Stream::TrainingDropout as u64, step as u64],
+            );
             record.learning_rate = timetable.learning_rate(step);
             let loss;
-            (stepper, loss) = stepper.step(inputs, targets, record.learning_rate, dropout_seed);
+            (state.stepper, loss) =
+                state
+                    .stepper
+                    .step(inputs, targets, record.learning_rate, dropout_seed);
             losses.push(loss);
-            reporter.advance(
-                1.0 / timetable.steps() as f64,
-                history.epochs.last().copied(),
-            )?;
+            self.reporter
+                .advance(1.0 / timetable.steps() as f64, state.epochs.last().copied())?;
         }
         // Read back once an epoch, so that a GPU does not wait at every step.
         record.training_loss = Tensor::cat(losses, 0).mean().into_scalar();
         if !record.training_loss.is_finite() {
             return Err(Error::Diverged { epoch });
         }
-        if schedule.averaging == Averaging::Swa && epoch >= first_averaged {
-            stepper.add_to_average(|count| 1.0 / count as f64);
+        if settings.training.averaging == Averaging::Swa && epoch >= self.first_averaged() {
+            state.stepper.add_to_average(|count| 1.0 / count as f64);
         }
+        state.epochs.push(record);
+        Ok(state)
+    }
 
-        let is_last = epoch == timetable.epochs;
-        if is_last || !rows.validation.is_empty() {
-            let member = Member::new(
-                architecture.clone(),
-                stepper.snapshot(),
-                transform.clone(),
-                device,
-            )?;
-            // Without validation rows, one batch still shows whether the last step overflowed.
-            let checked = if rows.validation.is_empty() {
-                &order[..order.len().min(2)]
-            } else {
-                &rows.validation
-            };
-            let validation_loss = negative_log_likelihood(task, &member, checked)
+    /// Records the last epoch's validation loss, and keeps its network if that is the one to keep.
+    fn validate(&self, state: &mut State) -> Result<()> {
+        let (
+            epoch,
+            MemberRows {
+                training,
+                validation,
+                ..
+            },
+        ) = (state.epochs.len(), self.rows);
+        let is_last = epoch == self.timetable.epochs;
+        if validation.is_empty() && !is_last {
+            return Ok(());
+        }
+        // Without validation rows, two spectra still show whether the last step overflowed.
+        let checked = if validation.is_empty() {
+            &training[..training.len().min(2)]
+        } else {
+            validation
+        };
+        let network = state.stepper.snapshot();
+        let validation_loss =
+            negative_log_likelihood(self.task, &self.member(network.clone())?, checked)
                 .map_err(|error| diverged(error, epoch))?;
-            record.validation_loss = (!rows.validation.is_empty()).then_some(validation_loss);
-            let improves = kept
-                .as_ref()
-                .is_none_or(|best| validation_loss < best.validation_loss);
-            let is_kept = if schedule.patience > 0 {
-                improves && epoch >= first_averaged
-            } else {
-                is_last
-            };
-            if is_kept {
-                kept = Some(Kept {
-                    member,
-                    epoch,
-                    validation_loss,
-                });
-            }
-        }
-        history.epochs.push(record);
-        if kept
+        state.epochs[epoch - 1].validation_loss =
+            (!validation.is_empty()).then_some(validation_loss);
+        let improves = state
+            .kept
             .as_ref()
-            .is_some_and(|best| epoch >= best.epoch + schedule.patience)
-        {
-            reporter.advance(1.0 - epoch as f64 / timetable.epochs as f64, Some(record))?;
-            break;
+            .is_none_or(|best| validation_loss < best.validation_loss);
+        let is_kept = match self.task.settings.training.patience {
+            0 => is_last,
+            _ => improves && epoch >= self.first_averaged(),
+        };
+        if is_kept {
+            state.kept = Some(Kept {
+                network,
+                epoch,
+                validation_loss,
+            });
         }
+        Ok(())
     }
 
-    let kept = kept.ok_or(Error::Diverged {
-        epoch: timetable.epochs,
-    })?;
-    let guessing_loss = (classes as f64).ln();
-    let lowest_loss = history
-        .epochs
-        .iter()
-        .map(|epoch| epoch.training_loss)
-        .fold(f64::INFINITY, f64::min);
-    let last_loss = history
-        .epochs
-        .last()
-        .map_or(0.0, |epoch| epoch.training_loss);
-    if last_loss > DIVERGED_LOSS_RATIO * guessing_loss {
-        return Err(Error::Diverged {
-            epoch: history.epochs.len(),
-        });
+    fn member(&self, network: Network) -> Result<Member> {
+        Ok(Member::new(
+            self.architecture.clone(),
+            network,
+            self.transform.clone(),
+            self.task.device,
+        )?)
     }
-    let counts = strata.class_counts(&rows.training);
-    history.missing_classes = task
-        .classes
-        .iter()
-        .zip(counts)
-        .filter(|(_, count)| *count == 0)
-        .map(|(class, _)| class.clone())
-        .collect();
-    (history.kept_epoch, history.converged) = (kept.epoch, lowest_loss < guessing_loss);
-    Ok((kept.member, history))
+
+    fn finish(&self, State { epochs, kept, .. }: State) -> Result<(Member, MemberHistory)> {
+        let guessing_loss = (self.task.strata.classes as f64).ln();
+        let is_sound = epochs
+            .last()
+            .is_some_and(|last| last.training_loss <= DIVERGED_LOSS_RATIO * guessing_loss);
+        let kept = kept.filter(|_| is_sound).ok_or(Error::Diverged {
+            epoch: epochs.len(),
+        })?;
+        let counts = self.task.strata.class_counts(&self.rows.training);
+        let missing = self
+            .task
+            .classes
+            .iter()
+            .zip(counts)
+            .filter(|(_, count)| *count == 0);
+        let mut history = MemberHistory::default();
+        history.missing_classes = missing.map(|(class, _)| class.clone()).collect();
+        history.converged = epochs
+            .iter()
+            .any(|epoch| epoch.training_loss < guessing_loss);
+        (history.kept_epoch, history.epochs) = (kept.epoch, epochs);
+        Ok((self.member(kept.network)?, history))
+    }
 }
 
 /// The mean over `rows`, weighted by class as the training loss is, so that early stopping does

@@ -2,12 +2,12 @@
 
 use std::f64::consts::PI;
 
-use crate::Schedule;
+use crate::TrainingSettings;
 
 /// A bound on steps never cuts a large data set below this.
 const FEWEST_BOUNDED_EPOCHS: usize = 10;
 
-/// A [`Schedule`] worked out for one member's rows.
+/// A [`TrainingSettings`] worked out for one member's rows.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Timetable {
     pub epochs: usize,
@@ -17,7 +17,7 @@ pub(super) struct Timetable {
 }
 
 impl Timetable {
-    pub fn new(schedule: &Schedule, rows: usize, features: usize) -> Self {
+    pub fn new(schedule: &TrainingSettings, rows: usize, features: usize) -> Self {
         // BatchNorm needs two rows in every batch.
         let steps_per_epoch = rows.div_ceil(schedule.batch_size).min(rows / 2).max(1);
         let mut epochs = schedule
@@ -70,11 +70,11 @@ mod tests {
     #[test]
     fn the_rate_warms_up_then_follows_a_cosine() {
         let timetable = Timetable::new(
-            &Schedule {
+            &TrainingSettings {
                 epochs: 10,
                 warmup: 0.2,
                 learning_rate: 1.0,
-                ..Schedule::default()
+                ..TrainingSettings::default()
             },
             320,
             5,
@@ -86,11 +86,11 @@ mod tests {
 
     #[test]
     fn bounds_on_steps_adapt_the_epochs_and_no_batch_has_one_row() {
-        let schedule = Schedule {
+        let schedule = TrainingSettings {
             epochs: 40,
             least_steps: 100,
             most_steps: 4000,
-            ..Schedule::default()
+            ..TrainingSettings::default()
         };
         assert_eq!(
             [33, 640, 6400, 640_000].map(|rows| Timetable::new(&schedule, rows, 5).epochs),

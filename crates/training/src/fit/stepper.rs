@@ -12,11 +12,11 @@ type Gradients = Vec<Option<Tensor<1>>>;
 /// A network in training.
 pub(super) struct Stepper<'a> {
     settings: &'a Settings,
-    network: Network,
-    optimiser: AdamW,
+    pub network: Network,
+    pub optimiser: AdamW,
     group_lasso: f64,
     /// The averaged values, and how many have gone into them.
-    average: Option<(Vec<Tensor<1>>, usize)>,
+    pub average: Option<(Vec<Tensor<1>>, usize)>,
 }
 
 impl<'a> Stepper<'a> {

@@ -15,17 +15,17 @@ use toml::{Table, Value};
 
 pub use tables::{
     Augmentation, Averaging, CalibrationScheme, CalibrationSettings, ClassWeights,
-    EnsembleSettings, FineTuning, InputSettings, LossSettings, Schedule,
+    EnsembleSettings, FineTuning, InputSettings, LossSettings, TrainingSettings,
 };
 
 use crate::{Error, Result};
 
 /// Everything that says how a model is trained. Each field is a table of the TOML file.
 ///
-/// ```
-/// let mut settings = ferulic_training::Settings::from_toml("base = 'mlp'\nnetwork.gate = false")?;
-/// settings.ensemble.members = 5;
-/// # Ok::<(), ferulic_training::Error>(())
+/// ```toml
+/// base = "mlp"
+/// network.gate = false
+/// ensemble.members = 5
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -38,7 +38,7 @@ pub struct Settings {
     pub input: InputSettings,
     /// The optimiser and its schedule.
     #[serde(default)]
-    pub training: Schedule,
+    pub training: TrainingSettings,
     /// The loss.
     #[serde(default)]
     pub loss: LossSettings,

@@ -28,7 +28,7 @@ impl Default for InputSettings {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Schedule {
+pub struct TrainingSettings {
     /// Passes through the training rows.
     pub epochs: usize,
     /// More epochs are run if needed to reach this many steps.
@@ -63,7 +63,7 @@ pub struct Schedule {
     pub swa_start: f64,
 }
 
-impl Default for Schedule {
+impl Default for TrainingSettings {
     fn default() -> Self {
         Self {
             epochs: 100,
@@ -85,7 +85,7 @@ impl Default for Schedule {
     }
 }
 
-impl Schedule {
+impl TrainingSettings {
     /// Runs this many epochs, whatever the bounds on steps were.
     pub fn set_epochs(&mut self, epochs: usize) {
         (self.epochs, self.least_steps, self.most_steps) = (epochs, 0, 0);

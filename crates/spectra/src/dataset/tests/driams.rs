@@ -73,7 +73,10 @@ fn a_site_follows_the_published_rules() {
         (data.labels(), first_bins(data.features())),
         (&strings("R R S")[..], vec![0, 1, 3])
     );
-    assert_eq!(data.rules().intermediate, Some(Intermediate::Resistant));
+    assert_eq!(
+        data.label_rules().intermediate,
+        Some(Intermediate::Resistant)
+    );
     assert_eq!(data.column("year").unwrap(), ["2017", "2017", "2018"]);
     assert_eq!(data.column("site").unwrap(), ["DRIAMS-A"; 3]);
     assert!(data.samples()[0] != data.samples()[1] && data.groups()[0] == data.groups()[1]);
@@ -149,7 +152,7 @@ fn what_a_site_lacks_is_named() {
         ..usual()
     };
     assert_refused(
-        Dataset::load(&[lab.path("DRIAMS-A")], &read, &options, None, &|_| ()),
+        Dataset::load(&[lab.path("DRIAMS-A")], &read, &options),
         "--driams-stage raw",
     );
 }

@@ -105,7 +105,7 @@ fn files_can_be_aligned_after_loading() {
         ..ReadOptions::default()
     };
     let options = lab.sheet("id,result\na,R\nb,S\n");
-    let data = Dataset::load(&[lab.path("spectra")], &read, &options, None, &|_| ()).unwrap();
+    let data = Dataset::load(&[lab.path("spectra")], &read, &options).unwrap();
     let aligned = data.aligned_on(&[0]).unwrap().unwrap();
     assert!(aligned.space().preprocessing().unwrap().alignment.is_some());
     assert!(aligned.aligned_on(&[1]).unwrap().is_none());

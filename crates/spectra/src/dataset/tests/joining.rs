@@ -129,7 +129,7 @@ fn damage_stops_loading_only_where_it_is_labelled_and_not_skipped() {
         skip_damaged: true,
         ..ReadOptions::default()
     };
-    let data = Dataset::load(&[lab.path("spectra")], &read, &options, None, &|_| ()).unwrap();
+    let data = Dataset::load(&[lab.path("spectra")], &read, &options).unwrap();
     assert_eq!(
         (first_bins(data.features()), data.unusable()),
         (vec![0, 3], 2)

@@ -2,6 +2,7 @@ mod annotating;
 mod driams;
 mod in_memory;
 mod joining;
+mod mutations;
 mod public_data;
 mod tables;
 
@@ -61,7 +62,7 @@ fn labelled_by(column: &str) -> LabelOptions {
 }
 
 fn load(path: PathBuf, options: &LabelOptions) -> Result<Dataset> {
-    Dataset::load(&[path], &ReadOptions::default(), options, None, &|_| ())
+    Dataset::load(&[path], &ReadOptions::default(), options)
 }
 
 fn strings(cells: &str) -> Vec<String> {

@@ -83,6 +83,11 @@ fn the_user_must_say_what_intermediate_means() {
 
 #[test]
 fn a_stray_class_is_never_silent() {
+    let once = table(&(["R|S"; 6].join("|") + "|TRM"));
+    assert_noted(
+        once.load("t.csv", &labelled_by("result")).unwrap().notes(),
+        "\"TRM\" (1)",
+    );
     let lab = table(&["R|S|POS"; 6].join("|"));
     assert_noted(
         lab.load("t.csv", &labelled_by("result")).unwrap().notes(),
@@ -180,12 +185,12 @@ fn later_tables_are_read_by_the_rules_of_the_model() {
     let trained = lab.load("t.csv", &options).unwrap();
     assert_eq!(trained.labels(), strings("R R ok"));
     let again = |path| {
-        Dataset::load(
+        Dataset::load_for(
             &[path],
             &ReadOptions::default(),
             &LabelOptions::default(),
-            Some((trained.space(), trained.rules())),
-            &|_| (),
+            trained.space(),
+            trained.label_rules(),
         )
         .unwrap()
     };

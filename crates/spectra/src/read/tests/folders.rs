@@ -190,6 +190,28 @@ fn a_model_of_profiles_refuses_a_peak_list_unless_told_otherwise() {
 }
 
 #[test]
+fn a_dense_trace_is_a_profile_whatever_its_file_declares() {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    let point = |(point, count): (usize, u32)| [2000.0 + 0.5 * point as f32, count as f32];
+    let peaks: Vec<u8> = counts(9)
+        .enumerate()
+        .flat_map(point)
+        .flat_map(f32::to_be_bytes)
+        .collect();
+    let flagged = format!(
+        "<mzXML><scan num='1' centroided='1' peaksCount='400'><peaks precision='32'>{}</peaks></scan></mzXML>",
+        BASE64_STANDARD.encode(peaks)
+    );
+    let folder = Folder::with(&[
+        ("flagged.mzXML", flagged.as_bytes()),
+        ("trace.txt", &profile(9)),
+    ]);
+    let [flagged, trace] = ["flagged.mzXML", "trace.txt"].map(|name| folder.read(name).unwrap());
+    assert_eq!(flagged.reader.space(), &recipe_space("driams"));
+    assert_eq!(flagged.features, trace.features);
+}
+
+#[test]
 fn binned_files_are_never_preprocessed_again() {
     let values: Vec<f32> = (0..6000).map(|bin| bin as f32 / 7.0).collect();
     let rows = values
