@@ -151,6 +151,7 @@ def test_named_columns_must_come_in_their_order(train: Split, small: dict[str, A
         classifier.predict(frame.iloc[:, ::-1])
 
 
+@pytest.mark.filterwarnings("ignore:training never beat guessing")
 def test_weights_and_a_warm_start_take_effect(train: Split, small: dict[str, Any]) -> None:
     classifier = MaldiMLPClassifier(**small)
     classifier.fit(train.X, train.y, sample_weight=train.y != "E. coli")
