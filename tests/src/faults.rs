@@ -218,7 +218,7 @@ fn files_past_a_limit_are_refused_within_a_cap_on_memory_and_processor_time() {
         [&(1_u64 << 40).to_le_bytes()[..], b"{}"].concat(),
     );
     folder.write("table.csv", table(&simulated(&[9, 9], 2.0, 0), "x"));
-    folder.write("network.toml", "network.hidden = [4000000000]");
+    folder.write("network.toml", "network.hidden = [65536, 65536]");
     let classes = (0..10_001).map(|class| format!("c{class},1,2,3\nc{class},3,2,1\n"));
     folder.write(
         "classes.csv",

@@ -32,8 +32,11 @@ fn pointers(value: &Value, path: String, found: &mut Vec<String>) {
 fn change_one_value(document: &mut Value, case: &mut Case) {
     let mut found = Vec::new();
     pointers(document, String::new(), &mut found);
-    let other = document.pointer(case.pick(&found)).unwrap().clone();
-    let value = document.pointer_mut(case.pick(&found)).unwrap();
+    let other = document
+        .pointer(case.pick(&found).as_str())
+        .unwrap()
+        .clone();
+    let value = document.pointer_mut(case.pick(&found).as_str()).unwrap();
     let numbers = json!([
         0,
         1,

@@ -256,7 +256,9 @@ fn split_and_cross_conformal_cover_new_spectra() {
                 .unwrap()
         };
         let mean = (0..16).map(coverage).sum::<f64>() / 16.0;
-        assert!((0.875..0.94).contains(&mean), "{scheme}: {mean}");
+        // Cross-conformal's sets are wider where its fold models differ, as briefly trained ones do.
+        let most = if scheme == "cross" { 0.96 } else { 0.93 };
+        assert!((0.875..most).contains(&mean), "{scheme}: {mean}");
     }
 }
 

@@ -16,6 +16,8 @@ pub type NamedArrays<T> = Vec<(String, Array2<T>)>;
 
 /// f32 [1, width]
 const SIGNS: &str = "signs";
+/// f32 [1, 2]: the least and the greatest.
+const CONTRASTS: &str = "contrasts";
 /// f32 [1, columns]
 const CENTRE: &str = "centre";
 /// f32 [directions, columns]
@@ -44,6 +46,10 @@ impl Novelty {
             .collect();
         let singles = vec![
             (SIGNS.into(), row(ArrayView1::from(&self.folding.signs))),
+            (
+                CONTRASTS.into(),
+                row(ArrayView1::from(&self.folding.contrasts)),
+            ),
             (CENTRE.into(), row(self.reference.centre.view())),
             (DIRECTIONS.into(), self.reference.directions.clone()),
         ];
@@ -62,6 +68,7 @@ impl Novelty {
         mut doubles: NamedArrays<f64>,
     ) -> Result<Self> {
         let signs = take(&mut singles, SIGNS, 1..=1, width..=width)?;
+        let contrasts = take(&mut singles, CONTRASTS, 1..=1, 2..=2)?;
         let centre = take(&mut singles, CENTRE, 1..=1, 1..=width)?;
         let columns = centre.ncols();
         let directions = take(&mut singles, DIRECTIONS, ANY, columns..=columns)?;
@@ -73,6 +80,7 @@ impl Novelty {
         }
 
         check(SIGNS, &signs, |sign| sign.abs() == 1.0)?;
+        check(CONTRASTS, &contrasts, |share| (0.0..=1.0).contains(share))?;
         check(CENTRE, &centre, |value| UNIT.contains(value))?;
         check(DIRECTIONS, &directions, |value| UNIT.contains(value))?;
         let [counts, shares] = [0, 1].map(|column| classes.column(column));
@@ -96,6 +104,7 @@ impl Novelty {
             folding: Folding {
                 signs: signs.row(0).to_vec(),
                 columns,
+                contrasts: [contrasts[[0, 0]], contrasts[[0, 1]]],
             },
             reference: Reference {
                 centre: centre.remove_axis(Axis(0)),

@@ -44,8 +44,17 @@ impl Novelty {
         let classes: BTreeSet<_> = rows.iter().map(|&row| labels[row]).collect();
         let budget = Budget::new(features.ncols(), classes.len());
         let folding = Folding::new(features.ncols(), budget.columns, random);
-        let fit = |samples: &[_]| Reference::fit(features, &folding, samples, budget.directions);
         let samples = sampling.references(None, budget.class_rows);
+        let known = samples
+            .iter()
+            .flat_map(|sample| sample.rows.iter().copied());
+        let known = known.chain(
+            (0..FOLDS)
+                .flat_map(|fold| sampling.held_out(fold))
+                .map(|held| held.row),
+        );
+        let folding = folding.bounded_by(features, &known.collect::<Vec<_>>());
+        let fit = |samples: &[_]| Reference::fit(features, &folding, samples, budget.directions);
         let reference = fit(&samples);
 
         // Groups that the reference did not need are scored by the reference itself. Each refit
@@ -78,7 +87,8 @@ impl Novelty {
     /// Each row's distance to the training data, which does not depend on the other rows.
     ///
     /// It is near 0 for a typical spectrum, and negative for one that fits its class better than
-    /// most. The largest, 1, also goes to a row that is flat or not finite.
+    /// most. The largest, 1, also goes to a row that is flat or not finite, or far flatter or
+    /// spikier than any training spectrum.
     ///
     /// # Panics
     /// If the number of columns is not [`width`](Self::width).

@@ -11,6 +11,8 @@ pub(crate) struct Folding {
     /// 1 or -1 for each bin.
     pub signs: Vec<f32>,
     pub columns: usize,
+    /// The least and greatest [`contrast`] that a spectrum with a shape has.
+    pub contrasts: [f32; 2],
 }
 
 impl Folding {
@@ -18,21 +20,50 @@ impl Folding {
         let signs = (0..width)
             .map(|_| if random.random() { 1.0 } else { -1.0 })
             .collect();
-        Self { signs, columns }
+        Self {
+            signs,
+            columns,
+            contrasts: [0.0, 1.0],
+        }
     }
 
-    /// [rows, columns], each row of unit length, or zero where a spectrum is flat or not finite.
+    /// Denies a shape to any spectrum whose contrast is far outside that of `rows`. Where those are
+    /// mostly noise, no class explains even its own, and a gross stranger would pass among them.
+    pub fn bounded_by(self, features: ArrayView2<f32>, rows: &[usize]) -> Self {
+        let mut roots = vec![0.0; self.signs.len()];
+        let mut of_row = |&row: &usize| {
+            let level = fill_roots(&mut roots, features.row(row));
+            contrast(&roots, level)
+        };
+        let contrasts = rows
+            .iter()
+            .map(&mut of_row)
+            .filter(|&contrast| contrast > 0.0);
+        let Some([least, most]) = contrasts
+            .map(|contrast| [contrast; 2])
+            .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        else {
+            return self;
+        };
+        // Half the range again on a logarithmic scale, so that familiar spectra stay inside.
+        let margin = (most / least).sqrt().max(2.0);
+        Self {
+            contrasts: [least / margin, (most * margin).min(1.0)],
+            ..self
+        }
+    }
+
+    /// [rows, columns], each row of unit length, or zero where a spectrum is flat, not finite, or
+    /// of a contrast that is out of bounds.
     pub fn shapes(&self, features: ArrayView2<f32>, rows: &[usize]) -> Array2<f32> {
         let mut shapes = Array2::zeros((rows.len(), self.columns));
         let mut roots = vec![0.0; self.signs.len()];
         for (&row, mut shape) in rows.iter().zip(shapes.rows_mut()) {
-            // The fourth root lets the presence of a peak count for more than its height.
-            let mut root_view = ArrayViewMut1::from(&mut roots);
-            root_view.zip_mut_with(&features.row(row), |root, &value| {
-                *root = value.abs().sqrt().sqrt().copysign(value);
-            });
             // Left in, the mean level would make plain noise resemble any dense profile.
-            let level = mean(&roots);
+            let level = fill_roots(&mut roots, features.row(row));
+            if !(self.contrasts[0]..=self.contrasts[1]).contains(&contrast(&roots, level)) {
+                continue;
+            }
             let folded = shape.as_slice_mut().expect("a row of a new matrix");
             let laps = roots.chunks(self.columns);
             for (lap, signs) in laps.zip(self.signs.chunks(self.columns)) {
@@ -44,6 +75,21 @@ impl Folding {
         }
         shapes
     }
+}
+
+/// The fourth root lets the presence of a peak count for more than its height. Gives their mean.
+fn fill_roots(roots: &mut [f32], spectrum: ArrayView1<f32>) -> f32 {
+    ArrayViewMut1::from(&mut *roots).zip_mut_with(&spectrum, |root, &value| {
+        *root = value.abs().sqrt().sqrt().copysign(value);
+    });
+    mean(roots)
+}
+
+/// The roots' variance as a share of their mean square: near 0 for a flat trace, 1 for a few peaks.
+fn contrast(roots: &[f32], level: f32) -> f32 {
+    let offsets = ArrayView1::from(roots).mapv(|root| root - level);
+    let variance = offsets.dot(&offsets) / roots.len() as f32;
+    variance / (variance + level * level)
 }
 
 /// Exact for equal values, so that a flat spectrum has no shape at all.

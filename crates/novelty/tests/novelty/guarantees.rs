@@ -49,3 +49,22 @@ fn many_classes_still_tell_familiar_from_unseen() {
     let unseen = spectra.flagged(&novelty, &spectra.rows(|row| !known(row)));
     assert!(familiar < 0.08 && unseen > 0.95, "{familiar} {unseen}");
 }
+
+#[test]
+fn a_gross_stranger_is_flagged_where_the_training_spectra_are_mostly_noise() {
+    use rand::{RngExt, SeedableRng};
+    let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
+    let rows: Vec<usize> = (0..200).collect();
+    let labels: Vec<usize> = rows.iter().map(|row| row % 2).collect();
+    for bins in [24, 600] {
+        let mut noise =
+            || ndarray::Array2::from_shape_fn((200, bins), |_| random.random_range(3.0..7.0));
+        let novelty = ferulic_novelty::Novelty::fit(noise().view(), &rows, &labels, &rows, 0)
+            .unwrap()
+            .unwrap();
+        let mut new = noise();
+        assert!(flagged(&novelty, new.view()) < 0.12);
+        new.slice_mut(ndarray::s![.., ..4]).fill(400.0);
+        assert_eq!(flagged(&novelty, new.view()), 1.0);
+    }
+}
