@@ -101,7 +101,9 @@ fn an_archive_of_bruker_spectra_trains_a_model_that_scores_one_raw_fid() {
             .success()
     );
     let row = &rows_of(&std::fs::read_to_string(&sheet).unwrap())[0];
-    let answers = folder.ok_on("predict m.ferulic {}", &[&archive]).rows();
+    let run = folder.ok_on("predict m.ferulic {}", &[&archive]);
+    assert!(run.err.contains("if it holds training spectra"));
+    let answers = run.rows();
     let id = &answers
         .iter()
         .find(|answer| answer["id"].contains(&row["id"]))

@@ -242,7 +242,8 @@ fn each_augmentation_protects_against_its_own_kind_of_change() {
             .slice_mut(s![.., 1..])
             .assign(&original.slice(s![.., ..-1]));
     };
-    let cases: [(&str, &dyn Fn(&mut Array2<f32>)); 4] = [
+    type Change<'a> = &'a dyn Fn(&mut Array2<f32>);
+    let cases: [(&str, Change); 4] = [
         ("shift = 1.5", &shifted),
         ("intensity = 0.7", &|features| *features *= 3.0),
         ("peak_dropout = 0.3", &|features| {

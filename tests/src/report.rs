@@ -144,5 +144,5 @@ fn the_drift_of_mrsa_is_on_standard_error_and_in_the_report() {
         "predict m.ferulic {} --report r.html",
         &[&mrsa.join("test.csv")],
     );
-    assert!(run.err.contains("has drifted") && folder.read("r.html").contains("has drifted"));
+    assert!(run.err.contains("has drifted from") && folder.read("r.html").contains("has drifted"));
 }

@@ -163,7 +163,7 @@ impl Pipeline {
         })
     }
 
-    /// A notice if a batch lies further from the training data than held-out familiar spectra do,
+    /// A notice if a batch lies further from the training data, or closer, than held-out familiar spectra do,
     /// by a two-sample test at the 5% level. `distances` are results' `novelty_distance`, and
     /// `groups` has an equal name for replicates. There is no test with too few groups.
     pub fn drift_notice(&self, distances: &[f64], groups: &[impl AsRef<str>]) -> Option<String> {
@@ -174,6 +174,13 @@ impl Pipeline {
             .scale()
             .drift(distances, &codes(groups))?;
         (drift.p_value < DRIFT_LEVEL).then(|| {
+            if drift.auroc < 0.5 {
+                return format!(
+                    "this batch lies closer to the training data than new spectra do (p = {:.1e}); if it \
+                     holds training spectra, their answers are optimistic, and otherwise it has drifted",
+                    drift.p_value
+                );
+            }
             format!(
                 "this batch has drifted from the spectra that the model was trained on (p = {:.1e}), so \
                  its guarantees may not hold; check it on, and calibrate it with, recent labelled spectra",

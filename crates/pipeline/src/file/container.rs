@@ -138,6 +138,8 @@ fn checksum_of(bytes: &[u8]) -> Result<(std::ops::Range<usize>, String), Fault> 
     ))
 }
 
+type Named<T, D> = (String, Array<T, D>);
+
 /// The arrays of a verified file. safetensors has checked their sizes against its length.
 pub(super) struct Arrays<'a>(SafeTensors<'a>);
 
@@ -201,10 +203,7 @@ impl<'a> Arrays<'a> {
     }
 
     /// Every array of this type whose name starts with `prefix`, by the rest of its name.
-    pub fn below<T: Element, D: Dimension>(
-        &self,
-        prefix: &str,
-    ) -> Result<Vec<(String, Array<T, D>)>, Fault> {
+    pub fn below<T: Element, D: Dimension>(&self, prefix: &str) -> Result<Vec<Named<T, D>>, Fault> {
         let of_type = self
             .0
             .iter()
