@@ -8,6 +8,8 @@ use rand::seq::SliceRandom;
 use crate::budget::HELD_OUT_ROWS;
 
 pub(crate) const FOLDS: usize = 5;
+/// A class with this many groups can spare a fold of them.
+const AMPLE_GROUPS: usize = 25;
 
 /// The training rows by group, both in a random order, with each group in one fold.
 pub(crate) struct Sampling<'a> {
@@ -61,6 +63,9 @@ impl<'a> Sampling<'a> {
     }
 
     /// At most `class_rows` rows of each class, from as many groups as possible.
+    ///
+    /// With no fold left out, an ample class still gives up as many groups as a fold has. Its
+    /// reference is then of the size of those that made the scale, whose distances stay comparable.
     pub fn references(&self, without_fold: Option<usize>, class_rows: usize) -> Vec<ClassSample> {
         let mut classes = BTreeMap::<usize, Vec<Vec<usize>>>::new();
         for group in self.groups.iter().filter(|g| Some(g.fold) != without_fold) {
@@ -68,7 +73,10 @@ impl<'a> Sampling<'a> {
                 classes.entry(label).or_default().push(rows);
             }
         }
-        let sample = |groups: Vec<Vec<usize>>| {
+        let sample = |mut groups: Vec<Vec<usize>>| {
+            if without_fold.is_none() && groups.len() >= AMPLE_GROUPS {
+                groups.truncate(groups.len() - groups.len() / FOLDS);
+            }
             let turn = |turn: usize| {
                 let numbered = groups.iter().enumerate();
                 numbered.filter_map(move |(group, rows)| Some((*rows.get(turn)?, group)))

@@ -68,3 +68,30 @@ fn a_gross_stranger_is_flagged_where_the_training_spectra_are_mostly_noise() {
         assert_eq!(flagged(&novelty, new.view()), 1.0);
     }
 }
+
+#[test]
+fn a_few_hundred_noisy_training_spectra_raise_no_false_drift() {
+    use rand::{RngExt, SeedableRng};
+    let rows: Vec<usize> = (0..200).collect();
+    let labels: Vec<usize> = rows.iter().map(|row| row % 2).collect();
+    let drifts = |&seed: &u64| {
+        let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(seed);
+        let mut draw = || {
+            let peak = |(row, bin)| if bin == row % 2 { 3.0 } else { 0.0 };
+            ndarray::Array2::from_shape_fn((200, 200), |place| {
+                peak(place) + random.random_range(3.0..7.0)
+            })
+        };
+        let novelty = ferulic_novelty::Novelty::fit(draw().view(), &rows, &labels, &rows, seed)
+            .unwrap()
+            .unwrap();
+        novelty
+            .scale()
+            .drift(&novelty.distances(draw().view()), &rows)
+            .unwrap()
+            .p_value
+            < 0.05
+    };
+    let alarms = (0..20).filter(drifts).count();
+    assert!(alarms <= 3, "{alarms} of 20");
+}
