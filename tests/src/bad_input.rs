@@ -123,6 +123,15 @@ fn wrong_calls_exit_with_2() {
             "precision",
         ),
         ("cv train.csv --label label --folds 1", "--folds"),
+        ("train train.csv --out x", "--label"),
+        (
+            "train train.csv --label label --conformal none --alpha 0.2 --out x",
+            "--alpha",
+        ),
+        (
+            "train train.csv --label label --member 11 --out x",
+            "member 11",
+        ),
     ];
     for (line, word) in cases {
         folder.fails(line, 2, &[word]);
@@ -170,4 +179,47 @@ fn a_closed_pipe_ends_quietly() {
         .output()
         .unwrap();
     assert!(output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("error"));
+}
+
+#[test]
+fn no_output_replaces_a_spectrum_or_the_ids_of_an_array() {
+    let folder = Folder::with_model("");
+    std::fs::create_dir(folder.path("plate")).unwrap();
+    for name in ["a", "b"] {
+        folder.write(&format!("plate/{name}.csv"), "2001,9\n2950.5,4\n");
+    }
+    folder.ok("features test.csv --out x.npy");
+    let calls = [
+        ("inspect plate --out plate/a.csv", "spectrum"),
+        ("features --out plate/a.csv plate/b.csv", "spectrum"),
+        (
+            "predict m.ferulic test.csv --report plate/a.csv",
+            "spectrum",
+        ),
+        ("predict m.ferulic x.npy --out x.ids.csv", "input"),
+        ("predict m.ferulic x.npy --out answers.xlsx", "CSV"),
+    ];
+    for (line, word) in calls {
+        folder.fails(line, 2, &[word]);
+    }
+    // Its own outputs are not taken for spectra.
+    for command in ["predict", "evaluate", "explain", "predict"] {
+        folder.ok(&format!(
+            "{command} m.ferulic test.csv --out again --report again.html"
+        ));
+    }
+}
+
+#[test]
+fn a_label_map_that_contradicts_itself_is_refused() {
+    let folder = Folder::new();
+    for name in ["a.csv", "b.csv"] {
+        folder.write(name, "id,NK,T\nc,0.2,0.8\n");
+    }
+    folder.write("map.csv", "from,to\nNK,A\nNK,B\n");
+    folder.fails(
+        "decompose a.csv b.csv --map-file map.csv",
+        1,
+        &["line 3", "line 2"],
+    );
 }

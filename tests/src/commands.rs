@@ -271,3 +271,66 @@ fn a_saved_model_is_fine_tuned_by_its_own_settings() {
         &["used in training"],
     );
 }
+
+#[test]
+fn guarantees_outlive_calibrating_and_fine_tuning_until_they_are_reset() {
+    let folder = Folder::with_model("--alpha 0.2 --per-class --sample patient --pool");
+    folder.write("site.csv", table(&simulated(&[300, 300], 2.5, 3), "site"));
+    let calibrate = "calibrate m.ferulic test.csv --sample patient --method conformal";
+    folder.ok(&format!(
+        "{calibrate} --resistant b --very-major 0.2 --major 0.2 --out kept.ferulic"
+    ));
+    folder.ok("train site.csv --sample patient --from kept.ferulic --out tuned.ferulic");
+    folder.ok(&format!("{calibrate} --reset --out reset.ferulic"));
+    let guarantees = |name: &str| {
+        let model =
+            ferulic_pipeline::Pipeline::load(folder.path(&format!("{name}.ferulic"))).unwrap();
+        let sets = model.conformal_settings().unwrap();
+        (
+            sets.alpha,
+            sets.per_class,
+            model.pools(),
+            model.decision_settings().map(|bounds| bounds.major),
+        )
+    };
+    assert_eq!(
+        ["kept", "tuned"].map(guarantees),
+        [(0.2, true, true, Some(0.2)); 2]
+    );
+    assert_eq!(guarantees("reset"), (0.1, false, false, None));
+
+    assert!(
+        folder
+            .ok("predict kept.ferulic site.csv")
+            .err
+            .contains("--sample")
+    );
+    assert!(
+        folder
+            .ok("evaluate kept.ferulic test.csv --sample patient")
+            .err
+            .contains("no test of coverage")
+    );
+    folder.fails(
+        "predict kept.ferulic site.csv --confidence 0.99999",
+        1,
+        &["takes at least 52"],
+    );
+}
+
+#[test]
+fn a_bar_in_a_label_does_not_read_as_two_labels() {
+    let folder = Folder::with_model("--map a=x|y");
+    let rows = folder.ok("predict m.ferulic test.csv --alpha 0.001").rows();
+    assert_eq!(rows[0]["set"], r"b|x\|y");
+}
+
+#[test]
+fn completions_name_the_flags() {
+    assert!(
+        Folder::new()
+            .ok("completions bash")
+            .out
+            .contains("--very-major")
+    );
+}

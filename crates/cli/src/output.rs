@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use ferulic_spectra::{ids_path, is_spectrum_file};
 use ferulic_tables::{AtomicFile, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -42,14 +43,24 @@ impl Output {
         Self::Standard(BufWriter::new(io::stdout()))
     }
 
-    /// Refuses a path that is one of `taken`: the command's inputs, and its other outputs.
+    /// Refuses a spectrum, and a path that is one of `taken`: the command's inputs and other outputs.
     pub fn file(path: &Path, taken: &[&Path]) -> Result<Self> {
-        if taken.iter().any(|other| resolved(other) == resolved(path)) && !is_device(path) {
-            let problem = format!(
-                "{} is already an input or output of this command; choose another name",
-                path.display()
-            );
-            return Err(Usage(problem).into());
+        let is_it = |other: &Path| resolved(other) == resolved(path);
+        let holds_its_ids =
+            |other: &Path| other.exists() && has_extension(other, "npy") && is_it(&ids_path(other));
+        let problem = if taken
+            .iter()
+            .any(|other| is_it(other) || holds_its_ids(other))
+        {
+            Some("is already an input or output of this command")
+        } else if is_spectrum_file(path) {
+            Some("is a spectrum, which an output never replaces")
+        } else {
+            has_extension(path, "xlsx")
+                .then_some("would be no workbook, since tables are written as CSV")
+        };
+        if let Some(problem) = problem.filter(|_| !is_device(path)) {
+            return Err(Usage(format!("{} {problem}; choose another name", path.display())).into());
         }
         Ok(Self::File(AtomicFile::create(path)?, path.into()))
     }
@@ -115,6 +126,11 @@ fn resolved(path: &Path) -> PathBuf {
         .ok()
         .or_else(in_folder)
         .unwrap_or_else(|| path.into())
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension()
+        .is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
 pub(crate) fn is_device(path: &Path) -> bool {

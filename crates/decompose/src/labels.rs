@@ -21,6 +21,7 @@ pub fn read_label_map(path: &Path, files: &mut [MemberFile]) -> Result<()> {
         header.require("to")?,
         header.find("member")?,
     );
+    let mut earlier = HashMap::new();
     for row in sheet.rows() {
         let refuse = |problem: &str| {
             Err(Error::input(
@@ -36,6 +37,14 @@ pub fn read_label_map(path: &Path, files: &mut [MemberFile]) -> Result<()> {
         let is_meant = |file: &MemberFile| member.is_empty() || file.is_called(member);
         if from.is_empty() || to.is_empty() {
             return refuse("needs both a label and its new name");
+        }
+        let (line, name) = earlier
+            .entry((member.to_owned(), from.to_owned()))
+            .or_insert((row.line(), to.to_owned()));
+        if name != to {
+            return refuse(&format!(
+                "renames {from:?} to {to:?}, but line {line} to {name:?}; keep one"
+            ));
         }
         if !files.iter().any(is_meant) {
             return refuse(&format!(

@@ -46,7 +46,7 @@ impl Pipeline {
             .map(|it| it.predictor(classifier, &it.settings, it.pooled))
             .transpose()?;
         let rule = conformal
-            .map(|it| it.decision_rule(classifier.classes(), it.pooled))
+            .map(|it| it.decision_rule(classifier.classes(), it.pooled, None))
             .transpose()?
             .flatten();
         let temperature = members[0].temperature();

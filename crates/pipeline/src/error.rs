@@ -51,8 +51,8 @@ pub enum Error {
     NotCalibrated(&'static str),
     /// Spectra that shaped the model were offered as held-out ones.
     #[error(
-        "{seen} of these {spectra} spectra, such as {example:?}, were used in training this model, \
-         so calibrating on them would promise too much; use spectra that it has never seen"
+        "{seen} of these {spectra} spectra, such as {example:?}, were used in training this model or its \
+         temperature, so calibrating on them would promise too much; use spectra that it has never seen"
     )]
     SeenInTraining {
         /// How many were recognised.

@@ -43,19 +43,22 @@ impl Conformalised {
         )?)
     }
 
+    /// `confidence` takes the place of the stored one.
     pub(crate) fn decision_rule(
         &self,
         classes: &[String],
         pooled: bool,
+        confidence: Option<f64>,
     ) -> Result<Option<DecisionRule>> {
-        let rule = |settings| {
-            Ok(DecisionRule::new(
-                &self.record.held_out(pooled)?,
-                settings,
-                classes,
-            )?)
+        let Some(mut settings) = self.decisions.clone() else {
+            return Ok(None);
         };
-        self.decisions.as_ref().map(rule).transpose()
+        settings.confidence = confidence.or(settings.confidence);
+        Ok(Some(DecisionRule::new(
+            &self.record.held_out(pooled)?,
+            &settings,
+            classes,
+        )?))
     }
 }
 
@@ -96,7 +99,7 @@ impl Pipeline {
         }
         if let Some(conformal) = &parts.conformal {
             conformal.predictor(classifier, &conformal.settings, conformal.pooled)?;
-            conformal.decision_rule(classifier.classes(), conformal.pooled)?;
+            conformal.decision_rule(classifier.classes(), conformal.pooled, None)?;
         }
         Ok(Self { parts })
     }
@@ -132,6 +135,19 @@ impl Pipeline {
             .conformal
             .as_ref()
             .map(|conformal| &conformal.settings)
+    }
+
+    /// Whether it was calibrated to give replicates one answer.
+    pub fn pools(&self) -> bool {
+        self.parts
+            .conformal
+            .as_ref()
+            .is_some_and(|conformal| conformal.pooled)
+    }
+
+    /// The settings of its Laplace posterior, if it has one.
+    pub fn laplace_settings(&self) -> Option<&ferulic_uncertainty::LaplaceSettings> {
+        self.parts.laplace.as_ref().map(LaplaceEstimator::settings)
     }
 
     /// Its error bounds, if it makes decisions.
@@ -200,6 +216,14 @@ impl Pipeline {
                 dataset.len(),
                 name_some(spectra.iter().map(|&row| &dataset.ids()[row]))
             ));
+        }
+        let calibration = self.parts.conformal.as_ref().filter(|_| spectra.is_empty());
+        let calibration =
+            calibration.map(|conformal| Seen::of_hashes(conformal.record.fingerprints.clone()));
+        let repeated =
+            calibration.map_or(0, |seen| seen.recognised(dataset, 0..dataset.len()).len());
+        if repeated > 0 {
+            warnings.push(format!("{repeated} of these {} spectra calibrated the sets, so they are no test of coverage", dataset.len()));
         }
         let groups = self.parts.seen.shared_groups(dataset);
         if !groups.is_empty() {

@@ -22,7 +22,8 @@ pub struct ScoringOptions {
     pub keep_passes: bool,
     /// How Laplace splits its uncertainty.
     pub laplace_split: LaplaceSplit,
-    /// Other settings for the sets than the model's own. They need no data.
+    /// Other settings for the sets than the model's own. They need no data. Another
+    /// confidence applies to its decisions too.
     pub conformal: Option<ConformalSettings>,
     /// The members' weights in the ensemble method; equal without them.
     pub weights: Option<Vec<f64>>,
@@ -96,9 +97,7 @@ impl Pipeline {
             )));
         }
         let (classifier, conformal) = (self.classifier(), self.parts.conformal.as_ref());
-        let pooled = options
-            .pool
-            .unwrap_or(conformal.is_some_and(|conformal| conformal.pooled));
+        let pooled = options.pool.unwrap_or(self.pools());
         let predictor = || {
             let conformal = conformal.ok_or(Error::NotCalibrated("conformal"))?;
             conformal.predictor(
@@ -153,7 +152,12 @@ impl Pipeline {
             sets: wants_sets.then(predictor).transpose()?,
             set_settings: options.conformal.clone(),
             decisions: conformal.map_or(Ok(None), |conformal| {
-                conformal.decision_rule(classifier.classes(), pooled)
+                let asked = options
+                    .conformal
+                    .as_ref()
+                    .and_then(|settings| settings.confidence);
+                let changed = asked.filter(|_| asked != conformal.settings.confidence);
+                conformal.decision_rule(classifier.classes(), pooled, changed)
             })?,
             pooled,
             novelty_level: options.novelty_level,

@@ -16,6 +16,14 @@ pub struct Seen {
 }
 
 impl Seen {
+    pub(crate) fn of_hashes(mut spectra: Vec<u64>) -> Self {
+        spectra.sort_unstable();
+        Self {
+            spectra,
+            groups: Vec::new(),
+        }
+    }
+
     /// Also remembers `rows` of `dataset`.
     pub fn with(mut self, dataset: &Dataset, rows: &[usize]) -> Self {
         let features = dataset.features();

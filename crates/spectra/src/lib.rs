@@ -42,5 +42,5 @@ pub use spectrum::{Spectrum, SpectrumError, SpectrumKind};
 pub use self::{
     labels::Annotator,
     preprocessing::{Alignment, Prepared, WrongKind},
-    read::ids_path,
+    read::{ids_path, is_spectrum_file},
 };

@@ -27,8 +27,11 @@ pub enum NumberError {
 pub(crate) enum DecimalMark {
     Point,
     Comma,
+    /// A comma may be either; a point is a decimal one.
     #[default]
     Unknown,
+    /// Not even a point can be trusted.
+    Doubtful,
 }
 
 const MISSING: [&str; 8] = ["", "-", "na", "n/a", "#n/a", "nan", "null", "none"];
@@ -70,7 +73,7 @@ pub(crate) fn parse<T: Float>(cell: &str, mark: DecimalMark) -> Result<T, Number
     if let &[digit @ b'0'..=b'9'] = cell.as_bytes() {
         return Ok(T::from(digit - b'0'));
     }
-    if mark != DecimalMark::Comma
+    if matches!(mark, DecimalMark::Point | DecimalMark::Unknown)
         && let Ok(value) = cell.parse::<T>()
         && value.into().is_finite()
     {
@@ -101,6 +104,7 @@ fn decimal_mark_of(cell: &str, file: DecimalMark) -> Result<char, NumberError> {
     if is_ambiguous(cell) {
         return match file {
             DecimalMark::Comma => Ok(','),
+            DecimalMark::Doubtful => Err(NumberError::Ambiguous),
             DecimalMark::Unknown if cell.contains(',') => Err(NumberError::Ambiguous),
             _ => Ok('.'),
         };
@@ -114,7 +118,7 @@ fn decimal_mark_of(cell: &str, file: DecimalMark) -> Result<char, NumberError> {
 }
 
 /// Whether `cell` is a number both with a decimal mark and with a thousands separator.
-fn is_ambiguous(cell: &str) -> bool {
+pub(crate) fn is_ambiguous(cell: &str) -> bool {
     match cell.trim_start_matches(['-', '+', '−']).as_bytes() {
         [b'1'..=b'9', whole @ .., b'.' | b',', a, b, c] if whole.len() < 3 => {
             whole.iter().chain([a, b, c]).all(u8::is_ascii_digit)

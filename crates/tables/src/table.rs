@@ -195,13 +195,22 @@ fn left_margin(row: &Record) -> usize {
     row.texts().take_while(|cell| cell.is_empty()).count()
 }
 
-/// With semicolons and no better sign, a comma is a decimal mark, and so is a point without one.
+/// With semicolons and no better sign, a comma is a decimal mark. So is a point without one, unless
+/// a column has both `1.011` and `974`.
 fn semicolon_mark(sample: &[Record]) -> DecimalMark {
     let has_comma =
         |row: &Record| (0..row.len()).any(|c| row.is_numeric(c) && row.text(c).contains(','));
-    match sample.iter().any(has_comma) {
-        true => DecimalMark::Comma,
-        false => DecimalMark::Unknown,
+    let is_mixed = |column: usize| {
+        let cells = || sample.iter().map(|row| row.text(column));
+        cells().any(crate::number::is_ambiguous)
+            && cells().any(|cell| cell.parse::<u16>().is_ok_and(|whole| whole > 0))
+    };
+    if sample.iter().any(has_comma) {
+        DecimalMark::Comma
+    } else if (0..sample.first().map_or(0, Record::len)).any(is_mixed) {
+        DecimalMark::Doubtful
+    } else {
+        DecimalMark::Unknown
     }
 }
 

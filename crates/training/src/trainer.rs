@@ -280,7 +280,7 @@ fn sorted_classes(labels: &[String]) -> Result<(Vec<String>, Vec<usize>)> {
 
 fn one_class(class: &str) -> Error {
     Error::Data(format!(
-        "every training spectrum has the label {class:?}; a classifier needs two classes or more, so check the label column and any selection"
+        "every training spectrum has the label {class:?}; a classifier needs two classes or more, so check the label column and any selection. A label such as - or NA counts as missing, unless it is mapped"
     ))
 }
 

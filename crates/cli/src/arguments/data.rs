@@ -40,6 +40,18 @@ impl DataArguments {
         let mut read = self.spectra.options();
         read.recipe = recipe;
         let mut labels = self.labels.options()?;
+        let remembered = model.and_then(|model| model.label_rules().label.as_ref());
+        if labels
+            .label
+            .as_ref()
+            .or(labels.antibiotic.as_ref())
+            .or(remembered)
+            .is_none()
+        {
+            return Err(super::wrong_call(
+                "name the column of labels with --label, or for DRIAMS with --antibiotic",
+            ));
+        }
         labels.extra_columns.extend(columns.into_iter().cloned());
         let bar = output::progress(None, "spectra read");
         let model = model.map(|model| (model.space(), model.label_rules()));
@@ -52,11 +64,25 @@ impl DataArguments {
         Ok(dataset)
     }
 
-    /// Names the data's files before an error that is about their content.
+    /// Names the data's files before an error that is about their content. One that is about the
+    /// settings is a wrong call.
     pub fn locate(&self, error: impl Into<anyhow::Error>) -> anyhow::Error {
-        error.into().context(name_some(
+        let error = error.into();
+        if let Some(ferulic_training::Error::Settings(problem)) = error.downcast_ref() {
+            return super::wrong_call(problem);
+        }
+        error.context(name_some(
             self.paths().iter().map(|path| path.to_string_lossy()),
         ))
+    }
+}
+
+/// Warns if answers that were meant to be pooled each came from one spectrum.
+pub(crate) fn warn_if_nothing_pooled(pools: bool, answers: usize, spectra: usize) {
+    if pools && answers == spectra && spectra > 1 {
+        output::warn(
+            "replicates are to be pooled, but no two spectra share a sample; name its column with --sample, or give --no-pool",
+        );
     }
 }
 

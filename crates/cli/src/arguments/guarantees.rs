@@ -119,15 +119,15 @@ impl DecisionArguments {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Laplace")]
 pub(crate) struct LaplaceArguments {
-    /// Which weights are uncertain [default: last-layer]
+    /// Which weights are uncertain [default: the model's, or last-layer]
     #[arg(long, value_enum, ignore_case = true)]
     subset: Option<SubsetName>,
 
-    /// How much of the curvature is kept [default: diag]
+    /// How much of the curvature is kept [default: the model's, or diag]
     #[arg(long, value_enum, ignore_case = true)]
     hessian: Option<HessianName>,
 
-    /// The precision of the prior [default: the one with the best marginal likelihood]
+    /// The precision of the prior [default: the model's, or the one with the best marginal likelihood]
     #[arg(long, value_name = "X")]
     prior_precision: Option<f64>,
 }

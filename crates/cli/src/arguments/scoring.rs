@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use ferulic_pipeline::{Pipeline, ScoringOptions};
-use ferulic_uncertainty::{LaplaceSplit, Method};
+use ferulic_uncertainty::{EnsembleEstimator, LaplaceSplit, Method};
 
 use super::guarantees::SetArguments;
 use super::{refuse_unused, wrong_call};
@@ -148,6 +148,11 @@ pub(crate) struct ModelScoringArguments {
 impl ModelScoringArguments {
     pub fn options(&self, model: &Pipeline, seed: u64) -> Result<ScoringOptions> {
         let mut options = self.scoring.options(seed)?;
+        if let (Some(weights), Ok(ensemble)) =
+            (&options.weights, EnsembleEstimator::new(model.classifier()))
+        {
+            ensemble.with_weights(weights).map_err(wrong_call)?;
+        }
         options.pool = (self.pool || self.no_pool).then_some(self.pool);
         if options
             .method

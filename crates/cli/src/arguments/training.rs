@@ -157,6 +157,12 @@ impl TrainingArguments {
                     SchemeName::Cross => CalibrationScheme::Cross,
                     SchemeName::None => CalibrationScheme::None,
                 });
+        if settings.calibration.scheme == CalibrationScheme::None {
+            refuse_unused(
+                &[&self.sets.flags()[..], &self.decisions.flags()].concat(),
+                "needs sets, and this model is to have none",
+            )?;
+        }
         settings.calibration.pool |= self.pool;
         settings.conformal = self.sets.applied_to(settings.conformal)?;
         settings.decisions = self.decisions.applied_to(settings.decisions, &self.sets)?;
@@ -175,7 +181,16 @@ impl TrainingArguments {
         out: Option<&Path>,
     ) -> Result<Prepared> {
         let weight_column = settings.loss.weight_column.clone();
+        let network = settings.network.clone();
         let mut trainer = Trainer::new(settings)?;
+        if trainer
+            .base()
+            .is_some_and(|base| *base.classifier().members()[0].architecture() != network)
+        {
+            output::note(
+                "fine-tuning keeps the saved model's network; only the other settings apply",
+            );
+        }
         if let Some(out) = out.filter(|out| !output::is_device(out)) {
             let folder = out.with_added_extension("checkpoint");
             if folder.is_dir() {

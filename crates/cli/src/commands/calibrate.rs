@@ -32,6 +32,10 @@ pub(crate) struct Arguments {
     #[arg(long, help_heading = "Conformal sets")]
     pool: bool,
 
+    /// Start from the default settings, not the model's: no pooling, per-class sets or error bounds
+    #[arg(long)]
+    reset: bool,
+
     #[command(flatten)]
     data: DataArguments,
     #[command(flatten)]
@@ -77,25 +81,31 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             "needs --method conformal",
         )?;
     }
-    let (laplace, conformal) = (
-        laplace.applied_to(Default::default())?,
-        sets.applied_to(Default::default())?,
-    );
     output.check(&data.paths())?;
     let model = Pipeline::load(&arguments.model)?;
-    // Error bounds are a promise to users of the model, so they are kept unless they are changed.
-    let decisions = decisions.applied_to(model.decision_settings().cloned(), sets)?;
+    // A model's guarantees are a promise to its users, so they are kept unless they are changed.
+    let kept = (!arguments.reset).then_some(&model);
+    let laplace = laplace.applied_to(
+        kept.and_then(Pipeline::laplace_settings)
+            .copied()
+            .unwrap_or_default(),
+    )?;
+    let mut options = ConformalOptions::default();
+    options.conformal = sets.applied_to(
+        kept.and_then(Pipeline::conformal_settings)
+            .cloned()
+            .unwrap_or_default(),
+    )?;
+    options.decisions =
+        decisions.applied_to(kept.and_then(Pipeline::decision_settings).cloned(), sets)?;
+    options.pool = *pool || kept.is_some_and(Pipeline::pools);
+    options.seed = running.seed;
 
     let dataset = data.load(Some(&model), None, [])?;
     let model = running.place(model, dataset.len() as f64)?;
     let calibrated = match method {
         Calibration::Laplace => model.calibrate_laplace(&dataset, &laplace),
-        Calibration::Conformal => {
-            let mut options = ConformalOptions::default();
-            (options.conformal, options.decisions) = (conformal, decisions);
-            (options.pool, options.seed) = (*pool, running.seed);
-            model.calibrate_conformal(&dataset, &options)
-        }
+        Calibration::Conformal => model.calibrate_conformal(&dataset, &options),
         Calibration::Temperature => model.calibrate_temperature(&dataset),
     }
     .map_err(|error| data.locate(error))?;
@@ -107,9 +117,20 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             .for_each(output::warn);
     }
     if model.conformal_settings().is_some() && calibrated.conformal_settings().is_none() {
-        output::warn(
-            "the sets were calibrated at the old temperature and are gone; calibrate them on further spectra",
-        );
+        let lost = if model.decision_settings().is_some() {
+            "sets and error bounds"
+        } else {
+            "sets"
+        };
+        output::warn(format!(
+            "the {lost} were calibrated at the old temperature and are gone; calibrate them on further spectra, giving their flags again"
+        ));
+    }
+    let [own, used] = [model.label_rules(), dataset.label_rules()].map(|rules| &rules.species);
+    if !own.is_empty() && own != used {
+        output::warn(format!(
+            "the model is for {own:?}, and stays so, but these spectra are of {used:?}"
+        ));
     }
     output.save(&calibrated)?;
     Ok(Outcome::Complete)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use ferulic_pipeline::{LabelledPredictions, Pipeline, ScoringOptions};
 use ferulic_spectra::{Dataset, Recipe, Simulation, Simulator, Spectrum, SpectrumKind};
-use ferulic_tables::CsvRows;
+use ferulic_tables::{AtomicFile, CsvRows};
 use ferulic_training::{Settings, Trainer};
 use ferulic_uncertainty::{Estimator, Method};
 
@@ -18,7 +18,7 @@ use crate::report;
 use crate::tables::answers::{set_labels, write_labelled};
 
 /// The default preset, made small enough to train in seconds.
-const SETTINGS: &str = "ensemble.members = 4\ntraining.epochs = 15";
+const SETTINGS: &str = "ensemble.members = 4\ntraining.epochs = 30";
 /// Every fourth sample is kept out of training, to be tested on.
 const TESTED_EVERY: usize = 4;
 
@@ -195,7 +195,10 @@ fn keep<'a>(
         for (&mz, &intensity) in spectrum.mz().iter().zip(spectrum.intensity()) {
             points.number(mz).number(intensity).end_row();
         }
-        create(&format!("spectra/{id}.csv"))?.finish_with(points.as_bytes())?;
+        // An earlier demo's spectra may be replaced.
+        let mut file = AtomicFile::create(folder.join(format!("spectra/{id}.csv")))?;
+        std::io::Write::write_all(&mut file, points.as_bytes())?;
+        file.commit()?;
     }
     create("labels.csv")?.finish_with(sheet.as_bytes())
 }

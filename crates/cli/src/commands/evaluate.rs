@@ -8,7 +8,7 @@ use ferulic_spectra::Dataset;
 use ferulic_uncertainty::{Estimator, Method};
 
 use crate::Outcome;
-use crate::arguments::data::{DataArguments, outcome_of};
+use crate::arguments::data::{DataArguments, outcome_of, warn_if_nothing_pooled};
 use crate::arguments::running::RunningArguments;
 use crate::arguments::scoring::{ModelScoringArguments, passes_per_spectrum};
 use crate::arguments::wrong_call;
@@ -144,6 +144,8 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         Ok((predictions, metrics))
     };
     let (predictions, main) = score(options.method)?;
+    let pools = options.pool.unwrap_or(model.pools());
+    warn_if_nothing_pooled(pools, predictions.labels.len(), dataset.len());
     let methods = if scoring.scoring.compares_methods() {
         model.methods()
     } else {

@@ -10,7 +10,7 @@ use ferulic_uncertainty::{Estimator, Method, Samples};
 use ndarray::Axis;
 
 use crate::Outcome;
-use crate::arguments::data::DataArguments;
+use crate::arguments::data::{DataArguments, warn_if_nothing_pooled};
 use crate::arguments::refuse_unused;
 use crate::arguments::running::RunningArguments;
 use crate::arguments::scoring::{ModelScoringArguments, passes_per_spectrum};
@@ -141,7 +141,10 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             Ok(())
         }
     })?;
-    held.iter().try_for_each(|all| writer.write(all))?;
+    if let Some(all) = &held {
+        writer.write(all)?;
+        warn_if_nothing_pooled(true, writer.samples.len(), all.features.nrows());
+    }
 
     writer.draws.map(DrawTable::finish).transpose()?;
     writer.answers.finish()?;

@@ -107,7 +107,13 @@ impl<'a> AnswerTable<'a> {
                     Cell::Empty => self.line.empty(),
                     Cell::Text(text) => self.line.text(text),
                     Cell::Number(number) => self.line.number(number),
-                    Cell::Labels(labels) => self.line.text(&labels.join("|")),
+                    Cell::Labels(labels) => {
+                        let escaped: Vec<_> = labels
+                            .iter()
+                            .map(|label| label.replace('|', "\\|"))
+                            .collect();
+                        self.line.text(&escaped.join("|"))
+                    }
                 };
             }
             self.line.end_row();

@@ -150,7 +150,10 @@ fn select(
         })?;
         let known = distinct(cells);
         let is_unknown = |value: &&str| {
-            !value.starts_with(|c: char| c.is_ascii_digit())
+            // A number or a period need not be any cell's very text.
+            let is_period = value.chars().all(|c| c.is_ascii_digit() || c == '-');
+            !is_period
+                && value.parse::<f64>().is_err()
                 && !known.iter().any(|cell| is_value(cell, value))
         };
         let hint = filter.values().into_iter().find(is_unknown).map(|value| {

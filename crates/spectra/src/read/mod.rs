@@ -13,6 +13,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use batch::{Batch, Identity, Row, Status};
+pub use files::is_spectrum_file;
 pub use options::ReadOptions;
 pub(crate) use options::Selection;
 pub use shard::Shard;

@@ -141,17 +141,32 @@ impl Settings {
         Self::from_table(table)
     }
 
-    /// The settings that trained `model`; for an imported one, the preset of its kind.
+    /// The settings that trained `model`, with those of any later calibration; for an imported one,
+    /// the preset of its kind.
     pub fn of_model(model: &Pipeline) -> Result<Self> {
         let members = model.classifier().members();
-        let stored = &model.provenance().settings;
-        if !stored.is_null() {
-            return serde_json::from_value(stored.clone())
-                .map_err(|error| Error::Settings(format!("the model's settings: {error}")));
+        let mut settings = match &model.provenance().settings {
+            serde_json::Value::Null => {
+                let mut settings = Self::resolve(members[0].architecture().kind())?;
+                settings.network = members[0].architecture().clone();
+                settings.ensemble.members = members.len();
+                settings
+            }
+            stored => serde_json::from_value(stored.clone())
+                .map_err(|error| Error::Settings(format!("the model's settings: {error}")))?,
+        };
+        settings.laplace = model
+            .laplace_settings()
+            .copied()
+            .unwrap_or(settings.laplace);
+        if let Some(conformal) = model.conformal_settings() {
+            settings.conformal = conformal.clone();
+            settings.decisions = model.decision_settings().cloned();
+            settings.calibration.pool = model.pools();
+            if settings.calibration.scheme == CalibrationScheme::None {
+                settings.calibration.scheme = CalibrationScheme::Auto;
+            }
         }
-        let mut settings = Self::resolve(members[0].architecture().kind())?;
-        settings.network = members[0].architecture().clone();
-        settings.ensemble.members = members.len();
         Ok(settings)
     }
 

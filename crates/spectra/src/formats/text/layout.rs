@@ -8,7 +8,11 @@ const PREAMBLE_LINES: usize = 1000;
 /// A peak list may describe each peak in this many columns; more make a wide table.
 const MOST_COLUMNS: usize = 32;
 /// Headers that mark rows as samples, not points.
-const SHEET_NAMES: [&str; 12] = [
+const SHEET_NAMES: [&str; 16] = [
+    "spot",
+    "well",
+    "scan",
+    "replicate",
     "id",
     "sample",
     "sampleid",
@@ -37,6 +41,7 @@ pub(super) struct Layout {
     pub binned: bool,
     /// A further column names each row's sample, so the file may hold many spectra.
     pub names_samples: bool,
+    pub has_more_intensities: bool,
 }
 
 impl Layout {
@@ -64,7 +69,9 @@ impl Layout {
                 promised |=
                     matches!(&names.collect::<Vec<_>>()[..], [a, b] if is_mz(a) && is_intensity(b));
             }
-            header = line;
+            if !lies_under_headings(line, header) {
+                header = line;
+            }
         }
         Err(match in_table || parted > 1 && !promised {
             true => Refusal::Table,
@@ -112,8 +119,13 @@ impl Layout {
         let named = (names.iter().position(|name| is_mz(name)))
             .zip(names.iter().position(|name| is_intensity(name)));
         let binned = names.first().is_some_and(|name| name == "binindex");
+        // A row may lack its last cells.
+        let is_padded = separator != b' '
+            && named.is_some_and(|(mz, intensity)| {
+                (mz.max(intensity) + 1..names.len()).contains(&cells.len())
+            });
         let (mz, intensity) = match named {
-            Some(pair) if names.len() == cells.len() => pair,
+            Some(pair) if names.len() == cells.len() || is_padded => pair,
             // Names with spaces in them cannot be counted in a file parted by spaces.
             Some((0, 1)) if separator == b' ' => (0, 1),
             Some(_) if separator == b',' && names.len() == 2 => {
@@ -127,6 +139,13 @@ impl Layout {
                 return Err(Refusal::Table);
             }
             _ if cells.len() == 2 => (0, 1),
+            None if names.first().is_some_and(|name| name == "mz")
+                && names.len() == cells.len() =>
+            {
+                return Err(Refusal::Damaged(
+                    "it has a column of m/z, and none headed intensity or height; rename the one to use".into(),
+                ));
+            }
             _ if numbers == cells.len() || names.len() == cells.len() && numbers > 2 => {
                 return Err(Refusal::Table);
             }
@@ -135,13 +154,34 @@ impl Layout {
         Ok((numeric[mz] && numeric[intensity]).then_some(Self {
             start,
             separator,
-            columns: cells.len(),
+            columns: if is_padded { names.len() } else { cells.len() },
             mz,
             intensity,
             binned,
+            has_more_intensities: names
+                .iter()
+                .filter(|name| name.starts_with("intens"))
+                .count()
+                > 1,
             names_samples: names_samples && cells.len() > 2,
         }))
     }
+}
+
+/// Whether `line`, which is no row of points, belongs to the columns of `header`: their units, say.
+fn lies_under_headings(line: &str, header: &str) -> bool {
+    let separator = separator_of(header);
+    let names = |line| -> Vec<String> {
+        fields(line, separator)
+            .take(MOST_COLUMNS)
+            .map(key)
+            .collect()
+    };
+    let heads_points = |names: &[String]| {
+        names.iter().any(|name| is_mz(name)) && names.iter().any(|name| is_intensity(name))
+    };
+    let (above, own) = (names(header), names(line));
+    above.len() > 2 && own.len() <= above.len() && heads_points(&above) && !heads_points(&own)
 }
 
 /// Such as `Sample: 12`, which would pass for a header of two names.

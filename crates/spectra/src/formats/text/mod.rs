@@ -31,6 +31,11 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Text, Refusal> {
             excerpt(line)
         ));
     }
+    if layout.has_more_intensities {
+        points
+            .warnings
+            .push("only the first of its columns of intensity was read".into());
+    }
     if layout.binned {
         return Ok(Text::Bins(bins(&points)?));
     }
@@ -58,6 +63,13 @@ fn read_rows(text: &str, layout: &Layout) -> Result<Points, String> {
     let has = |mark| memchr::memchr(mark, body).is_some();
     // One mark for the whole file: `1,234` among decimal points is refused, not taken for 1.234.
     let mark = if has(b'.') || !has(b',') { b'.' } else { b',' };
+    if let Some(cell) = doubtful_mark(&text[layout.start..], layout, mark) {
+        return Err(format!(
+            "{} may have a decimal mark or a thousands separator, and no other number shows which; \
+             save the file without thousands separators and with decimal points",
+            excerpt(cell)
+        ));
+    }
     let plain = (layout.columns, layout.mz) == (2, 0) && mark != layout.separator;
     let lines = memchr::memchr_iter(b'\n', body).count().min(limits::POINTS) + 1;
     let (mut mz, mut intensity) = (Vec::with_capacity(lines), Vec::with_capacity(lines));
@@ -87,6 +99,34 @@ fn read_rows(text: &str, layout: &Layout) -> Result<Points, String> {
         at = next;
     }
     Ok(Points::new(mz, intensity))
+}
+
+/// A cell such as `3,689`, if every cell with `mark` is like it. Points are in doubt only between
+/// semicolons, and beside whole numbers: a file of three decimals has none.
+fn doubtful_mark<'a>(body: &'a str, layout: &Layout, mark: u8) -> Option<&'a str> {
+    if mark == b'.' && layout.separator != b';' {
+        return None;
+    }
+    let (mut doubtful, mut has_whole_height) = (None, false);
+    for line in body
+        .split(['\n', '\r'])
+        .filter(|line| !layout::is_comment(line))
+    {
+        for (column, cell) in layout::fields(line, layout.separator).enumerate() {
+            match cell.split_once(char::from(mark)) {
+                Some((whole, rest))
+                    if whole.len() < 4 && !whole.starts_with('0') && rest.len() == 3 =>
+                {
+                    doubtful = doubtful.or([layout.mz, layout.intensity]
+                        .contains(&column)
+                        .then_some(cell));
+                }
+                Some(_) => return None,
+                None => has_whole_height |= column == layout.intensity && cell != "0",
+            }
+        }
+    }
+    doubtful.filter(|_| mark == b',' || has_whole_height)
 }
 
 /// The usual row (number, separator, number, end of line) and the start of the next.
@@ -125,6 +165,10 @@ fn any_row(line: &str, layout: &Layout, mark: u8) -> Result<Option<(f64, f64)>, 
     let value = |cell: &str| match number::parse(cell, mark) {
         Some(value) => Ok(value),
         None if cell == "NA" => Ok(f64::NAN),
+        None if !cell.contains(|c: char| c.is_ascii_digit()) => Err(format!(
+            "{} is not a number; remove that line",
+            excerpt(cell)
+        )),
         None => Err(format!(
             "{} is not a number; use one decimal mark throughout, and no thousands separators",
             excerpt(cell)
@@ -188,6 +232,8 @@ mod tests {
             "\"\",\"mass\",\"intensity\"\n\"1\",2000.5,3\n\"2\",2001.25,40.5\n",
             "\"mass\" \"intensity\"\n\"1\" 2000.5 3\n\"2\" 2001.25 40.5\n",
             "m/z\ttime\tIntens.\tRel. Intens.\n2000.5\t9\t3\t0.1\n2001.25\t9\t40.5\t1\n",
+            "mz,intensity,snr\nDa,a.u.,-\n2000.5,3,7\n2001.25,40.5,8\n",
+            "mz,intensity,snr\n2000.5,3,\n2001.25,40.5,8\n",
             "# mass intensity snr\n2000.5 3 7\n2001.25 40.5 8\n",
         ] {
             assert_eq!(parse(text.as_bytes()), expected, "{text:?}");
@@ -209,6 +255,15 @@ mod tests {
         }
         assert!(damage("mz,intensity\n2000,5,3\n").contains("decimal marks"));
         assert!(damage("id,mz,intensity\na,2,1\na,3,1\nb,2,1\n").contains("several spectra"));
+        assert!(damage("spot,mz,intensity\n0,2,1\n0,3,1\n1,2,1\n").contains("several spectra"));
+        assert!(damage("mz,area,snr\n2000.5,3,7\n").contains("intensity"));
+        for text in ["2500\t3,689\n2795\t423\n", "2500;3.689\n2795;423\n"] {
+            assert!(damage(text).contains("thousands separator"));
+        }
+        for text in ["2500;3.689\n2795;4.230\n", "2500;3,689\n2795;4,23\n"] {
+            let expected = Points::new(vec![2500.0, 2795.0], vec![3.689, 4.23]);
+            assert_eq!(parse(text.as_bytes()), Ok(Text::Points(expected)));
+        }
     }
 
     #[test]

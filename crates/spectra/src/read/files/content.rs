@@ -73,3 +73,16 @@ pub(super) fn sniff(reader: &mut dyn Read) -> io::Result<(Sniffed, Vec<u8>)> {
 pub(in crate::read) fn sniff_file(path: &Path) -> io::Result<Sniffed> {
     Ok(sniff(&mut expanded(File::open(path)?)?)?.0)
 }
+
+/// Whether `path` is a file of one instrument's spectrum, which nothing that Ferulic writes is.
+pub fn is_spectrum_file(path: &Path) -> bool {
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let is_named = ["fid", "acqu", "acqus"].contains(&name.as_str())
+        || name.contains(".mzml")
+        || name.contains(".mzxml");
+    path.is_file() && (is_named || sniff_file(path).is_ok_and(|found| found == Sniffed::Spectrum))
+}

@@ -19,6 +19,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 
 use catalogue::{Catalogue, Format};
+pub use content::is_spectrum_file;
 pub(super) use content::{Sniffed, sniff_file};
 use featurise::{Featuriser, FirstFiles};
 use ferulic_tables::name_some;

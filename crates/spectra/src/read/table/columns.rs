@@ -51,7 +51,10 @@ impl Columns {
 
         let (space, features) = match space {
             Some(space) => (space.clone(), fit(header, &free, numeric, space, shared)?),
-            None => (learn(header, &numeric)?, numeric),
+            None => {
+                shared.notes.extend(odd_ones_out(header, &numeric));
+                (learn(header, &numeric)?, numeric)
+            }
         };
         let mut is_feature = vec![false; header.width()];
         features
@@ -144,6 +147,26 @@ fn numeric_columns(header: &Header, preview: &[&Record], free: &[usize]) -> Vec<
         false => !series && !holds_text(preview, column) && !is_empty(column),
     };
     free.iter().copied().filter(is_feature).collect()
+}
+
+/// A note of features such as `MIC_24h` among `bin0`, `bin1` and so on, which may give the label away.
+fn odd_ones_out(header: &Header, features: &[usize]) -> Option<String> {
+    let stem = |name: &str| -> String {
+        name.chars()
+            .filter(|c| c.is_alphabetic())
+            .flat_map(char::to_lowercase)
+            .collect()
+    };
+    let names = names(header, features);
+    let usual = stem(names.get(names.len() / 2)?);
+    let odd: Vec<_> = names.iter().filter(|name| stem(name) != usual).collect();
+    (!odd.is_empty() && 3 * odd.len() <= names.len()).then(|| {
+        format!(
+            "{}: used as features, though named unlike the others: {}; remove any that is not of the spectrum",
+            header.path().display(),
+            name_some(odd)
+        )
+    })
 }
 
 fn is_numbered(name: &str) -> bool {

@@ -197,3 +197,29 @@ fn a_bad_array_is_named_with_its_place() {
         .unwrap_err();
     assert_says(error, &["3 features, but 2", "transpose"]);
 }
+
+#[test]
+fn doubtful_thousands_a_stray_feature_and_a_total_are_never_silent() {
+    assert_says(
+        read("id;b0;b1;b2\na;974;1;2\nb;1.011;3;4\n").unwrap_err(),
+        &["line 3", "thousands"],
+    );
+    assert_eq!(
+        read("id;b0;b1;b2\na;9.740;1;2\nb;1.011;3;4\n")
+            .unwrap()
+            .features[1][0],
+        1.011
+    );
+    let all = read("id,MIC_24h,b0,b1,b2\na,8,1,2,3\nTotal,8,1,2,3\n").unwrap();
+    assert_says(
+        all.reader.notes().concat(),
+        &["unlike the others", "MIC_24h"],
+    );
+    assert_eq!(
+        all.rows
+            .iter()
+            .map(|row| row.warnings.len())
+            .collect::<Vec<_>>(),
+        [0, 1]
+    );
+}
