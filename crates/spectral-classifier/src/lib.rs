@@ -33,6 +33,6 @@ pub mod internal {
     pub use crate::optimiser::{AdamW, Step, gradient_length};
     pub use crate::pass::{Pass, Tap, TapKind};
     pub use crate::seed::{Stream, derive_seed, generator};
-    pub use crate::transform::{Pointwise, Transform, append_row};
+    pub use crate::transform::{Pointwise, Transform, append_row, rows_of};
     pub use crate::weights::{Weights, read_matrix, read_values, upload};
 }

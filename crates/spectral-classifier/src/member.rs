@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::networks::Network;
 use crate::pass::Pass;
-use crate::transform::Transform;
+use crate::transform::{Transform, rows_of};
 use crate::weights::{read_matrix, upload};
 use crate::{Architecture, Device, Error, Result};
 
@@ -160,7 +160,7 @@ impl Member {
     pub fn logits_of(&self, features: ArrayView2<f32>, rows: &[usize]) -> Result<Array2<f64>> {
         let mut logits = Array2::zeros((0, self.class_count()));
         for rows in rows.chunks(self.batch_size()) {
-            let batch = self.logits(features.select(Axis(0), rows).view())?;
+            let batch = self.logits(rows_of(features, rows).view())?;
             logits
                 .append(Axis(0), batch.view())
                 .map_err(|error| Error::Device(error.to_string()))?;

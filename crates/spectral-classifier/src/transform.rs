@@ -1,7 +1,7 @@
 //! The scaling of features before a network sees them, fitted on training rows only.
 
 use ferulic_kernels::unit_roots;
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2, CowArray, Ix2, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -273,6 +273,21 @@ impl ClassMoments {
     }
 }
 
+/// Chosen rows, which are copied only if they do not follow one another.
+pub fn rows_of<'a>(features: ArrayView2<'a, f32>, rows: &[usize]) -> CowArray<'a, f32, Ix2> {
+    if let [first, .., last] = *rows
+        && rows.windows(2).all(|pair| pair[0] + 1 == pair[1])
+    {
+        return features.slice_move(s![first..=last, ..]).into();
+    }
+    let mut values = Vec::with_capacity(rows.len() * features.ncols());
+    rows.iter()
+        .for_each(|&row| append_row(&mut values, features.row(row)));
+    Array2::from_shape_vec((rows.len(), features.ncols()), values)
+        .expect("each row is whole")
+        .into()
+}
+
 /// Appends a row of any memory layout; a contiguous one is copied whole.
 pub fn append_row(values: &mut Vec<f32>, row: ArrayView1<f32>) {
     match row.as_slice() {
@@ -309,6 +324,16 @@ mod tests {
             &[7.0, 1.1],
         );
         assert_eq!(values, [2.0, 1.0]);
+    }
+
+    #[test]
+    fn chosen_rows_equal_a_plain_selection() {
+        let features = Array2::from_shape_fn((4, 4), |(row, bin)| (4 * row + bin) as f32);
+        for view in [features.view(), features.t()] {
+            for rows in [&[][..], &[2], &[1, 2, 3], &[0, 2, 1, 3], &[1, 1]] {
+                assert_eq!(rows_of(view, rows), view.select(ndarray::Axis(0), rows));
+            }
+        }
     }
 
     #[test]

@@ -16,9 +16,6 @@ use crate::{
     Row, Status,
 };
 
-/// Features grow by this share at a time, so that little more than their own size is ever claimed.
-const GROWTH: usize = 16;
-
 impl Dataset {
     /// Reads `paths` and labels them, from a sheet, a DRIAMS site's sheets or a table's own columns.
     /// Files that would be left out are not parsed.
@@ -103,6 +100,24 @@ struct Loading {
 }
 
 impl Loading {
+    /// Claims room for all the features at once, since growing copies them and so doubles their
+    /// memory. Room that is never written costs none; if it is refused, they grow as they come.
+    fn make_room(&mut self, reader: &Reader, paths: &[PathBuf]) {
+        // A number in a table of text takes at least a digit and a separator.
+        let in_text = || {
+            paths
+                .iter()
+                .flat_map(|path| path.metadata())
+                .map(|file| file.len() / 2)
+                .sum()
+        };
+        let width = reader.space().width() as u64;
+        let most = reader
+            .expected_rows()
+            .map_or_else(in_text, |rows| rows.saturating_mul(width));
+        let _ = self.values.try_reserve_exact(most as usize);
+    }
+
     /// Keeps the spectra that `register` labels.
     fn join(
         &mut self,
@@ -132,6 +147,7 @@ impl Loading {
             .map_or(Ok(None), |name| text_column(&reader, name))?;
         register.prepare(reader.has_ids() || id_column.is_some())?;
 
+        self.make_room(&reader, &sources.paths);
         let mut position = 0;
         let count = for_each_row(&mut reader, progress, |mut row, features| {
             if let Some(column) = id_column {
@@ -186,6 +202,7 @@ impl Loading {
             .map(|name| require_text_column(&reader, name, &sources.paths[0]));
         let places: Vec<usize> = places.collect::<Result<_>>()?;
         let mut rows = Vec::new();
+        self.make_room(&reader, &sources.paths);
         for_each_row(&mut reader, progress, |mut row, features| {
             let text = std::mem::take(&mut row.text);
             columns.add_row(
@@ -277,7 +294,6 @@ impl Loading {
             )));
         }
         let (samples, groups) = samples_and_groups(&self.kept, columns, options, &mut self.notes);
-        self.values.shrink_to_fit();
         let labels = self.kept.iter().map(|one| one.label.clone()).collect();
         let mut data = Dataset::assemble(matrix(self.values, space.width()), space, labels);
         for name in columns.names() {
@@ -333,12 +349,12 @@ fn for_each_row(
 }
 
 fn append(values: &mut Vec<f32>, features: &[f32]) -> Result<()> {
-    if values.capacity() - values.len() < features.len() {
-        values.try_reserve_exact(features.len().max(values.len() / GROWTH)).map_err(|_| {
-            let held = size_of_val(values.as_slice()) >> 20;
-            Error::Invalid(format!("memory ran out at {held} MiB of features; select fewer spectra, or use wider bins"))
-        })?;
-    }
+    values.try_reserve(features.len()).map_err(|_| {
+        let held = size_of_val(values.as_slice()) >> 20;
+        Error::Invalid(format!(
+            "memory ran out at {held} MiB of features; select fewer spectra, or use wider bins"
+        ))
+    })?;
     values.extend_from_slice(features);
     Ok(())
 }

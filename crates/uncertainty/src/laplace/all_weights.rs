@@ -7,7 +7,7 @@ use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use ferulic_classifier::internal::{Pass, Tap, TapKind, read_matrix, upload};
 use ferulic_classifier::{Architecture, Member};
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
 
 use super::Hessian;
 use super::curvature::{Block, Factor, accumulate, check_size};
@@ -168,11 +168,11 @@ struct Sums {
 }
 
 /// The curvature of all layers over `spectra` rows. Each batch's logits are handed to `observe`.
-pub(super) fn fit(
+pub(super) fn fit<'a>(
     member: &Member,
     hessian: Hessian,
     spectra: usize,
-    batches: impl Iterator<Item = Array2<f32>>,
+    batches: impl Iterator<Item = CowArray<'a, f32, Ix2>>,
     mut observe: impl FnMut(Array2<f64>),
 ) -> Result<Vec<Block>> {
     let layout = blank_sites(member)?;

@@ -3,7 +3,7 @@
 use burn::tensor::{Tensor, activation};
 use ferulic_classifier::Member;
 use ferulic_classifier::internal::{Pass, read_matrix};
-use ndarray::{Array2, Array3, ArrayView2, Axis, concatenate, s};
+use ndarray::{Array2, Array3, ArrayView2, Axis, CowArray, Ix2, concatenate, s};
 
 use super::Hessian;
 use super::curvature::{Block, Factor, accumulate, check_size};
@@ -29,10 +29,10 @@ pub(super) fn squared_norm(member: &Member) -> Result<f64> {
 }
 
 /// The head's curvature summed over `batches`. Each batch's logits are handed to `observe`.
-pub(super) fn fit(
+pub(super) fn fit<'a>(
     member: &Member,
     hessian: Hessian,
-    batches: impl Iterator<Item = Array2<f32>>,
+    batches: impl Iterator<Item = CowArray<'a, f32, Ix2>>,
     mut observe: impl FnMut(Array2<f64>),
 ) -> Result<Vec<Block>> {
     let [inputs, classes] = member.network().head_parameters().0.dims();

@@ -1,8 +1,9 @@
 //! One network's Gaussian posterior: its curvature and its prior precision.
 
 use ferulic_classifier::Member;
+use ferulic_classifier::internal::rows_of;
 use ferulic_statistics::minimise;
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2};
 
 use super::curvature::Block;
 use super::{Hessian, LaplaceSettings, Subset, all_weights, last_layer};
@@ -32,7 +33,7 @@ impl Posterior {
         labels: &[usize],
         rows: &[usize],
     ) -> Result<Self> {
-        let batches = |size| rows.chunks(size).map(|rows| features.select(Axis(0), rows));
+        let batches = |size| rows.chunks(size).map(|rows| rows_of(features, rows));
         let mut true_classes = rows.iter().map(|&row| labels[row]);
         let mut log_likelihood = 0.0;
         let observe = |logits: Array2<f64>| {
