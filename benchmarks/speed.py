@@ -49,7 +49,7 @@ print(maldideepkit.MaldiMLPClassifier.load(sys.argv[1]).predict_proba(numpy.load
 
 @dataclass(frozen=True)
 class Job:
-    """Sized so that the peer takes a few seconds on two cores."""
+    """Sized so that the peer takes seconds on two cores."""
 
     network: str
     task: str
@@ -73,7 +73,7 @@ JOBS = [
     Job("cnn", "mc", 32, target=10),
     Job("resnet", "train", 27, target=2),
     Job("resnet", "infer", 32, target=2),
-    Job("resnet", "mc", 3, target=30),
+    Job("resnet", "mc", 8, target=30),
     Job("transformer", "train", 18, target=1),
     Job("transformer", "infer", 32, target=1),
     Job("transformer", "mc", 2, target=1),

@@ -117,7 +117,7 @@ fn product(left: Matrix, right: Matrix, bias: Option<&[f32]>) -> Vec<f32> {
     };
 
     // Tasks that share out the rows each pack all of `right`, which few rows do not repay.
-    let is_wide = rows <= columns && columns >= PANEL * threads && left.columns > DEPTH;
+    let is_wide = 2 * rows <= columns && columns >= PANEL * threads && left.columns > DEPTH;
     if threads > 1 && columns > PANEL && (is_wide || rows < 64 * threads) {
         // More strips than threads let a thread that was busy elsewhere still take its share.
         let strips = if rows < 128 { threads } else { 2 * threads };
