@@ -11,6 +11,7 @@ use crate::support::*;
 fn plain(training: &str, rest: &str, data: &Dataset) -> Pipeline {
     let toml = format!(
         "network = {{ kind = 'mlp', hidden = [16], dropout = 0, batch_norm = false, gate = false }}
+         input.transform = 'standardise'
          calibration = {{ scheme = 'none', temperature = false, novelty = false }}
          {rest}
          [training]

@@ -243,7 +243,10 @@ pub(super) fn is_blank(line: &str) -> bool {
 
 pub(super) fn is_comment(line: &str) -> bool {
     let line = line.trim_start();
-    line.starts_with(['#', '%']) || line.starts_with("//")
+    // A spreadsheet's error stands where a number should, and must not hide its row.
+    let errors = ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"];
+    (line.starts_with(['#', '%']) || line.starts_with("//"))
+        && !errors.iter().any(|error| line.starts_with(error))
 }
 
 pub(super) fn long_line() -> String {

@@ -247,7 +247,14 @@ mod tests {
 
     #[test]
     fn a_bad_row_is_named_by_its_line() {
-        for row in ["2002.5", "2002.5 x", "2002.5 1,234", "2 002.5 7", "\0\0"] {
+        for row in [
+            "2002.5",
+            "#N/A 7",
+            "2002.5 x",
+            "2002.5 1,234",
+            "2 002.5 7",
+            "\0\0",
+        ] {
             let reason = damage(&format!(
                 "mass intensity\r\n2000.5 3\r\n{row}\r\n2003.5 1\r\n"
             ));
