@@ -45,7 +45,8 @@ impl Output {
 
     /// Refuses a spectrum, and a path that is one of `taken`: the command's inputs and other outputs.
     pub fn file(path: &Path, taken: &[&Path]) -> Result<Self> {
-        let is_it = |other: &Path| resolved(other) == resolved(path);
+        let destination = resolved(path);
+        let is_it = |other: &Path| resolved(other) == destination;
         let holds_its_ids =
             |other: &Path| other.exists() && has_extension(other, "npy") && is_it(&ids_path(other));
         let problem = if taken
@@ -128,7 +129,7 @@ fn resolved(path: &Path) -> PathBuf {
         .unwrap_or_else(|| path.into())
 }
 
-fn has_extension(path: &Path, extension: &str) -> bool {
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension()
         .is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }

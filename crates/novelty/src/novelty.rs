@@ -45,15 +45,16 @@ impl Novelty {
         let budget = Budget::new(features.ncols(), classes.len());
         let folding = Folding::new(features.ncols(), budget.columns, random);
         let samples = sampling.references(None, budget.class_rows);
-        let known = samples
+        let mut known: BTreeSet<usize> = samples
             .iter()
-            .flat_map(|sample| sample.rows.iter().copied());
-        let known = known.chain(
+            .flat_map(|sample| sample.rows.iter().copied())
+            .collect();
+        known.extend(
             (0..FOLDS)
                 .flat_map(|fold| sampling.held_out(fold))
                 .map(|held| held.row),
         );
-        let folding = folding.bounded_by(features, &known.collect::<Vec<_>>());
+        let folding = folding.bounded_by(features, &Vec::from_iter(known));
         let fit = |samples: &[_]| Reference::fit(features, &folding, samples, budget.directions);
         let reference = fit(&samples);
 

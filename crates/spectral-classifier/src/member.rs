@@ -48,7 +48,8 @@ impl Member {
         self.network.head_parameters().1.dims()[0]
     }
 
-    pub(crate) fn to_device(&self, device: &Device) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn to_device(&self, device: &Device) -> Result<Self> {
         let shape = [self.width(), self.class_count()];
         let network =
             Network::from_weights(&self.architecture, shape, self.network.weights()?, device)?;

@@ -63,7 +63,7 @@ impl Trainer {
                         "{name} is not a part of this model; train every member with the same data, settings, seed and release as the merge"
                     ))
                 })?;
-                let member = part.classifier().to_device(assembly.task.device)?.members()[0].clone();
+                let member = part.classifier().members()[0].to_device(assembly.task.device)?;
                 if fitted[index].replace((member, history.clone())).is_some() {
                     return Err(Error::Data(format!(
                         "member {} is given twice, the second time as {name}",
@@ -101,13 +101,11 @@ impl Trainer {
 impl Assembly<'_> {
     /// Trains the plan's member `index`. In fine-tuning, members start from the base's in turn.
     pub fn fit_member(&self, index: usize, reporter: Reporter) -> Result<(Member, MemberHistory)> {
-        let base = self
-            .base
-            .map(|base| base.classifier().to_device(self.task.device));
-        let base = base.transpose()?;
-        let start = base
-            .as_ref()
-            .map(|base| &base.members()[index % base.members().len()]);
+        let start = self.base.map(|base| {
+            let members = base.classifier().members();
+            members[index % members.len()].to_device(self.task.device)
+        });
+        let start = start.transpose()?;
         let rows = &self.plan.members[index];
         // The folds of a cross-validation differ only in their rows.
         let identity = || {
@@ -121,7 +119,7 @@ impl Assembly<'_> {
         let slot = self
             .checkpoints
             .map(|checkpoints| checkpoints.slot(&identity));
-        fit_member(self.task, rows, start, slot, reporter)
+        fit_member(self.task, rows, start.as_ref(), slot, reporter)
     }
 
     /// A hash of all that decides how members are trained.

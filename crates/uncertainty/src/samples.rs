@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, s};
+use ferulic_classifier::internal::rows_of;
+use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 
 use crate::error::{Result, require};
 
@@ -117,10 +118,7 @@ impl Samples {
     fn batch<'a>(&'a self, features: ArrayView2<'a, f32>, range: Range<usize>) -> Batch<'a> {
         let bounds = &self.bounds[range.start..=range.end];
         let rows = &self.rows[bounds[0]..bounds[range.len()]];
-        let features = match self.has_replicates() {
-            true => features.select(Axis(0), rows).into(),
-            false => features.slice_move(s![range.clone(), ..]).into(),
-        };
+        let features = rows_of(features, rows);
         let samples = Samples {
             rows: (0..rows.len()).collect(),
             bounds: bounds.iter().map(|bound| bound - bounds[0]).collect(),

@@ -39,10 +39,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         shard,
         output: destination,
     } = arguments;
-    let is_array = |path: &&Path| {
-        path.extension()
-            .is_some_and(|end| end.eq_ignore_ascii_case("npy"))
-    };
+    let is_array = |path: &&Path| output::has_extension(path, "npy");
     let array = destination.out.as_deref().filter(is_array);
     if array.is_some() && destination.json {
         return Err(Usage("--json cannot be written to a .npy file; leave one out".into()).into());

@@ -9,7 +9,7 @@ use ferulic_pipeline::Pipeline;
 use super::inspect_spectra;
 use crate::Outcome;
 use crate::arguments::spectra::{RecipeArguments, SpectraArguments};
-use crate::output::OutputArguments;
+use crate::output::{OutputArguments, has_extension};
 
 /// Describe a model and its guarantee, or say what would be read from spectra and why
 #[derive(clap::Args)]
@@ -66,7 +66,5 @@ fn is_model(path: &Path) -> bool {
             .is_ok()
             && start.ends_with(b"\0\0{\"")
     };
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("ferulic"))
-        || (path.is_file() && has_header())
+    has_extension(path, "ferulic") || (path.is_file() && has_header())
 }
