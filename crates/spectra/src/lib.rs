@@ -25,6 +25,7 @@ mod read;
 mod simulator;
 mod space;
 mod spectrum;
+mod warning;
 
 pub use dataset::Dataset;
 pub use error::{Error, Result};
@@ -36,6 +37,7 @@ pub use read::{Batch, Finding, Identity, ReadOptions, Reader, Row, Shard, Status
 pub use simulator::{Simulation, Simulator};
 pub use space::FeatureSpace;
 pub use spectrum::{Spectrum, SpectrumError, SpectrumKind};
+pub use warning::Warning;
 
 // Shared with Ferulic's other crates, and no part of the stable API.
 #[doc(hidden)]

@@ -1,13 +1,13 @@
 //! The numbers in a file, before they are known to be a sound spectrum.
 
-use crate::Spectrum;
+use crate::{Spectrum, Warning};
 
 /// Pairs of m/z and intensity as a file lists them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Points {
     pub mz: Vec<f64>,
     pub intensity: Vec<f64>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Points {
@@ -20,7 +20,7 @@ impl Points {
     }
 
     /// The spectrum and the warnings. A few NaN rows, as some DRIAMS files have, are left out.
-    pub fn into_spectrum(mut self) -> Result<(Spectrum, Vec<String>), String> {
+    pub fn into_spectrum(mut self) -> Result<(Spectrum, Vec<Warning>), String> {
         self.drop_missing()?;
         let spectrum = Spectrum::new(self.mz, self.intensity).map_err(|error| error.to_string())?;
         Ok((spectrum, self.warnings))
@@ -44,12 +44,17 @@ impl Points {
             return Ok(());
         }
         let first = self.pairs().take_while(sound).count() + 1;
-        let fault = format!("{missing} of {all} points are NaN or infinite, first point {first}");
         if missing * 100 > all {
-            return Err(format!("{fault}; export the spectrum again"));
+            return Err(format!(
+                "{missing} of {all} points are NaN or infinite, first point {first}; export the spectrum again"
+            ));
         }
         (self.mz, self.intensity) = self.pairs().filter(sound).unzip();
-        self.warnings.push(format!("{fault}; they were left out"));
+        self.warnings.push(Warning::MissingPoints {
+            missing,
+            all,
+            first,
+        });
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use ndarray::Array2;
 
-use crate::Prepared;
+use crate::{Prepared, Warning};
 
 /// Which spectrum a row is, and where it came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub struct Identity {
     pub id: String,
     /// The isolate, where it is known: from a Biotyper export, the laboratory's number.
     pub sample: Option<String>,
+    /// Its spot on the plate, such as `D5`, where the instrument's files give it.
+    pub position: Option<String>,
     /// Other names by which a sheet may know it: its file name with and without the extension, its
     /// Bruker sample folder, every spelling of its laboratory number. Replicates share some.
     pub aliases: Vec<String>,
@@ -75,7 +77,7 @@ pub struct Row {
     /// A table's other cells, in the order of [`Reader::text_columns`](crate::Reader::text_columns).
     pub text: Vec<String>,
     /// Doubts that did not stop it being used.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// The spectrum before alignment, where [`Selection`](super::Selection) asks for it.
     pub(crate) prepared: Option<Prepared>,
 }
@@ -95,7 +97,9 @@ impl Row {
     pub fn messages(&self) -> impl Iterator<Item = String> {
         let status = (!self.status.is_ok()).then(|| self.status.to_string());
         let Identity { id, source, .. } = &self.identity;
-        let lines = status.into_iter().chain(self.warnings.iter().cloned());
+        let lines = status
+            .into_iter()
+            .chain(self.warnings.iter().map(Warning::to_string));
         lines.map(move |line| format!("{} (id {id}): {line}", source.display()))
     }
 }

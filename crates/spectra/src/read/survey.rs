@@ -91,7 +91,7 @@ pub fn survey(paths: &[PathBuf], options: &ReadOptions) -> Result<Survey> {
                 .extend((!row.status.is_ok()).then(|| finding(row.status.to_string())));
             survey
                 .warnings
-                .extend(row.warnings.into_iter().map(finding));
+                .extend(row.warnings.iter().map(|doubt| finding(doubt.to_string())));
             samples.extend(identity.sample);
             if survey.first_ids.len() < EXAMPLE_IDS {
                 survey.first_ids.push(identity.id);

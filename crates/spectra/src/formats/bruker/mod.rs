@@ -7,7 +7,7 @@ use calibration::Calibration;
 use parameters::Parameters;
 
 use super::Points;
-use crate::limits;
+use crate::{Warning, limits};
 
 /// The most bytes of a `fid` that can matter.
 pub(crate) const FID_BYTES: u64 = 4 * limits::POINTS as u64;
@@ -66,9 +66,9 @@ impl Acquisition {
     pub fn read(&self, fid: &[u8]) -> Result<Points, String> {
         let (words, _) = fid.as_chunks();
         let count = words.len().min(self.points);
-        let shortfall = (count < self.points).then(|| {
-            let declared = self.points;
-            format!("fid holds {count} of the {declared} points that acqu declares")
+        let shortfall = (count < self.points).then_some(Warning::ShortFid {
+            found: count,
+            declared: self.points,
         });
         // A file cut much shorter would be scored as if its missing masses held no peaks.
         if let Some(shortfall) = &shortfall

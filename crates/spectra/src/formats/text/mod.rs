@@ -5,7 +5,7 @@ mod layout;
 use layout::Layout;
 
 use super::{Points, Refusal, excerpt, number};
-use crate::limits;
+use crate::{Warning, limits};
 
 /// What a text file holds.
 #[derive(Debug, PartialEq)]
@@ -26,15 +26,12 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Text, Refusal> {
     let layout = locate(&text)?;
     let mut points = read_rows(&text, &layout)?;
     if let Some(line) = layout.doubtful_line(&text) {
-        points.warnings.push(format!(
-            "the line {} was taken for a heading",
-            excerpt(line)
-        ));
-    }
-    if layout.has_more_intensities {
         points
             .warnings
-            .push("only the first of its columns of intensity was read".into());
+            .push(Warning::TakenForHeading(line.chars().take(40).collect()));
+    }
+    if layout.has_more_intensities {
+        points.warnings.push(Warning::SeveralIntensities);
     }
     if layout.binned {
         return Ok(Text::Bins(bins(&points)?));
@@ -285,10 +282,7 @@ mod tests {
         let Ok(Text::Points(points)) = parse(b"25 12 2026\nn/a,3\n2001.5,4\n") else {
             panic!("not read");
         };
-        assert_eq!(
-            points.warnings,
-            ["the line \"n/a,3\" was taken for a heading"]
-        );
+        assert_eq!(points.warnings, [Warning::TakenForHeading("n/a,3".into())]);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use super::feed::feed;
 use super::job::Parsed;
 use crate::{
     Error, FeatureSpace, Identity, Preprocessing, ReadOptions, Recipe, Result, Row, SpectrumKind,
-    Status,
+    Status, Warning,
 };
 
 /// The space is chosen by a vote of this many, so that one odd file cannot decide it.
@@ -185,12 +185,12 @@ impl Featuriser {
                 let binned = match preprocessing.bin(&prepared) {
                     Ok(binned) => binned,
                     Err(why) => {
-                        row.warnings.push(why.to_string());
+                        row.warnings.push(Warning::NoSignal(why));
                         return (row, Vec::new());
                     }
                 };
                 row.warnings
-                    .extend(binned.warnings.iter().map(ToString::to_string));
+                    .extend(binned.warnings.into_iter().map(Warning::Preprocessing));
                 row.prepared = self.keep_prepared.then_some(prepared);
                 binned.values
             }

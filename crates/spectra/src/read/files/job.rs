@@ -7,7 +7,7 @@ use crate::formats::bruker::{self, Acquisition};
 use crate::formats::text::{self, Text};
 use crate::formats::xml::Scan;
 use crate::formats::{Points, Refusal};
-use crate::{Identity, Spectrum, limits};
+use crate::{Identity, Spectrum, Warning, limits};
 
 pub(super) struct Job {
     pub identity: Identity,
@@ -30,7 +30,7 @@ pub(super) enum Work {
 
 pub(super) enum Parsed {
     /// With the reader's warnings.
-    Spectrum(Spectrum, Vec<String>),
+    Spectrum(Spectrum, Vec<Warning>),
     /// The features in a DRIAMS binned file.
     Bins(Vec<f32>),
 }

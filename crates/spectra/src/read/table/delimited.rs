@@ -94,8 +94,7 @@ impl Delimited {
             };
             let is_summary = |word: &&str| row.identity.id.eq_ignore_ascii_case(word);
             if ["total", "sum", "mean", "average"].iter().any(is_summary) {
-                row.warnings
-                    .push("it is read as a spectrum; remove it if it sums up the others".into());
+                row.warnings.push(crate::Warning::SummaryRow);
             }
             rows.push(row);
         }

@@ -13,7 +13,7 @@ use delimited::Delimited;
 use ferulic_tables::Record;
 
 use super::{Batch, Identity, ReadOptions, Row, Status};
-use crate::{Error, FeatureSpace, Result};
+use crate::{Error, FeatureSpace, Result, Warning};
 
 /// A batch holds about this many values: 512 rows of 6000.
 const BATCH_VALUES: usize = 512 * 6000;
@@ -154,8 +154,7 @@ impl TextCells {
         row.text = self.columns.iter().map(cell).collect();
         if self.id.is_some() && id.is_none() {
             let line = record.line();
-            row.warnings
-                .push(format!("line {line} has no id, so its row number is used"));
+            row.warnings.push(Warning::NoId { line });
         }
         row
     }
