@@ -81,13 +81,13 @@ impl LabelledPredictions {
         scored
     }
 
-    /// Every metric that these answers allow, with intervals from a bootstrap by group.
-    pub fn evaluate(&self, seed: u64) -> Result<Evaluation> {
+    /// Every metric that these answers allow, with intervals by group.
+    pub fn evaluate(&self, _seed: u64) -> Result<Evaluation> {
         let (samples, groups) = (codes(&self.samples), codes(&self.groups));
         let mut scored = self.scored();
         scored.samples = Some(&samples);
         scored.groups = Some(&groups);
-        Ok(Evaluation::new(&scored, seed)?)
+        Ok(Evaluation::new(&scored)?)
     }
 
     /// The answers for each value of a column, such as the site. `column` has a cell for each of

@@ -21,6 +21,8 @@ pub enum Decision {
     Susceptible,
     /// Both classes fit, or neither does: test the isolate another way.
     Refer,
+    /// Only the intermediate class fits, where I is kept as a class.
+    Intermediate,
 }
 
 impl Decision {
@@ -30,6 +32,7 @@ impl Decision {
             Self::Resistant => "resistant",
             Self::Susceptible => "susceptible",
             Self::Refer => "refer",
+            Self::Intermediate => "intermediate",
         }
     }
 }

@@ -36,8 +36,7 @@ pub use decision::{Decision, DecisionRule, DecisionSettings};
 pub use entropy::{Decomposition, EntropyAccumulator, argmax, entropy, softmax};
 pub use error::{Error, Result};
 pub use held_out::HeldOut;
-pub use metrics::{ClassMetrics, Evaluation, Interval, Scored};
-#[doc(hidden)]
+pub use metrics::{ClassMetrics, Evaluation, Interval, Scored, share_interval};
 pub use minimise::minimise;
 pub use novelty::{Drift, NoveltyScale};
 pub use temperature::{fit_temperature, fit_temperature_by_group};

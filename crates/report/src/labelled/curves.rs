@@ -100,7 +100,7 @@ mod tests {
         let classes = ["S".to_owned(), "R".to_owned()];
         let mut scored = Scored::new(&classes, &labels, probabilities.view());
         scored.positive = Some(1);
-        let metrics = Evaluation::new(&scored, 0).unwrap();
+        let metrics = Evaluation::new(&scored).unwrap();
 
         let curves = discrimination((0..600).map(|row| (p(row), labels[row] == 1))).unwrap();
         assert!((area(&curves.roc) - metrics.auroc.unwrap()).abs() < 1e-12);

@@ -48,7 +48,7 @@ pub fn labelled(classes: &[String], ids: &[String], misses: impl Fn(usize) -> bo
     let mut scored = Scored::new(classes, &labels, probabilities.view());
     scored.sets = Some(sets.view());
     scored.positive = (shape.1 == 2).then_some(0);
-    let evaluation = Evaluation::new(&scored, 0).unwrap();
+    let evaluation = Evaluation::new(&scored).unwrap();
     let point = |alpha: f64| CoveragePoint {
         alpha,
         coverage: 1.0 - alpha,

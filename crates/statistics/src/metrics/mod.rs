@@ -1,24 +1,27 @@
 //! How good a classifier's answers are, with intervals.
 
 mod calibration;
+mod classes;
+mod clinical;
 mod interval;
-mod measure;
+mod overall;
 mod ranking;
+mod row;
 mod scored;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-pub use interval::Interval;
+pub use classes::ClassMetrics;
+pub use interval::{Interval, share_interval};
 pub use scored::Scored;
 
 use crate::error::Result;
 use crate::groups::Groups;
-use interval::{Estimate, bootstrap};
-use measure::{ClassCounts, Prepared};
+use row::Row;
 
-/// Declares each metric once: as a public field, as an estimate to resample, and by name.
+/// Declares each metric once: as a public field, and by name.
 macro_rules! metrics {
     ($($(#[$doc:meta])* $name:ident: $kind:ty,)*) => {
         /// Every metric of one set of answers. One that does not apply or is undefined is `None`.
@@ -40,37 +43,26 @@ macro_rules! metrics {
             pub confusion: Vec<Vec<usize>>,
         }
 
-        struct Estimates {
-            $($name: Estimate,)*
-        }
-
-        impl Estimates {
-            const ABSENT: Self = Self { $($name: Estimate::ABSENT,)* };
-        }
-
         impl Evaluation {
-            /// Computes every metric that `scored` allows. `seed` fixes the bootstrap.
-            ///
-            /// Intervals resample whole groups. Those of rates are exact binomial where no group
-            /// repeats, and never narrower than that elsewhere.
-            pub fn new(scored: &Scored, seed: u64) -> Result<Self> {
+            /// Computes every metric that `scored` allows, each with an interval over its groups.
+            pub fn new(scored: &Scored) -> Result<Self> {
                 scored.validate()?;
-                let n = scored.labels.len();
-                let numbered = |codes: Option<&[usize]>| Groups::new((0..n).map(|row| codes.map_or(row, |c| c[row])));
-                let groups = numbered(scored.groups.or(scored.samples));
-                let prepared = Prepared::new(*scored);
-                let (whole, classes) = prepared.measure(&vec![1; n]);
-                let (resampled, resampled_classes): (Vec<_>, Vec<_>) =
-                    bootstrap(&groups, seed, |copies| prepared.measure(copies)).into_iter().unzip();
-                let intervals = [$((stringify!($name), whole.$name.interval(resampled.iter().map(|r| r.$name), &groups)),)*];
+                let rows = Row::all(scored);
+                let (mut estimates, areas) = overall::discrimination(scored, &rows);
+                estimates.extend(overall::estimates(scored, &rows));
+                estimates.extend(clinical::estimates(scored, &rows));
+                let estimates: BTreeMap<_, _> = estimates.into_iter().filter_map(|(name, estimate)| Some((name, estimate?))).collect();
+                let distinct = |codes: Option<&[usize]>| codes.map_or(rows.len(), |codes| Groups::new(codes.iter().copied()).count());
+                let mut confusion = vec![vec![0; areas.len()]; areas.len()];
+                rows.iter().for_each(|row| confusion[row.label][row.prediction] += 1);
                 Ok(Self {
-                    n,
-                    samples: numbered(scored.samples).count(),
-                    groups: groups.count(),
-                    $($name: whole.$name.into(),)*
-                    intervals: intervals.into_iter().filter_map(|(name, interval)| Some((name, interval?))).collect(),
-                    per_class: per_class(scored, &prepared, &classes, &resampled_classes, &groups),
-                    confusion: prepared.confusion(),
+                    n: rows.len(),
+                    samples: distinct(scored.samples),
+                    groups: distinct(scored.groups.or(scored.samples)),
+                    $($name: Field::new(estimates.get(stringify!($name)).map(|estimate| estimate.value)),)*
+                    intervals: estimates.iter().filter_map(|(&name, estimate)| Some((name, estimate.interval?))).collect(),
+                    per_class: classes::per_class(scored, &rows, &areas),
+                    confusion,
                 })
             }
 
@@ -114,11 +106,11 @@ metrics! {
     empty_set_rate: Option<f64>,
     /// The share of resistant rows predicted resistant.
     sensitivity: Option<f64>,
-    /// The share of the other rows not predicted resistant.
+    /// The share of susceptible rows predicted susceptible.
     specificity: Option<f64>,
     /// The share of rows predicted resistant that are.
     ppv: Option<f64>,
-    /// The share of rows not predicted resistant that are not.
+    /// The share of rows predicted susceptible that are.
     npv: Option<f64>,
     /// The share of calls that are right. Without decisions, every prediction is a call.
     categorical_agreement: Option<f64>,
@@ -132,80 +124,24 @@ metrics! {
     very_major_among_called: Option<f64>,
     /// Major errors, as a share of the susceptible rows that were not referred.
     major_among_called: Option<f64>,
+    /// Wrong calls to or from the intermediate class, as a share of all rows.
+    minor_error_rate: Option<f64>,
 }
 
-impl From<Estimate> for Option<f64> {
-    fn from(estimate: Estimate) -> Self {
-        estimate.value()
+/// The type of a metric's field.
+trait Field {
+    fn new(value: Option<f64>) -> Self;
+}
+
+impl Field for Option<f64> {
+    fn new(value: Option<f64>) -> Self {
+        value
     }
 }
 
 /// For the metrics that any row at all defines.
-impl From<Estimate> for f64 {
-    fn from(estimate: Estimate) -> Self {
-        estimate.value().unwrap_or(f64::NAN)
+impl Field for f64 {
+    fn new(value: Option<f64>) -> Self {
+        value.unwrap_or(f64::NAN)
     }
-}
-
-/// One class against the rest.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct ClassMetrics {
-    /// The class's name.
-    pub class: String,
-    /// The number of rows of this class.
-    pub n: usize,
-    /// The number of rows predicted to be of it.
-    pub predicted: usize,
-    /// The share of its rows predicted correctly: its recall.
-    pub sensitivity: Option<f64>,
-    /// The share of other rows not predicted to be of it.
-    pub specificity: Option<f64>,
-    /// The share of its predictions that are right: its precision.
-    pub ppv: Option<f64>,
-    /// The share of other predictions that are indeed not of it.
-    pub npv: Option<f64>,
-    /// The area under its ROC curve.
-    pub auroc: Option<f64>,
-    /// Its average precision.
-    pub auprc: Option<f64>,
-    /// The expected calibration error among the rows for which it is the likeliest class.
-    pub ece: Option<f64>,
-    /// The share of its rows whose set holds it.
-    pub coverage: Option<f64>,
-    /// The 95% interval of its sensitivity.
-    pub sensitivity_interval: Option<Interval>,
-    /// The 95% interval of its coverage.
-    pub coverage_interval: Option<Interval>,
-}
-
-fn per_class(
-    scored: &Scored,
-    prepared: &Prepared,
-    whole: &[ClassCounts],
-    resampled: &[Vec<ClassCounts>],
-    groups: &Groups,
-) -> Vec<ClassMetrics> {
-    let calibration_errors = prepared.calibration_errors();
-    let describe = |(class, counts): (usize, &ClassCounts)| {
-        let interval = |of: fn(&ClassCounts) -> Estimate| {
-            of(counts).interval(resampled.iter().map(|counts| of(&counts[class])), groups)
-        };
-        ClassMetrics {
-            class: scored.classes[class].clone(),
-            n: counts.actual as usize,
-            predicted: counts.predicted as usize,
-            sensitivity: counts.sensitivity().value(),
-            specificity: counts.specificity().value(),
-            ppv: counts.ppv().value(),
-            npv: counts.npv().value(),
-            auroc: counts.areas.map(|areas| areas.roc),
-            auprc: counts.areas.map(|areas| areas.precision_recall),
-            ece: calibration_errors[class],
-            coverage: scored.sets.and_then(|_| counts.coverage().value()),
-            sensitivity_interval: interval(ClassCounts::sensitivity),
-            coverage_interval: scored.sets.and_then(|_| interval(ClassCounts::coverage)),
-        }
-    };
-    whole.iter().enumerate().map(describe).collect()
 }

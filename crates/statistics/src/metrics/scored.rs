@@ -26,9 +26,11 @@ pub struct Scored<'a> {
     pub decisions: Option<&'a [Decision]>,
     /// The resistant class, for the clinical metrics.
     pub positive: Option<usize>,
+    /// The intermediate class, which needs `positive`. Every other class is susceptible.
+    pub intermediate: Option<usize>,
     /// A code for each row's sample; by default each row is its own.
     pub samples: Option<&'a [usize]>,
-    /// A code for each row's group, the unit that intervals resample; by default its sample.
+    /// A code for each row's group, the independent unit of the intervals; by default its sample.
     pub groups: Option<&'a [usize]>,
 }
 
@@ -48,6 +50,7 @@ impl<'a> Scored<'a> {
             sets: None,
             decisions: None,
             positive: None,
+            intermediate: None,
             samples: None,
             groups: None,
         }
@@ -108,11 +111,16 @@ impl<'a> Scored<'a> {
         }
         let uncertainty = self.uncertainty.into_iter().flatten().copied();
         check_values("an uncertainty", "a number", uncertainty, |u| !u.is_nan())?;
-        match self.positive {
-            Some(code) if code >= classes => Err(Error::ClassCode { code, classes }),
-            None if self.decisions.is_some() => Err(Error::Empty(
+        match (self.positive, self.intermediate) {
+            (Some(code), _) | (_, Some(code)) if code >= classes => {
+                Err(Error::ClassCode { code, classes })
+            }
+            (None, _) if self.decisions.is_some() => Err(Error::Empty(
                 "classes marked as resistant, which decisions need",
             )),
+            (resistant, Some(code)) if resistant.is_none_or(|resistant| resistant == code) => Err(
+                Error::Empty("classes marked as resistant beside the intermediate one"),
+            ),
             _ => Ok(()),
         }
     }

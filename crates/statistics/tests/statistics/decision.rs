@@ -121,7 +121,7 @@ fn clinical_rates_use_the_right_denominators() {
         Refer,
         Refer,
     ]);
-    let found = Evaluation::new(&scored, 0).unwrap();
+    let found = Evaluation::new(&scored).unwrap();
     assert_eq!(found.very_major_error_rate, Some(1.0 / 4.0));
     assert_eq!(found.very_major_among_called, Some(1.0 / 3.0));
     assert_eq!(found.major_error_rate, Some(1.0 / 6.0));

@@ -2,6 +2,7 @@
 
 mod conformal;
 mod decision;
+mod intervals;
 mod metrics;
 mod novelty;
 mod peers;

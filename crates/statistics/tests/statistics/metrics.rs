@@ -1,3 +1,4 @@
+use ferulic_statistics::Decision::{Intermediate, Refer, Resistant, Susceptible};
 use ferulic_statistics::{Evaluation, Scored};
 use ndarray::{Array2, array};
 
@@ -7,7 +8,7 @@ fn evaluate(answers: &Answers) -> Evaluation {
     let classes = names(answers.probabilities.ncols());
     let mut scored = Scored::new(&classes, &answers.labels, answers.probabilities.view());
     scored.groups = Some(&answers.groups);
-    Evaluation::new(&scored, 0).unwrap()
+    Evaluation::new(&scored).unwrap()
 }
 
 /// Runs of rows with one probability of class 1 and one label.
@@ -49,7 +50,7 @@ fn an_empty_set_ranks_as_the_most_doubtful() {
     let mut scored = Scored::new(&classes, &answers.labels, answers.probabilities.view());
     scored.sets = Some(sets.view());
     scored.uncertainty = Some(&[0.5, 1.0, 0.0]);
-    let found = Evaluation::new(&scored, 0).unwrap();
+    let found = Evaluation::new(&scored).unwrap();
     assert_near(found.aurc, 1.0 / 9.0, 1e-12);
     assert_eq!(found.error_detection_auroc, Some(1.0));
     assert_eq!(
@@ -85,8 +86,8 @@ fn replicates_change_neither_the_values_nor_the_intervals_when_grouped() {
     for ((name, value, interval), (_, grouped_value, grouped_interval)) in
         plain.metrics().into_iter().zip(grouped.metrics())
     {
-        // Accuracy's interval is exact when ungrouped, and AURC takes a step for every row.
-        let tolerance = if ["accuracy", "aurc"].contains(&name) {
+        // Both take a step for every row.
+        let tolerance = if ["auprc", "aurc"].contains(&name) {
             0.02
         } else {
             1e-9
@@ -106,24 +107,6 @@ fn replicates_change_neither_the_values_nor_the_intervals_when_grouped() {
     replicated.groups = (0..600).collect();
     let width = |found: &Evaluation| found.intervals["nll"][1] - found.intervals["nll"][0];
     assert_near(width(&evaluate(&replicated)) / width(&grouped), 0.5, 0.08);
-}
-
-#[test]
-fn intervals_hold_the_population_value_about_nineteen_times_in_twenty() {
-    let mut random = seeded(9);
-    let population = Answers::draw(&mut random, 60 * 150, &[0.0; 2]);
-    let truth = evaluate(&population).metrics();
-    let samples: Vec<_> = (0..60)
-        .map(|part| evaluate(&population.select(part * 150..(part + 1) * 150)))
-        .collect();
-    // The calibration error of a sample is biased upwards, and so is its interval.
-    for (name, value, _) in truth.into_iter().filter(|metric| metric.0 != "ece") {
-        let held =
-            mean(samples.iter().map(|s| {
-                f64::from((s.intervals[name][0]..=s.intervals[name][1]).contains(&value))
-            }));
-        assert!(held >= 0.85, "{name}: {held}");
-    }
 }
 
 #[test]
@@ -150,20 +133,7 @@ fn one_row_or_one_class_leaves_undefined_metrics_out() {
         (0.0, None, None)
     );
     assert!(found.metrics().iter().all(|metric| metric.1.is_finite()));
-    assert_eq!(found.intervals.keys().collect::<Vec<_>>(), [&"accuracy"]);
-}
-
-#[test]
-fn the_thread_count_does_not_change_the_intervals() {
-    let answers = Answers::draw(&mut seeded(10), 60, &[0.0; 3]);
-    let on = |threads| {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap()
-            .install(|| evaluate(&answers))
-    };
-    assert_eq!(on(1), on(3));
+    assert_near(found.intervals["accuracy"][1], 0.975, 1e-9);
 }
 
 #[test]
@@ -172,7 +142,63 @@ fn inputs_of_different_lengths_are_refused() {
     let mut scored = Scored::new(&classes, &answers.labels, answers.probabilities.view());
     scored.groups = Some(&[0, 1]);
     assert_eq!(
-        Evaluation::new(&scored, 0).unwrap_err().to_string(),
+        Evaluation::new(&scored).unwrap_err().to_string(),
         "expected 3 groups, but found 2"
     );
+}
+
+/// Classes 0, 1 and 2 are S, I and R. The mistakes are I as S, I as R and R as I.
+const TRUTH: [usize; 12] = [0, 0, 0, 0, 1, 1, 2, 2, 2, 1, 1, 2];
+const PREDICTED: [usize; 12] = [0, 0, 0, 0, 1, 1, 2, 2, 2, 0, 2, 1];
+
+#[test]
+fn errors_to_or_from_the_intermediate_class_are_minor() {
+    let classes = names(3);
+    let probabilities = Array2::from_shape_fn((12, 3), |(row, c)| f64::from(PREDICTED[row] == c));
+    let mut scored = Scored::new(&classes, &TRUTH, probabilities.view());
+    (scored.positive, scored.intermediate) = (Some(2), Some(1));
+    let assert_all = |found: &[Option<f64>], expected: &[f64]| {
+        for (found, &expected) in found.iter().zip(expected) {
+            assert_near(found.unwrap(), expected, 1e-12);
+        }
+    };
+    let errors = |e: &Evaluation| {
+        [
+            e.very_major_error_rate,
+            e.major_error_rate,
+            e.minor_error_rate,
+            e.categorical_agreement,
+        ]
+    };
+    let found = Evaluation::new(&scored).unwrap();
+    assert_all(&errors(&found), &[0.0, 0.0, 0.25, 0.75]);
+    assert_all(
+        &[found.sensitivity, found.specificity, found.ppv, found.npv],
+        &[0.75, 1.0, 0.75, 0.8],
+    );
+
+    let decisions = [
+        [Susceptible, Resistant, Intermediate, Refer],
+        [Intermediate, Refer, Resistant, Susceptible],
+        [Refer, Susceptible, Resistant, Refer],
+    ]
+    .concat();
+    scored.decisions = Some(&decisions);
+    let found = Evaluation::new(&scored).unwrap();
+    assert_all(&errors(&found), &[0.25, 0.25, 3.0 / 12.0, 3.0 / 8.0]);
+    assert_all(
+        &[
+            found.referral_rate,
+            found.very_major_among_called,
+            found.major_among_called,
+        ],
+        &[4.0 / 12.0, 1.0 / 2.0, 1.0 / 3.0],
+    );
+
+    (scored.decisions, scored.intermediate) = (None, None);
+    assert_eq!(Evaluation::new(&scored).unwrap().minor_error_rate, None);
+    for (positive, intermediate) in [(None, 1), (Some(1), 1), (Some(2), 3)] {
+        (scored.positive, scored.intermediate) = (positive, Some(intermediate));
+        assert!(Evaluation::new(&scored).is_err());
+    }
 }

@@ -36,7 +36,7 @@ fn metrics_and_temperature_agree_with_scikit_learn_and_scipy() {
         let mut scored = Scored::new(&classes, &answers.labels, answers.probabilities.view());
         scored.positive = Some(1);
         scored.uncertainty = Some(&doubt);
-        let found = Evaluation::new(&scored, 0).unwrap();
+        let found = Evaluation::new(&scored).unwrap();
         let json = serde_json::to_value(&found).unwrap();
         for (name, expected) in case["metrics"].as_object().unwrap() {
             let difference = field::<f64>(&json, name) - expected.as_f64().unwrap();
