@@ -39,5 +39,17 @@ fn main() -> Result<()> {
             println!("{spectra},{classes},{fit:.2},{scoring:.0},{stored:.1}");
         }
     }
+
+    drop(features);
+    let wide = Array2::from_shape_fn((20, 1_000_000), |(row, bin)| noise[(row + bin) % 100_000]);
+    let start = Instant::now();
+    Novelty::fit(
+        wide.view(),
+        &groups[..20],
+        &[[0, 1]; 10].concat(),
+        &groups[..20],
+        0,
+    )?;
+    eprintln!("20 spectra of 1,000,000 bins: {:.2?}", start.elapsed());
     Ok(())
 }

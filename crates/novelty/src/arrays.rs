@@ -7,9 +7,9 @@ use ndarray::{Array2, ArrayView1, Axis};
 
 use crate::error::{Error, Result};
 use crate::novelty::Novelty;
-use crate::reference::{Class, Reference};
+use crate::prototype::GREATEST_GAIN;
+use crate::reference::{Class, LEAST_TYPICAL_SHARE, Origin, Reference};
 use crate::shape::Folding;
-use crate::typical::LEAST_TYPICAL_SHARE;
 
 /// Matrices with their names.
 pub type NamedArrays<T> = Vec<(String, Array2<T>)>;
@@ -24,16 +24,19 @@ const CENTRE: &str = "centre";
 const DIRECTIONS: &str = "directions";
 /// f64 [classes, 2]: the number of directions and the typical share.
 const CLASSES: &str = "classes";
+/// f64 [classes, 2]: the class's code, and 1 for a sketch or else 0. Not in model format 1.
+const ORIGINS: &str = "origins";
 /// f64 [held-out spectra, 2]: the distance and the group's number.
 const HELD_OUT: &str = "held_out";
+/// The same, in place of it, for a scale that is extrapolated.
+const EXTRAPOLATED: &str = "held_out_extrapolated";
 
-/// No part of a direction exceeds 1, but for rounding.
-const UNIT: RangeInclusive<f32> = -1.001..=1.001;
+/// The most that a part of a unit vector can be, with rounding.
+const UNIT: f32 = 1.001;
 const ANY: RangeInclusive<usize> = 1..=usize::MAX;
 
 impl Novelty {
     /// Everything that [`from_arrays`](Self::from_arrays) needs to give the same distances.
-    #[doc(hidden)]
     pub fn to_arrays(&self) -> (NamedArrays<f32>, NamedArrays<f64>) {
         let row = |values: ArrayView1<f32>| values.insert_axis(Axis(0)).to_owned();
         let classes = self.reference.classes.iter();
@@ -53,15 +56,24 @@ impl Novelty {
             (CENTRE.into(), row(self.reference.centre.view())),
             (DIRECTIONS.into(), self.reference.directions.clone()),
         ];
-        let doubles = vec![
+        let mut doubles = vec![
             (CLASSES.into(), classes.into()),
-            (HELD_OUT.into(), held_out.into()),
+            (
+                scale_name(self.scale.is_extrapolated()).into(),
+                held_out.into(),
+            ),
         ];
+        if let Some(origins) = &self.reference.origins {
+            let row = |origin: &Origin| [origin.code as f64, f64::from(origin.is_sketch)];
+            doubles.push((
+                ORIGINS.into(),
+                Vec::from_iter(origins.iter().map(row)).into(),
+            ));
+        }
         (singles, doubles)
     }
 
     /// Rebuilds a score for `width` features, checking every name, shape and value.
-    #[doc(hidden)]
     pub fn from_arrays(
         width: usize,
         mut singles: NamedArrays<f32>,
@@ -73,7 +85,14 @@ impl Novelty {
         let columns = centre.ncols();
         let directions = take(&mut singles, DIRECTIONS, ANY, columns..=columns)?;
         let classes = take(&mut doubles, CLASSES, ANY, 2..=2)?;
-        let held_out = take(&mut doubles, HELD_OUT, ANY, 2..=2)?;
+        let holds = |name: &str| doubles.iter().any(|(stored, _)| stored == name);
+        let (has_origins, is_extrapolated) = (holds(ORIGINS), holds(EXTRAPOLATED));
+        let scale_name = scale_name(is_extrapolated);
+        let held_out = take(&mut doubles, scale_name, ANY, 2..=2)?;
+        let class_count = classes.nrows();
+        let origins = has_origins
+            .then(|| take(&mut doubles, ORIGINS, class_count..=class_count, 2..=2))
+            .transpose()?;
         let others = singles.iter().map(|(name, _)| name);
         if let Some(name) = others.chain(doubles.iter().map(|(name, _)| name)).next() {
             return Err(invalid(name, "is unknown or repeated".into()));
@@ -81,8 +100,8 @@ impl Novelty {
 
         check(SIGNS, &signs, |sign| sign.abs() == 1.0)?;
         check(CONTRASTS, &contrasts, |share| (0.0..=1.0).contains(share))?;
-        check(CENTRE, &centre, |value| UNIT.contains(value))?;
-        check(DIRECTIONS, &directions, |value| UNIT.contains(value))?;
+        check(CENTRE, &centre, |value| value.abs() <= UNIT)?;
+        check(DIRECTIONS, &directions, |v| v.abs() <= UNIT * GREATEST_GAIN)?;
         let [counts, shares] = [0, 1].map(|column| classes.column(column));
         check(CLASSES, counts, |&count| is_whole(count) && count >= 1.0)?;
         check(CLASSES, shares, |s| (LEAST_TYPICAL_SHARE..=1.0).contains(s))?;
@@ -92,14 +111,24 @@ impl Novelty {
             return Err(invalid(CLASSES, problem));
         }
         let [distances, groups] = [0, 1].map(|column| held_out.column(column));
-        check(HELD_OUT, distances, |&d| d.is_finite() && d <= 1.0)?;
-        check(HELD_OUT, groups, |&group| is_whole(group))?;
+        check(scale_name, distances, |&d| d.is_finite() && d <= 1.0)?;
+        check(scale_name, groups, |&group| is_whole(group))?;
+        if let Some(origins) = &origins {
+            check(CLASSES, counts, |&count| count == 1.0)?;
+            check(ORIGINS, origins.column(0), |&code| is_whole(code))?;
+            check(ORIGINS, origins.column(1), |flag| [0.0, 1.0].contains(flag))?;
+        }
 
+        let origin = |row: ArrayView1<f64>| Origin {
+            code: row[0] as usize,
+            is_sketch: row[1] == 1.0,
+        };
         let class = |(&count, &typical_share): (&f64, &f64)| Class {
             directions: count as usize,
             typical_share,
         };
         let groups = groups.iter().map(|&group| group as usize).collect();
+        let scale = NoveltyScale::new(distances.to_vec(), groups)?;
         Ok(Self {
             folding: Folding {
                 signs: signs.row(0).to_vec(),
@@ -110,9 +139,22 @@ impl Novelty {
                 centre: centre.remove_axis(Axis(0)),
                 directions,
                 classes: counts.iter().zip(shares).map(class).collect(),
+                origins: origins.map(|all| all.rows().into_iter().map(origin).collect()),
             },
-            scale: NoveltyScale::new(distances.to_vec(), groups)?,
+            scale: if is_extrapolated {
+                scale.extrapolated()
+            } else {
+                scale
+            },
         })
+    }
+}
+
+fn scale_name(is_extrapolated: bool) -> &'static str {
+    if is_extrapolated {
+        EXTRAPOLATED
+    } else {
+        HELD_OUT
     }
 }
 

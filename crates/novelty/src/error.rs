@@ -20,6 +20,17 @@ pub enum Error {
         /// How many were given.
         found: usize,
     },
+    /// A site's spectra have other features than the training spectra.
+    #[error("the spectra have {found} features, but the novelty score is for {expected}")]
+    Width {
+        /// The number that the score was fitted on.
+        expected: usize,
+        /// The number given.
+        found: usize,
+    },
+    /// A site has no group to hold out.
+    #[error("judging what is familiar at a site takes spectra of at least two groups")]
+    TooFewGroups,
     /// A row to fit on is not among the features.
     #[error("row {row} is out of range for {rows} spectra")]
     Row {

@@ -1,6 +1,6 @@
 //! How far a spectrum lies from the training data, whatever the classifier.
 //!
-//! Each class is summarised by the few directions that its training spectra span. A spectrum's
+//! Each class is summarised by its mean shape, from which no spectrum can be read back. A spectrum's
 //! distance is how far the nearest class falls short of explaining it as well as that class
 //! explains new spectra of its own. Held-out training spectra turn the distance into a p-value.
 //!
@@ -27,14 +27,14 @@
 mod arrays;
 mod budget;
 mod error;
+mod fitting;
 mod novelty;
+mod prototype;
 mod reference;
 mod sampling;
 mod shape;
-mod subspace;
-mod typical;
+mod sums;
 
-#[doc(hidden)]
 pub use arrays::NamedArrays;
 pub use error::{Error, Result};
 pub use novelty::Novelty;

@@ -8,10 +8,12 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use crate::budget::Budget;
+use crate::budget;
 use crate::error::{Error, Result};
+use crate::fitting::Fitting;
+use crate::prototype::Prototype;
 use crate::reference::Reference;
-use crate::sampling::{FOLDS, HeldOutRow, Sampling};
+use crate::sampling::{self, Classes, Fold, GROUPS_TO_FLAG};
 use crate::shape::Folding;
 
 /// A distance to the training data, with the distances of held-out familiar spectra.
@@ -36,53 +38,93 @@ impl Novelty {
         seed: u64,
     ) -> Result<Option<Self>> {
         check(features, rows, labels, groups)?;
-        let random = &mut ChaCha8Rng::seed_from_u64(seed);
-        let sampling = Sampling::new(rows, labels, groups, random);
-        if sampling.group_count() < 2 {
+        if distinct(rows.iter().map(|&row| groups[row])) < 2 {
             return Ok(None);
         }
-        let classes: BTreeSet<_> = rows.iter().map(|&row| labels[row]).collect();
-        let budget = Budget::new(features.ncols(), classes.len());
-        let folding = Folding::new(features.ncols(), budget.columns, random);
-        let samples = sampling.references(None, budget.class_rows);
-        let mut known: BTreeSet<usize> = samples
-            .iter()
-            .flat_map(|sample| sample.rows.iter().copied())
-            .collect();
-        known.extend(
-            (0..FOLDS)
-                .flat_map(|fold| sampling.held_out(fold))
-                .map(|held| held.row),
-        );
-        let folding = folding.bounded_by(features, &Vec::from_iter(known));
-        let fit = |samples: &[_]| Reference::fit(features, &folding, samples, budget.directions);
-        let reference = fit(&samples);
+        let random = &mut ChaCha8Rng::seed_from_u64(seed);
+        let classes = sampling::classes(rows, labels, groups);
+        let folds = sampling::folds(&classes, labels, groups, random);
+        let columns = budget::columns(features.ncols(), classes.len());
+        let folding = Folding::new(features.ncols(), columns, random).bounded_by(features, rows);
+        Self::cross_fit(features, folding, &classes, &folds, Vec::new()).map(Some)
+    }
 
-        // Groups that the reference did not need are scored by the reference itself. Each refit
-        // has a small offset of its own, which a test on thousands of groups would take for drift.
-        let sampled_rows = samples.iter().flat_map(|sample| &sample.rows);
-        let sampled: BTreeSet<_> = sampled_rows.map(|&row| groups[row]).collect();
-        let (mut distances, mut numbers) = (Vec::new(), Vec::new());
-        let mut score = |reference: &Reference, held_out: Vec<HeldOutRow>| {
-            let rows: Vec<_> = held_out.iter().map(|held| held.row).collect();
-            distances.extend(reference.distances(features, &folding, &rows));
-            numbers.extend(held_out.iter().map(|held| held.group));
-        };
-        for fold in 0..FOLDS {
-            let (seen, unseen): (Vec<_>, _) = sampling
-                .held_out(fold)
-                .partition(|held| sampled.contains(&groups[held.row]));
-            score(&reference, unseen);
-            if !seen.is_empty() {
-                let others = sampling.references(Some(fold), budget.class_rows);
-                score(&fit(&others), seen);
-            }
+    /// The score for another site, from all rows of its labelled spectra: p-values and drift then
+    /// refer to that site. The result never [reveals spectra](Self::reveals_spectra).
+    ///
+    /// `labels` are codes of the classes that this score was fitted on. A class of which the site
+    /// has fewer than five groups, or none, also keeps what was known of it. With fewer than 20
+    /// groups in all, the scale is [extrapolated](NoveltyScale::extrapolated). One group is an error.
+    pub fn for_site(
+        &self,
+        features: ArrayView2<f32>,
+        labels: &[usize],
+        groups: &[usize],
+        seed: u64,
+    ) -> Result<Self> {
+        if features.ncols() != self.width() {
+            return Err(Error::Width {
+                expected: self.width(),
+                found: features.ncols(),
+            });
         }
-        Ok(Some(Self {
+        let rows: Vec<_> = (0..features.nrows()).collect();
+        check(features, &rows, labels, groups)?;
+        let group_count = distinct(groups.iter().copied());
+        if group_count < 2 {
+            return Err(Error::TooFewGroups);
+        }
+        let classes = sampling::classes(&rows, labels, groups);
+        let random = &mut ChaCha8Rng::seed_from_u64(seed);
+        let folds = sampling::folds(&classes, labels, groups, random);
+        let earlier = self.reference.prototypes();
+        let mut folding = self.folding.clone().bounded_by(features, &rows);
+        if earlier.iter().any(|(p, _)| !classes.contains_key(&p.code)) {
+            let ([least, most], known) = (folding.contrasts, self.folding.contrasts);
+            folding.contrasts = [least.min(known[0]), most.max(known[1])];
+        }
+        let mut site = Self::cross_fit(features, folding, &classes, &folds, earlier)?;
+        if group_count < GROUPS_TO_FLAG {
+            site.scale = site.scale.extrapolated();
+        }
+        Ok(site)
+    }
+
+    fn cross_fit(
+        features: ArrayView2<f32>,
+        folding: Folding,
+        classes: &Classes,
+        folds: &[Fold],
+        earlier: Vec<(Prototype, f64)>,
+    ) -> Result<Self> {
+        let fitting = Fitting::new(features, &folding, classes, earlier);
+        let mut held_out = Vec::new();
+        for fold in folds {
+            let others = fitting.reference(&fold.groups);
+            let distances = others.distances(features, &folding, &fold.rows);
+            held_out.extend(distances.into_iter().zip(fold.numbers.iter().copied()));
+        }
+        // In the order of the folds, they would show which class each belongs to.
+        held_out.sort_by_key(|&(_, number)| number);
+        let (distances, numbers) = held_out.into_iter().unzip();
+        Ok(Self {
             scale: NoveltyScale::new(distances, numbers)?,
-            reference,
+            reference: fitting.reference(&BTreeSet::new()),
             folding,
-        }))
+        })
+    }
+
+    /// The codes of the classes that had fewer than five groups, in rising order. Of each, only
+    /// where its strongest peaks lie is kept.
+    pub fn sketched_classes(&self) -> Vec<usize> {
+        let origins = self.reference.origins.iter().flatten();
+        let sketches = origins.filter(|origin| origin.is_sketch);
+        Vec::from_iter(BTreeSet::from_iter(sketches.map(|origin| origin.code)))
+    }
+
+    /// Whether training spectra can be read back from its arrays, as from those of model format 1.
+    pub fn reveals_spectra(&self) -> bool {
+        self.reference.origins.is_none()
     }
 
     /// Each row's distance to the training data, which does not depend on the other rows.
@@ -108,6 +150,10 @@ impl Novelty {
     pub fn width(&self) -> usize {
         self.folding.signs.len()
     }
+}
+
+fn distinct(codes: impl Iterator<Item = usize>) -> usize {
+    BTreeSet::from_iter(codes).len()
 }
 
 fn check(

@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1};
 use rand::{Rng, RngExt};
+use rayon::prelude::*;
 
 /// Adds bin i, with a random sign, into column i mod `columns`.
 ///
@@ -30,19 +31,17 @@ impl Folding {
     /// Denies a shape to any spectrum whose contrast is far outside that of `rows`. Where those are
     /// mostly noise, no class explains even its own, and a gross stranger would pass among them.
     pub fn bounded_by(self, features: ArrayView2<f32>, rows: &[usize]) -> Self {
-        let mut roots = vec![0.0; self.signs.len()];
-        let mut of_row = |&row: &usize| {
-            let level = fill_roots(&mut roots, features.row(row));
-            contrast(&roots, level)
+        let of_row = |roots: &mut Vec<f32>, &row: &usize| {
+            let level = fill_roots(roots, features.row(row));
+            contrast(roots, level)
         };
-        let contrasts = rows
-            .iter()
-            .map(&mut of_row)
-            .filter(|&contrast| contrast > 0.0);
-        let Some([least, most]) = contrasts
+        let range = rows
+            .par_iter()
+            .map_init(|| vec![0.0; self.signs.len()], of_row)
+            .filter(|&contrast| contrast > 0.0)
             .map(|contrast| [contrast; 2])
-            .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
-        else {
+            .reduce_with(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        let Some([least, most]) = range else {
             return self;
         };
         // Half the range again on a logarithmic scale, so that familiar spectra stay inside.
@@ -99,6 +98,11 @@ fn mean(values: &[f32]) -> f32 {
     };
     let offsets = ArrayView1::from(values).mapv(|value| value - first);
     first + offsets.sum() / values.len() as f32
+}
+
+/// Whether it is not the zero that stands for no shape.
+pub(crate) fn is_shape(vector: ArrayView1<f32>) -> bool {
+    vector.iter().any(|&value| value != 0.0)
 }
 
 /// Scales to unit length; a vector without a finite, non-zero length becomes zero.

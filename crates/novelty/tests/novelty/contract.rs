@@ -131,11 +131,14 @@ fn damaged<T: Copy + From<f32>>(arrays: &NamedArrays<T>) -> Vec<(String, NamedAr
             change(&mut copy);
             copies.push((name.clone(), copy));
         };
-        damage(&|copy| drop(copy.remove(place)));
+        // Model format 1 has no origins.
+        if name != "origins" {
+            damage(&|copy| drop(copy.remove(place)));
+        }
         damage(&|copy| copy.push(copy[place].clone()));
         damage(&|copy| copy[place].1 = array.slice_axis(Axis(0), (..0).into()).to_owned());
         damage(&|copy| copy[place].1 = array.t().to_owned());
-        for value in [f32::NAN, f32::NEG_INFINITY, 1e30, 2.5] {
+        for value in [f32::NAN, f32::NEG_INFINITY, 1e30, 4.5] {
             for column in 0..2 {
                 damage(&|copy| copy[place].1[[0, column]] = value.into());
             }

@@ -19,11 +19,44 @@ fn about_one_familiar_spectrum_in_twenty_is_flagged_and_batches_seldom_drift() {
 }
 
 #[test]
-fn replicates_that_are_not_grouped_make_new_strains_look_novel() {
-    let mut spectra = Spectra::simulated(4, 160, 200, 0);
-    spectra.groups = spectra.rows(|_| true);
-    let novelty = spectra.fit(&spectra.rows(|row| row < 300), 0);
-    assert!(spectra.flagged(&novelty, &spectra.rows(|row| row >= 300)) > 0.5);
+fn small_classes_raise_neither_false_flags_nor_false_drift() {
+    // Each class's groups in training; 150 more make a large batch.
+    for (classes, groups) in [(30, 2), (20, 3), (15, 4), (12, 5), (5, 8)] {
+        let (mut flags, mut alarms) = (Vec::new(), Vec::new());
+        for seed in 0..40 {
+            let spectra = Spectra::simulated(classes, classes * groups + 150, 200, seed);
+            let known = |row: usize| spectra.groups[row] < classes * groups;
+            let novelty = spectra.fit(&spectra.rows(known), seed);
+            let new = spectra.rows(|row| !known(row));
+            flags.push(spectra.flagged(&novelty, &new));
+            alarms.push(f64::from(spectra.drift_p(&novelty, &new) < 0.05));
+        }
+        let (flags, alarms) = (mean(flags), mean(alarms));
+        println!(
+            "{classes} classes of {groups} groups: flagged {flags:.3}, drift alarms {alarms:.2}"
+        );
+        assert!(flags < 0.07 && alarms <= 0.1, "{flags} {alarms}");
+    }
+}
+
+#[test]
+fn classes_of_one_group_neither_hide_strangers_nor_seem_strange() {
+    let spectra = Spectra::simulated(44, 44 * 20, 600, 3);
+    let known = |row: usize| spectra.labels[row] < 40;
+    let trained =
+        |row: usize| spectra.groups[row] < 44 * if spectra.labels[row] < 4 { 15 } else { 1 };
+    let novelty = spectra.fit(&spectra.rows(|row| known(row) && trained(row)), 0);
+    assert_eq!(novelty.sketched_classes(), Vec::from_iter(4..40));
+    let new = |row: usize| known(row) && !trained(row);
+    let [common, rare] = [0..4, 4..40].map(|classes| {
+        spectra.flagged(
+            &novelty,
+            &spectra.rows(|r| new(r) && classes.contains(&spectra.labels[r])),
+        )
+    });
+    let unseen = spectra.flagged(&novelty, &spectra.rows(|row| !known(row)));
+    println!("flagged: common {common:.3}, rare {rare:.3}, unseen {unseen:.3}");
+    assert!(common < 0.12 && rare < 0.15 && unseen > 0.95);
 }
 
 #[test]

@@ -3,4 +3,6 @@
 mod contract;
 mod guarantees;
 mod public_data;
+mod sharing;
+mod site;
 mod spectra;

@@ -48,6 +48,18 @@ impl Spectra {
         fitted.unwrap().expect("enough groups")
     }
 
+    pub fn for_site(&self, novelty: &Novelty, rows: &[usize], seed: u64) -> Novelty {
+        let of_rows = |codes: &[usize]| Vec::from_iter(rows.iter().map(|&row| codes[row]));
+        let features = self.features.select(Axis(0), rows);
+        let site = novelty.for_site(
+            features.view(),
+            &of_rows(&self.labels),
+            &of_rows(&self.groups),
+            seed,
+        );
+        site.unwrap()
+    }
+
     pub fn distances(&self, novelty: &Novelty, rows: &[usize]) -> Vec<f64> {
         novelty.distances(self.features.select(Axis(0), rows).view())
     }
