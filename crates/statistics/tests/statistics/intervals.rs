@@ -218,3 +218,31 @@ fn the_interval_of_a_share_is_scipys_exact_one_on_the_number_of_groups() {
     assert_eq!(share_interval(&[true], &[0, 1], 0.95), None);
     assert_eq!(share_interval(&[true], &[0], 1.0), None);
 }
+
+#[test]
+fn answers_that_never_vary_still_give_intervals_of_some_width() {
+    let classes = names(2);
+    for (rows, right) in [(12, 1.0), (12, 0.5), (12, 0.0), (200_000, 0.9)] {
+        let labels: Vec<usize> = (0..rows).map(|row| row % 2).collect();
+        let stated = |(row, class)| {
+            if labels[row] == class {
+                right
+            } else {
+                1.0 - right
+            }
+        };
+        let probabilities = Array2::from_shape_fn((rows, 2), stated);
+        let sets = probabilities.mapv(|p| p > 0.5);
+        let mut scored = Scored::new(&classes, &labels, probabilities.view());
+        scored.sets = Some(sets.view());
+        for (name, value, interval) in Evaluation::new(&scored).unwrap().metrics() {
+            let [low, high] = interval.unwrap();
+            let width = high - low;
+            assert!(
+                low <= value && value <= high && width > 0.1 / rows as f64,
+                "{name}: {low} {high}"
+            );
+            assert!(rows == 12 || width < 1e-3, "{name}: {width}");
+        }
+    }
+}
