@@ -1,7 +1,8 @@
 //! Imported MaldiDeepKit models give what MaldiDeepKit, laplace-torch and PyTorch gave.
 
+use ferulic_labels::{LabelOptions, Labelled};
 use ferulic_pipeline::Pipeline;
-use ferulic_spectra::{Dataset, LabelOptions, ReadOptions};
+use ferulic_spectra::{Dataset, ReadOptions};
 use ferulic_uncertainty::{
     ConformalPredictor, ConformalSettings, Details, Estimator, Hessian, LaplaceEstimator,
     LaplaceSettings, McDropoutEstimator, Method, Subset,
@@ -26,12 +27,15 @@ fn imported(name: &str) -> (Pipeline, Value) {
 fn data(name: &str) -> Dataset {
     let mut labels = LabelOptions::default();
     labels.label = Some("label".into());
-    Dataset::load(
+    Labelled::load(
         &[fixture(&format!("maldideepkit/{name}.csv"))],
         &ReadOptions::default(),
         &labels,
+        None,
+        &|_| (),
     )
     .unwrap()
+    .dataset
 }
 
 fn numbers(value: &Value) -> Vec<f64> {

@@ -1,7 +1,8 @@
 //! Promises that are checked on real spectra.
 
+use ferulic_labels::{LabelOptions, Labelled};
 use ferulic_shared_data::find;
-use ferulic_spectra::{Dataset, LabelOptions, ReadOptions};
+use ferulic_spectra::{Dataset, ReadOptions};
 use ferulic_uncertainty::DecisionSettings;
 use ndarray::{Axis, concatenate};
 use rand::SeedableRng;
@@ -14,8 +15,19 @@ use crate::support::*;
 fn pooled_mrsa() -> Option<Dataset> {
     let mut labels = LabelOptions::default();
     labels.label = Some("Label".into());
-    let load =
-        |name| Some(Dataset::load(&[find(name)?], &ReadOptions::default(), &labels).unwrap());
+    let load = |name| {
+        Some(
+            Labelled::load(
+                &[find(name)?],
+                &ReadOptions::default(),
+                &labels,
+                None,
+                &|_| (),
+            )
+            .unwrap()
+            .dataset,
+        )
+    };
     let (first, second) = (load("data/mrsa/train.csv")?, load("data/mrsa/test.csv")?);
     let features = concatenate![Axis(0), first.features(), second.features()];
     Some(Dataset::new(features, [first.labels(), second.labels()].concat()).unwrap())

@@ -140,8 +140,9 @@ pub(crate) fn is_device(path: &Path) -> bool {
 }
 
 pub(crate) fn note(message: impl Display) {
+    let message = crate::arguments::as_flags(&message.to_string());
     // Nothing more can be said if standard error itself is closed.
-    let _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
+    let _ = writeln!(io::stderr(), "{}", printable(&message));
 }
 
 pub(crate) fn warn(message: impl Display) {

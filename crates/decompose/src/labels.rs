@@ -14,7 +14,7 @@ const MOST_LABELS: usize = 10_000;
 ///
 /// Its columns are `from`, `to`, and optionally `member`; a row without a member is for all.
 pub fn read_label_map(path: &Path, files: &mut [MemberFile]) -> Result<()> {
-    let sheet = Sheet::read_expecting(path, &["from", "to"])?;
+    let sheet = Sheet::open(path, ferulic_tables::Hints::expecting(&["from", "to"]))?;
     let header = sheet.header();
     let (from, to, member) = (
         header.require("from")?,

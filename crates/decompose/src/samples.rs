@@ -201,7 +201,7 @@ impl Samples {
             .chain(&options.id_column)
             .map(String::as_str)
             .collect();
-        let sheet = Sheet::read_expecting(path, &expected)?;
+        let sheet = Sheet::open(path, ferulic_tables::Hints::expecting(&expected))?;
         let id = columns::ids(sheet.header(), sheet.rows().iter(), options, None)?;
         let own_ids = id.map(|id| sheet.rows().iter().map(move |row| row.text(id)));
         let by_id = own_ids

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ferulic_classifier::{Architecture, Member};
-use ferulic_spectra::LabelRules;
+use ferulic_labels::LabelRules;
 use ferulic_statistics::{ConformalSettings, DecisionSettings};
 use ferulic_uncertainty::{Estimator, Hessian, LaplaceEstimator, LaplaceSettings, Subset};
 use serde::Serialize;

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use ferulic_classifier::{Classifier, Device};
+use ferulic_labels::LabelRules;
 use ferulic_novelty::Novelty;
-use ferulic_spectra::{Dataset, FeatureSpace, LabelRules};
+use ferulic_spectra::{Dataset, FeatureSpace};
 use ferulic_statistics::{ConformalSettings, DecisionRule, DecisionSettings};
 use ferulic_tables::name_some;
 use ferulic_uncertainty::internal::CalibrationRecord;

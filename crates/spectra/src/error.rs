@@ -46,15 +46,20 @@ pub enum Error {
     /// Settings or values, from no particular file, are unusable. The text says why.
     #[error("{0}")]
     Invalid(String),
+    /// Options contradict one another or the kind of input: the call is wrong, and not the files.
+    #[error("{0}")]
+    Options(String),
 }
 
 impl Error {
-    pub(crate) fn io(path: &Path, cause: io::Error) -> Self {
+    /// An [`Error::Io`].
+    pub fn io(path: &Path, cause: io::Error) -> Self {
         let path = path.to_owned();
         Self::Io { path, cause }
     }
 
-    pub(crate) fn input(path: &Path, problem: impl Into<String>) -> Self {
+    /// An [`Error::Input`].
+    pub fn input(path: &Path, problem: impl Into<String>) -> Self {
         let (path, problem) = (path.to_owned(), problem.into());
         Self::Input { path, problem }
     }

@@ -1,8 +1,8 @@
-//! MALDI-TOF files and label sheets to features and labels.
+//! MALDI-TOF files to features.
 //!
 //! A [`Reader`] streams an instrument's files, or a table, as [`Batch`]es of features in a
 //! [`FeatureSpace`]. A [`Recipe`] says how a [`Spectrum`] becomes features. A [`Dataset`] holds
-//! features with their labels, joined from a sheet as [`LabelOptions`] say.
+//! features with their labels.
 //!
 //! ```
 //! use ferulic_spectra::{Dataset, Recipe, Simulator};
@@ -18,7 +18,6 @@
 mod dataset;
 mod error;
 mod formats;
-mod labels;
 mod limits;
 mod preprocessing;
 mod read;
@@ -27,22 +26,17 @@ mod space;
 mod spectrum;
 mod warning;
 
-pub use dataset::Dataset;
+pub use dataset::{Dataset, Target};
 pub use error::{Error, Result};
-pub use labels::{DateOrder, DriamsStage, Filter, Intermediate, LabelOptions, LabelRules};
 pub use preprocessing::{
-    Binned, NoSignal, Preprocessing, PreprocessingWarning, Recipe, RecipeError,
+    Alignment, Binned, NoSignal, Prepared, Preprocessing, PreprocessingWarning, Recipe,
+    RecipeError, WrongKind,
 };
-pub use read::{Batch, Finding, Identity, ReadOptions, Reader, Row, Shard, Status, Survey, survey};
+pub use read::{
+    Batch, Finding, Identity, ReadOptions, Reader, Row, Selection, Shard, Status, Survey,
+    TableFacts, ids_path, is_spectrum_file, survey,
+};
 pub use simulator::{Simulation, Simulator};
 pub use space::FeatureSpace;
 pub use spectrum::{Spectrum, SpectrumError, SpectrumKind};
 pub use warning::Warning;
-
-// Shared with Ferulic's other crates, and no part of the stable API.
-#[doc(hidden)]
-pub use self::{
-    labels::Annotator,
-    preprocessing::{Alignment, Prepared, WrongKind},
-    read::{ids_path, is_spectrum_file},
-};

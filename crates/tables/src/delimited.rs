@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::source::Source;
-use crate::{Error, Record, Result};
+use crate::{Encoding, Error, Record, Result};
 
 /// In bytes. A row of 100,000 bins takes about 2 MiB.
 const LONGEST_LINE: usize = 16 << 20;
@@ -20,29 +20,50 @@ const SEPARATORS: [u8; 5] = [b'\t', b';', b' ', b',', b'|'];
 /// Stands for the separator of a file with one column.
 const NO_SEPARATOR: u8 = 0x1f;
 
-const NOT_UTF8: &str = "this is not UTF-8 text; in Excel, save it as \"CSV UTF-8\" or as .xlsx";
+/// How the files start that laboratory systems export under a workbook's name.
+const MARKUP: [&str; 8] = [
+    "<html",
+    "<!doctype",
+    "<?xml",
+    "<table",
+    "<head",
+    "<meta",
+    "<body",
+    "mime-version:",
+];
 
 pub(crate) struct Delimited<'a> {
     reader: csv::Reader<Lines<'a>>,
     separator: u8,
+    encoding: Encoding,
     path: PathBuf,
 }
 
 impl<'a> Delimited<'a> {
-    pub(crate) fn new(source: Source<'a>, path: &Path) -> Result<Self> {
+    pub(crate) fn new(source: Source<'a>, path: &Path, encoding: Encoding) -> Result<Self> {
         let text = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
+            .encoding((encoding != Encoding::default()).then_some(encoding.0))
+            .bom_override(true)
+            .utf8_passthru(encoding == Encoding::default())
             .strip_bom(true)
             .build(source);
         let mut text: Source = Box::new(text);
         let mut sample = Vec::new();
         read_sample(&mut text, &mut sample).map_err(|cause| Error::read(path, cause))?;
         if sample.contains(&0) {
-            return Err(Error::file(path, NOT_UTF8));
+            return Err(Error::file(path, not_text(encoding)));
         }
-        let separator = find_separator(whole_lines(&sample), path);
+        if is_markup(&sample) {
+            let problem = "this is a web page or XML, not a workbook or delimited text; open it in a \
+                           spreadsheet, and save it as .xlsx or CSV";
+            return Err(Error::file(path, problem));
+        }
+        let separator = find_separator(whole_lines(&sample)).unwrap_or(NO_SEPARATOR);
         let whole = Cursor::new(sample).chain(text);
-        Ok(Self::with_separator(Box::new(whole), separator, path))
+        Ok(Self {
+            encoding,
+            ..Self::with_separator(Box::new(whole), separator, path)
+        })
     }
 
     fn with_separator(text: Source<'a>, separator: u8, path: &Path) -> Self {
@@ -55,13 +76,19 @@ impl<'a> Delimited<'a> {
         Self {
             reader,
             separator,
+            encoding: Encoding::default(),
             path: path.to_owned(),
         }
     }
 
-    /// Spreadsheets write semicolons where the comma is the decimal mark.
-    pub(crate) fn has_semicolons(&self) -> bool {
-        self.separator == b';'
+    pub(crate) fn separator(&self) -> u8 {
+        self.separator
+    }
+
+    /// Whether the decoder met bytes that the encoding does not have.
+    fn was_replaced(&self, record: &Record) -> bool {
+        self.encoding != Encoding::default()
+            && (record.cells.as_slice()).contains(char::REPLACEMENT_CHARACTER)
     }
 
     /// Reads the next row that is not blank.
@@ -73,10 +100,10 @@ impl<'a> Delimited<'a> {
             let outcome = self.reader.read_record(&mut record.cells);
             let last_line = self.reader.position().line() - 1;
             match outcome.map_err(csv::Error::into_kind) {
-                Ok(true) => {}
+                Ok(true) if !self.was_replaced(record) => {}
                 Ok(false) => return Ok(false),
                 Err(csv::ErrorKind::Io(cause)) => return Err(Error::read(&self.path, cause)),
-                Err(_) => return Err(Error::line(&self.path, last_line, NOT_UTF8)),
+                _ => return Err(Error::line(&self.path, last_line, not_text(self.encoding))),
             }
             // Every line ends in a line feed, so only an open quote runs into the end of the file.
             let unclosed = self.reader.get_ref().ended;
@@ -99,6 +126,20 @@ impl<'a> Delimited<'a> {
     }
 }
 
+fn not_text(encoding: Encoding) -> String {
+    format!(
+        "this is not {encoding} text; name its encoding, as with the option `encoding` \
+         windows-1252, or save it as \"CSV UTF-8\" or .xlsx"
+    )
+}
+
+fn is_markup(sample: &[u8]) -> bool {
+    let text = sample.trim_ascii_start();
+    MARKUP.iter().any(|start| {
+        (text.get(..start.len())).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()))
+    })
+}
+
 /// Reads `SAMPLE_BYTES`, and more while that holds only a few lines.
 fn read_sample(text: &mut Source, sample: &mut Vec<u8>) -> io::Result<()> {
     while text.take(SAMPLE_BYTES as u64).read_to_end(sample)? == SAMPLE_BYTES
@@ -116,11 +157,12 @@ fn whole_lines(sample: &[u8]) -> &[u8] {
     }
 }
 
-/// The separator that splits the most rows into one and the same number of cells.
-fn find_separator(sample: &[u8], path: &Path) -> u8 {
+/// Of tab, semicolon, space, comma and bar, the one that splits the most of the first lines of
+/// `sample` into one and the same number of cells. `None` for a single column.
+pub fn find_separator(sample: &[u8]) -> Option<u8> {
     let support = |separator: u8| {
         memchr::memchr(separator, sample)?;
-        let mut text = Delimited::with_separator(Box::new(sample), separator, path);
+        let mut text = Delimited::with_separator(Box::new(sample), separator, Path::new(""));
         let mut rows = Vec::new();
         let mut record = Record::new();
         while rows.len() < SAMPLE_LINES && text.read(&mut record).unwrap_or(false) {
@@ -147,7 +189,7 @@ fn find_separator(sample: &[u8], path: &Path) -> u8 {
         .into_iter()
         .filter_map(|separator| Some((support(separator)?, separator)))
         .min_by_key(|&(rows, _)| Reverse(rows))
-        .map_or(NO_SEPARATOR, |(_, separator)| separator)
+        .map(|(_, separator)| separator)
 }
 
 fn is_mostly_numbers(row: &Record) -> bool {

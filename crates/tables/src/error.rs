@@ -80,3 +80,12 @@ impl Error {
         }
     }
 }
+
+/// The cell that stops a [`Column`](crate::Column) being read as dates or numbers.
+#[derive(Debug)]
+pub struct BadCell {
+    /// From 0.
+    pub row: usize,
+    /// What is wrong, and the remedy.
+    pub problem: String,
+}

@@ -3,7 +3,40 @@
 use std::path::{Path, PathBuf};
 
 use crate::names::quote;
-use crate::{Error, NumberError, Record, Result, name_some, nearest, same_name};
+use crate::{DecimalMark, Error, NumberError, Record, Result, name_some, nearest, same_name};
+
+/// What rows are of, as headings say it.
+const ID_WORDS: [&str; 11] = [
+    "sample",
+    "isolate",
+    "specimen",
+    "spectrum",
+    "barcode",
+    "cell",
+    "file",
+    "accession",
+    "obs",
+    "row",
+    "lab",
+];
+const ID_ENDINGS: [&str; 8] = ["", "id", "name", "names", "no", "nr", "number", "code"];
+
+/// Whether a heading is none: that of the index that pandas or R saved, or of a spacer.
+pub fn is_unnamed(heading: &str) -> bool {
+    heading.is_empty() || heading.starts_with("Unnamed: ") || heading == "...1"
+}
+
+/// Whether a heading says that its column names the rows, as `id`, `Sample` and `isolate_no` do.
+pub fn is_id_heading(heading: &str) -> bool {
+    let word = heading
+        .replace(|c: char| !c.is_alphanumeric(), "")
+        .to_lowercase();
+    let ending = ID_WORDS.iter().find_map(|start| word.strip_prefix(start));
+    ["id", "name", "code", "index"].contains(&word.as_str())
+        || word != "lab"
+            && word != "row"
+            && ending.is_some_and(|ending| ID_ENDINGS.contains(&ending))
+}
 
 /// The columns of a table, and the messages that name them.
 #[derive(Clone, Debug)]
@@ -11,6 +44,8 @@ pub struct Header {
     pub(crate) path: PathBuf,
     pub(crate) names: Vec<String>,
     pub(crate) line: Option<u64>,
+    pub(crate) decimal_mark: DecimalMark,
+    pub(crate) worksheets: Vec<String>,
 }
 
 impl Header {
@@ -29,15 +64,24 @@ impl Header {
         self.names.len()
     }
 
+    /// How the file writes its numbers.
+    pub fn decimal_mark(&self) -> DecimalMark {
+        self.decimal_mark
+    }
+
+    /// The visible worksheets of a workbook, first the one that is read. Text has none.
+    pub fn worksheets(&self) -> &[String] {
+        &self.worksheets
+    }
+
     /// Whether the file has a header.
     pub fn is_named(&self) -> bool {
         self.line.is_some()
     }
 
-    /// Whether a column has no name: the index that pandas or R saved, or a spacer.
+    /// Whether a column [has no name](is_unnamed).
     pub fn is_unnamed(&self, column: usize) -> bool {
-        let is_unnamed = |name: &String| name.is_empty() || name.starts_with("Unnamed: ");
-        self.names.get(column).is_some_and(is_unnamed)
+        self.names.get(column).is_some_and(|name| is_unnamed(name))
     }
 
     /// Every column of that exact name or, failing that, of the [same name](same_name).

@@ -1,7 +1,8 @@
 //! Where a table starts among a file's first rows, and whether it has a header.
 
-use crate::number::NumberError;
-use crate::{Record, same_name};
+use std::collections::HashSet;
+
+use crate::{Hints, NumberError, Record, heading_key, same_name};
 
 /// Headings that no cell of data would hold.
 const USUAL_HEADINGS: [&str; 6] = ["id", "label", "sample", "species", "code", "Unnamed: 0"];
@@ -17,8 +18,9 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// Judges `rows`, of which there is at least one. `expected` are names that a header may hold.
-    pub(crate) fn of(rows: &[Record], expected: &[&str]) -> Self {
+    /// Judges `rows`, of which there is at least one.
+    pub(crate) fn of(rows: &[Record], hints: Hints) -> Self {
+        let expected = hints.expected;
         let fullest = rows.iter().map(filled).max().unwrap_or_default();
         let by_shape = first_full_row(rows, fullest);
         // A title such as "Species:,E. coli" can hold an expected name too, so the best row wins.
@@ -27,8 +29,12 @@ impl Layout {
             .filter(|&row| filled(&rows[row]) > 1 || fullest == 1)
             .map(|row| (names_found(&rows[row], expected), row == by_shape, row))
             .filter(|&(found, ..)| found > 0)
+            .filter(|&(.., row)| {
+                row <= by_shape || !is_data(&rows[row], &rows[by_shape..], expected)
+            })
             .max_by_key(|&(found, has_shape, _)| (found, has_shape));
-        if let Some((.., start)) = by_name {
+        let by_features = || holds_features(&rows[by_shape], hints.features).then_some(by_shape);
+        if let Some(start) = by_name.map(|(.., row)| row).or_else(by_features) {
             let has_header = true;
             return Self { start, has_header };
         }
@@ -49,6 +55,35 @@ pub(crate) fn names_found(row: &Record, expected: &[&str]) -> usize {
     names
         .filter(|name| row.texts().any(|cell| same_name(cell, name)))
         .count()
+}
+
+/// Whether a row of `table` holds `expected` names as values: they recur in their columns, as drugs
+/// do in a sheet with one row a test, or the row repeats itself, as a row of labels does.
+fn is_data(row: &Record, table: &[Record], expected: &[&str]) -> bool {
+    let is_expected = |&column: &usize| {
+        expected
+            .iter()
+            .any(|name| same_name(row.text(column), name))
+    };
+    let recurs = |column| {
+        let mut alike = table
+            .iter()
+            .filter(|other| other.text(column) == row.text(column));
+        alike.any(|other| !other.texts().eq(row.texts()))
+    };
+    let distinct: HashSet<&str> = row.texts().collect();
+    (0..row.len()).filter(is_expected).all(recurs) || 2 * distinct.len() < filled(row)
+}
+
+/// Whether `row` holds all of `features`, or too many of them for chance.
+fn holds_features(row: &Record, features: &[String]) -> bool {
+    if features.is_empty() {
+        return false;
+    }
+    let cells: HashSet<String> = row.texts().map(heading_key).collect();
+    let is_there = |name: &&String| cells.contains(&heading_key(name));
+    let found = features.iter().filter(is_there).count();
+    found == features.len() || (found >= SHORTEST_AXIS && 2 * found > features.len())
 }
 
 fn is_position(name: &str) -> bool {
@@ -155,5 +190,30 @@ fn is_header(row: &Record, below: &[Record], by_position: bool) -> bool {
         SHORTEST_AXIS
     };
     let is_axis = top.len() >= shortest && !below.iter().all(|r| rises(&numbers(r)));
-    rises(&top) && (has_corner || counts_from_zero || is_axis)
+    rises(&top) && (has_corner || counts_from_zero || is_axis) || is_of_another_kind(row, below)
+}
+
+/// Whether the numbers of `row` are all different, and unlike every number below them: whole
+/// numbers over fractions, fractions over counts, or what cannot be probabilities over what can.
+fn is_of_another_kind(row: &Record, below: &[Record]) -> bool {
+    let columns: Vec<usize> = (0..row.len()).filter(|&c| row.is_numeric(c)).collect();
+    let numbers = |row: &Record| -> Vec<(f64, bool)> {
+        let is_whole = |column| row.text(column).bytes().all(|byte| byte.is_ascii_digit());
+        let number = |&column: &usize| Some((row.number(column).ok()?, is_whole(column)));
+        columns.iter().filter_map(number).collect()
+    };
+    let top = numbers(row);
+    let distinct: HashSet<u64> = top.iter().map(|(value, _)| value.to_bits()).collect();
+    if top.len() < 2 || distinct.len() < top.len() || below.len() < 2 {
+        return false;
+    }
+    let rest: Vec<_> = below.iter().flat_map(numbers).collect();
+    let are_whole = |cells: &[(f64, bool)], whole| cells.iter().all(|cell| cell.1 == whole);
+    let over_one = |cells: &[(f64, bool)]| cells.iter().filter(|cell| cell.0 > 1.0).count();
+    let is_no_probability =
+        over_one(&top) == top.len() || are_whole(&top, true) && over_one(&top) > 0;
+    !rest.is_empty()
+        && (are_whole(&top, true) && are_whole(&rest, false)
+            || are_whole(&top, false) && over_one(&top) == top.len() && are_whole(&rest, true)
+            || is_no_probability && rest.iter().all(|cell| (0.0..=1.0).contains(&cell.0)))
 }

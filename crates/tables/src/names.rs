@@ -1,4 +1,4 @@
-//! Comparing and quoting the names that people type.
+//! Names and counts in messages.
 
 use std::borrow::Cow;
 
@@ -6,16 +6,6 @@ use std::borrow::Cow;
 const NAMES_LISTED: usize = 5;
 /// Longer names are cut short in messages, and are not searched for typing errors.
 const LONGEST_NAME: usize = 120;
-
-/// Whether two names differ at most in letter case, stray spaces, or `_` for a space.
-pub fn same_name(a: &str, b: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.split(|c: char| c.is_whitespace() || c == '_')
-            .filter(|word| !word.is_empty())
-            .flat_map(|word| word.chars().flat_map(char::to_lowercase).chain([' ']))
-    }
-    letters(a).eq(letters(b))
-}
 
 /// The candidate that `name` is most likely a misspelling of, if any is close.
 ///
@@ -41,6 +31,21 @@ pub fn nearest<'a, S: AsRef<str> + ?Sized + 'a>(
         .filter(|&(edits, candidate)| edits <= most_edits && edits < candidate.len())
         .min_by_key(|&(edits, _)| edits)
         .map(|(_, candidate)| candidate)
+}
+
+/// What to try in place of a `name` that is not among the `known`: the nearest, or the first few.
+pub fn advice<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    match nearest(name, known.iter().copied()) {
+        Some(near) => format!("did you mean {near:?}?"),
+        None if known.is_empty() => "there are none".to_owned(),
+        None => format!("there are {}", name_some(known)),
+    }
+}
+
+/// `count` and the noun that suits it.
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
 }
 
 /// The first few of `names` in quotes and a count of the rest, for a message.

@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use crate::sameness::is_missing;
+
 /// Why a cell is not a finite number. It reads as the end of a sentence about the cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -22,10 +24,20 @@ pub enum NumberError {
     Text,
 }
 
-/// The decimal mark of a file. It matters only for cells like `1,234` and `1.234`.
+/// The decimal mark of a file or a column. It matters only for cells like `1,234` and `1.234`.
+///
+/// ```
+/// use ferulic_tables::{DecimalMark, NumberError};
+///
+/// let mark = DecimalMark::shown_by(["2.10", "900"]).unwrap_or_default();
+/// assert_eq!(mark.parse("1,200"), Ok(1200.0));
+/// assert_eq!(DecimalMark::Unknown.parse::<f64>("1,200"), Err(NumberError::Ambiguous));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum DecimalMark {
+pub enum DecimalMark {
+    /// `1,234` is over a thousand.
     Point,
+    /// `1.234` is over a thousand.
     Comma,
     /// A comma may be either; a point is a decimal one.
     #[default]
@@ -34,22 +46,22 @@ pub(crate) enum DecimalMark {
     Doubtful,
 }
 
-const MISSING: [&str; 8] = ["", "-", "na", "n/a", "#n/a", "nan", "null", "none"];
 /// Marks that only ever separate thousands.
 const GROUPERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 /// A longer cell is read only if it is spelled plainly.
 const LONGEST_LOCAL_NUMBER: usize = 64;
 
-pub(crate) trait Float: FromStr + From<u8> + Into<f64> + Copy {}
+/// `f32` or `f64`.
+pub trait Float: FromStr + From<u8> + Into<f64> + Copy {}
 impl Float for f32 {}
 impl Float for f64 {}
 
 impl DecimalMark {
     /// The mark that `cells` agree on; `None` if none of them shows it.
-    pub(crate) fn shown_by<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Self> {
+    pub fn shown_by<'a>(cells: impl IntoIterator<Item = &'a str>) -> Option<Self> {
         let shown = |cell: &str| {
             let mark = &cell[cell.rfind(['.', ','])?..];
-            let is_number = parse::<f64>(cell, Self::Unknown).is_ok();
+            let is_number = Self::Unknown.parse::<f64>(cell).is_ok();
             // In 1,234,567 the last mark is not a decimal one.
             let is_last_of_many = cell.matches(&mark[..1]).count() > 1;
             let is_comma = mark.starts_with(',') != is_last_of_many;
@@ -58,32 +70,32 @@ impl DecimalMark {
                 false => Self::Point,
             })
         };
-        let mut marks = cells.filter_map(shown);
+        let mut marks = cells.into_iter().filter_map(shown);
         let first = marks.next()?;
         Some(match marks.all(|mark| mark == first) {
             true => first,
             false => Self::Unknown,
         })
     }
-}
 
-#[inline]
-pub(crate) fn parse<T: Float>(cell: &str, mark: DecimalMark) -> Result<T, NumberError> {
-    // Most cells of a table of peaks are one digit.
-    if let &[digit @ b'0'..=b'9'] = cell.as_bytes() {
-        return Ok(T::from(digit - b'0'));
+    /// A cell as a finite number, with or without thousands separators. `TRUE` is 1 and `FALSE` is 0.
+    #[inline]
+    pub fn parse<T: Float>(self, cell: &str) -> Result<T, NumberError> {
+        // Most cells of a table of peaks are one digit.
+        if let &[digit @ b'0'..=b'9'] = cell.as_bytes() {
+            return Ok(T::from(digit - b'0'));
+        }
+        if matches!(self, Self::Point | Self::Unknown)
+            && let Ok(value) = cell.parse::<T>()
+            && value.into().is_finite()
+        {
+            return Ok(value);
+        }
+        parse_local(cell.trim(), self)
     }
-    if matches!(mark, DecimalMark::Point | DecimalMark::Unknown)
-        && let Ok(value) = cell.parse::<T>()
-        && value.into().is_finite()
-    {
-        return Ok(value);
-    }
-    parse_local(cell.trim(), mark)
 }
 
 fn parse_local<T: Float>(cell: &str, mark: DecimalMark) -> Result<T, NumberError> {
-    let is_missing = || MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word));
     let mut buffer = [0; LONGEST_LOCAL_NUMBER];
     let plain = match cell.len() <= LONGEST_LOCAL_NUMBER {
         true => respell(cell, decimal_mark_of(cell, mark)?, &mut buffer),
@@ -93,7 +105,7 @@ fn parse_local<T: Float>(cell: &str, mark: DecimalMark) -> Result<T, NumberError
         Some(value) if value.into().is_finite() => Ok(value),
         Some(value) if value.into().is_infinite() => Err(NumberError::Infinite),
         Some(_) => Err(NumberError::Missing),
-        None if is_missing() => Err(NumberError::Missing),
+        None if is_missing(cell) => Err(NumberError::Missing),
         None if cell.eq_ignore_ascii_case("true") => Ok(T::from(1)),
         None if cell.eq_ignore_ascii_case("false") => Ok(T::from(0)),
         None => Err(NumberError::Text),

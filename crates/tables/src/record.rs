@@ -1,7 +1,7 @@
 //! One row of a table.
 
 use crate::formula::unguard;
-use crate::number::{self, DecimalMark, Float, NumberError};
+use crate::number::{DecimalMark, Float, NumberError};
 
 /// The cells of one row. Reuse it from row to row, and reading allocates nothing.
 ///
@@ -55,8 +55,9 @@ impl Record {
 
     #[inline]
     fn parse<T: Float>(&self, column: usize) -> Result<T, NumberError> {
-        number::parse(self.raw(column), self.decimal_mark)
-            .or_else(|_| number::parse(self.text(column), self.decimal_mark))
+        let mark = self.decimal_mark;
+        mark.parse(self.raw(column))
+            .or_else(|_| mark.parse(self.text(column)))
     }
 
     #[inline]
@@ -70,7 +71,8 @@ impl Record {
         self.cells.len().saturating_sub(self.margin)
     }
 
-    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+    /// Every cell's [text](Self::text).
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
         (0..self.len()).map(|column| self.text(column))
     }
 

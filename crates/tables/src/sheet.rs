@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::names::quote;
 use crate::table::ShortRows;
-use crate::{Error, Header, Record, Result, Table, source};
+use crate::{Error, Header, Hints, Record, Result, Table, same_name, source};
 
 /// In bytes of memory. A million rows of 100 short cells take about 1 GiB.
 const LARGEST_SHEET: usize = 2 << 30;
@@ -13,7 +13,7 @@ const LARGEST_SHEET: usize = 2 << 30;
 const ROW_BYTES: usize = 160;
 const CELL_BYTES: usize = size_of::<usize>();
 
-/// All rows of a CSV, TSV or `.xlsx` file, read as [`Table`] reads them.
+/// All rows of a text file or a worksheet, read as [`Table`] reads them.
 ///
 /// A row may leave out its last cells, which are then empty.
 #[derive(Clone, Debug)]
@@ -25,24 +25,22 @@ pub struct Sheet {
 impl Sheet {
     /// Reads a file, and finds its header by its shape.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        Self::read_expecting(path, &[])
+        Self::open(path, Hints::default())
     }
 
-    /// Reads a file whose header, and worksheet, should hold some of the `expected` names.
-    ///
-    /// Numbers in place of names say that a first row of text is data.
-    pub fn read_expecting(path: impl AsRef<Path>, expected: &[&str]) -> Result<Self> {
-        Self::from_reader(source::open(path.as_ref())?, path, expected)
+    /// Reads a file of which more is known.
+    pub fn open(path: impl AsRef<Path>, hints: Hints) -> Result<Self> {
+        Self::from_reader(source::open(path.as_ref())?, path, hints)
     }
 
-    /// As [`read_expecting`](Self::read_expecting), over any reader. Messages call it `path`.
+    /// As [`open`](Self::open), over any reader. Messages call it `path`.
     pub fn from_reader(
         reader: impl Read + Send,
         path: impl AsRef<Path>,
-        expected: &[&str],
+        hints: Hints,
     ) -> Result<Self> {
         let path = path.as_ref();
-        let mut table = Table::start(reader, path, expected, ShortRows::Pad)?;
+        let mut table = Table::start(reader, path, hints, ShortRows::Pad)?;
         let mut rows = Vec::new();
         let mut record = Record::new();
         let mut size = 0;
@@ -81,7 +79,7 @@ impl Sheet {
     pub fn column(&self, name: &str) -> Result<Vec<&str>> {
         let columns = self.header.find_all(name);
         if columns.is_empty() {
-            return Err(self.header.missing(name));
+            return Err(self.missing(name));
         }
         let mut merged = Vec::with_capacity(self.rows.len());
         for row in &self.rows {
@@ -90,7 +88,7 @@ impl Sheet {
                 .map(|&c| row.text(c))
                 .filter(|c| !c.is_empty());
             let first = cells.next().unwrap_or_default();
-            if let Some(other) = cells.find(|&cell| cell != first) {
+            if let Some(other) = cells.find(|&cell| !same_name(cell, first)) {
                 let problem = format!(
                     "two columns are headed {name:?}, and here they hold {} and {}; rename or remove one",
                     quote(first),
@@ -101,5 +99,27 @@ impl Sheet {
             merged.push(first);
         }
         Ok(merged)
+    }
+
+    /// In a sheet with one row a test, what is asked for as a column may be a value.
+    fn missing(&self, name: &str) -> Error {
+        let holds_it = |&column: &usize| {
+            self.rows
+                .iter()
+                .any(|row| same_name(row.text(column), name))
+        };
+        match (0..self.header.width()).find(holds_it) {
+            Some(column) if self.header.is_named() && name.parse::<usize>().is_err() => {
+                let heading = &self.header.names()[column];
+                Error::MissingColumn {
+                    path: self.header.path().to_owned(),
+                    name: name.to_owned(),
+                    advice: format!(
+                        "that is a value of column {heading:?}, and the option `where` \"{heading}={name}\" selects its rows"
+                    ),
+                }
+            }
+            _ => self.header.missing(name),
+        }
     }
 }

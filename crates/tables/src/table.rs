@@ -8,7 +8,7 @@ use std::path::Path;
 use crate::delimited::Delimited;
 use crate::layout::Layout;
 use crate::number::DecimalMark;
-use crate::{Error, Header, Record, Result, source, workbook};
+use crate::{Error, Header, Hints, Record, Result, source, workbook};
 
 /// The layout is judged on this many rows, or on fewer that hold `SAMPLE_CELLS`.
 const SAMPLE_ROWS: usize = 64;
@@ -18,7 +18,7 @@ const MOST_COLUMNS: usize = 1 << 21;
 
 /// A stream of rows under a [`Header`].
 ///
-/// The format (text, gzipped text or `.xlsx`), separator, decimal mark and header are found from
+/// The format (text, gzipped text or a workbook), separator, decimal mark and header are found from
 /// the content. Titles above the header, blank rows and empty margins are passed over.
 pub struct Table<'a> {
     header: Header,
@@ -26,7 +26,6 @@ pub struct Table<'a> {
     ahead: VecDeque<Record>,
     text: Option<Delimited<'a>>,
     margin: usize,
-    decimal_mark: DecimalMark,
     /// The header as it stands in the file, to know it again where files were joined end to end.
     header_row: Option<Record>,
     short_rows: ShortRows,
@@ -41,9 +40,9 @@ pub(crate) enum ShortRows {
 }
 
 impl Table<'static> {
-    /// Opens a file. Any `expected` column names help to tell the header from a title or from data.
-    pub fn open(path: impl AsRef<Path>, expected: &[&str]) -> Result<Self> {
-        Self::new(source::open(path.as_ref())?, path, expected)
+    /// Opens a file.
+    pub fn open(path: impl AsRef<Path>, hints: Hints) -> Result<Self> {
+        Self::new(source::open(path.as_ref())?, path, hints)
     }
 }
 
@@ -52,24 +51,24 @@ impl<'a> Table<'a> {
     pub fn new(
         reader: impl Read + Send + 'a,
         path: impl AsRef<Path>,
-        expected: &[&str],
+        hints: Hints,
     ) -> Result<Self> {
-        Self::start(reader, path.as_ref(), expected, ShortRows::Refuse)
+        Self::start(reader, path.as_ref(), hints, ShortRows::Refuse)
     }
 
     pub(crate) fn start(
         reader: impl Read + Send + 'a,
         path: &Path,
-        expected: &[&str],
+        hints: Hints,
         mut short_rows: ShortRows,
     ) -> Result<Self> {
         let (magic, source) = source::decompress(reader).map_err(|e| Error::read(path, e))?;
-        let (mut rows, text) = if workbook::is_workbook(&magic) {
+        let ((mut rows, worksheets), text) = if workbook::is_workbook(&magic) {
             short_rows = ShortRows::Pad;
-            (workbook::read(source, path, expected)?, None)
+            (workbook::read(source, path, hints)?, None)
         } else {
-            let mut text = Delimited::new(source, path)?;
-            (read_sample(&mut text)?, Some(text))
+            let mut text = Delimited::new(source, path, hints.encoding)?;
+            ((read_sample(&mut text)?, Vec::new()), Some(text))
         };
         if rows.is_empty() {
             return Err(Error::file(path, "the file is empty"));
@@ -79,24 +78,23 @@ impl<'a> Table<'a> {
             return Err(Error::line(path, wide.line, problem));
         }
 
-        let layout = Layout::of(&rows[..rows.len().min(SAMPLE_ROWS)], expected);
+        let layout = Layout::of(&rows[..rows.len().min(SAMPLE_ROWS)], hints);
         rows.drain(..layout.start);
         let margin = rows.iter().map(left_margin).min().unwrap_or_default();
         rows.iter_mut().for_each(|row| row.margin = margin);
         let header_row = layout.has_header.then(|| rows.remove(0));
         let sample = &rows[..rows.len().min(SAMPLE_ROWS)];
-        let usual_mark = match &text {
-            Some(text) if text.has_semicolons() => semicolon_mark(sample),
-            Some(_) => DecimalMark::Unknown,
+        let decimal_mark = match &text {
+            Some(text) => DecimalMark::shown_by(sample.iter().flat_map(Record::texts))
+                .unwrap_or_else(|| likely_mark(sample, text.separator())),
             None => DecimalMark::Point,
         };
-        let decimal_mark = DecimalMark::shown_by(sample.iter().flat_map(Record::texts))
-            .filter(|_| text.is_some())
-            .unwrap_or(usual_mark);
         let header = Header {
             path: path.to_owned(),
             names: column_names(header_row.as_ref(), sample, short_rows),
             line: header_row.as_ref().map(Record::line),
+            decimal_mark,
+            worksheets,
         };
         rows.iter_mut().for_each(|r| r.decimal_mark = decimal_mark);
         Ok(Self {
@@ -104,7 +102,6 @@ impl<'a> Table<'a> {
             ahead: rows.into(),
             text,
             margin,
-            decimal_mark,
             header_row,
             short_rows,
         })
@@ -133,7 +130,7 @@ impl<'a> Table<'a> {
                     let problem = "a cell stands to the left of the table; remove it";
                     return Err(Error::line(&self.header.path, record.line, problem));
                 }
-                (record.margin, record.decimal_mark) = (self.margin, self.decimal_mark);
+                (record.margin, record.decimal_mark) = (self.margin, self.header.decimal_mark);
             } else {
                 return Ok(false);
             }
@@ -195,9 +192,9 @@ fn left_margin(row: &Record) -> usize {
     row.texts().take_while(|cell| cell.is_empty()).count()
 }
 
-/// With semicolons and no better sign, a comma is a decimal mark. So is a point without one, unless
-/// a column has both `1.011` and `974`.
-fn semicolon_mark(sample: &[Record]) -> DecimalMark {
+/// The mark where no cell proves it. Spreadsheets write semicolons where it is the comma. Unless
+/// commas separate, a point is in doubt in a column that has both `1.011` and `974`.
+fn likely_mark(sample: &[Record], separator: u8) -> DecimalMark {
     let has_comma =
         |row: &Record| (0..row.len()).any(|c| row.is_numeric(c) && row.text(c).contains(','));
     let is_mixed = |column: usize| {
@@ -205,9 +202,9 @@ fn semicolon_mark(sample: &[Record]) -> DecimalMark {
         cells().any(crate::number::is_ambiguous)
             && cells().any(|cell| cell.parse::<u16>().is_ok_and(|whole| whole > 0))
     };
-    if sample.iter().any(has_comma) {
+    if separator == b';' && sample.iter().any(has_comma) {
         DecimalMark::Comma
-    } else if (0..sample.first().map_or(0, Record::len)).any(is_mixed) {
+    } else if separator != b',' && (0..sample.first().map_or(0, Record::len)).any(is_mixed) {
         DecimalMark::Doubtful
     } else {
         DecimalMark::Unknown

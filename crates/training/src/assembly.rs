@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use ferulic_classifier::{Classifier, Member};
+use ferulic_labels::LabelRules;
 use ferulic_novelty::Novelty;
 use ferulic_pipeline::internal::{Conformalised, Parts, Seen, codes};
 use ferulic_pipeline::{MemberHistory, Pipeline, Provenance, Resampling};
@@ -23,6 +24,7 @@ pub(crate) struct Assembly<'a> {
     pub task: &'a Task<'a>,
     pub plan: &'a Plan,
     pub dataset: &'a Dataset,
+    pub rules: &'a LabelRules,
     pub base: Option<&'a Pipeline>,
     pub seed: u64,
     pub checkpoints: Option<&'a Checkpoints>,
@@ -92,7 +94,7 @@ impl Assembly<'_> {
             .map_or_else(Seen::default, |base| base.parts().seen.clone());
         Ok(Pipeline::new(Parts {
             space: self.dataset.space().clone(),
-            rules: self.dataset.label_rules().clone(),
+            rules: self.rules.clone(),
             laplace: settings
                 .calibration
                 .laplace

@@ -39,7 +39,7 @@ impl Trainer {
             Ok(Pipeline::new(Parts {
                 classifier: Classifier::new(assembly.task.classes.to_vec(), vec![member], None)?,
                 space: assembly.dataset.space().clone(),
-                rules: assembly.dataset.label_rules().clone(),
+                rules: assembly.rules.clone(),
                 laplace: None,
                 conformal: None,
                 novelty: None,

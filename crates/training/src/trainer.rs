@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use ferulic_classifier::{Device, DeviceChoice};
+use ferulic_labels::LabelRules;
 use ferulic_pipeline::Pipeline;
 use ferulic_pipeline::internal::codes;
 use ferulic_spectra::Dataset;
@@ -28,6 +29,7 @@ pub struct Trainer {
     pub(crate) settings: Settings,
     pub(crate) seed: u64,
     device: DeviceChoice,
+    rules: LabelRules,
     base: Option<Pipeline>,
     checkpoints: Option<Checkpoints>,
     pub(crate) callback: Option<Box<Callback>>,
@@ -54,6 +56,7 @@ impl Trainer {
             settings,
             seed: 0,
             device: DeviceChoice::Auto,
+            rules: LabelRules::default(),
             base: None,
             checkpoints: None,
             callback: None,
@@ -67,6 +70,11 @@ impl Trainer {
     /// Uses another seed than 0.
     pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Has the model remember how its labels were read, so that later sheets are read alike.
+    pub fn with_label_rules(self, rules: LabelRules) -> Self {
+        Self { rules, ..self }
     }
 
     /// Trains on this device, and leaves the model there.
@@ -198,6 +206,7 @@ impl Trainer {
             task: &task,
             plan: &plan,
             dataset,
+            rules: &self.rules,
             base: self.base(),
             seed: self.seed,
             checkpoints: self.checkpoints.as_ref(),
@@ -285,21 +294,13 @@ fn one_class(class: &str) -> Error {
 }
 
 fn read_weights(dataset: &Dataset, column: &str) -> Result<Vec<f64>> {
-    let weight = |(cell, id): (&String, &String)| {
-        let weight = cell
-            .trim()
-            .replace(',', ".")
-            .parse::<f64>()
-            .ok()
-            .filter(|weight| (0.0..1e30).contains(weight));
-        weight.ok_or_else(|| Error::Data(format!("column {column:?} gives spectrum {id:?} the weight {cell:?}; weights are numbers from 0")))
-    };
-    let weights = dataset
-        .column(column)?
-        .iter()
-        .zip(dataset.ids())
-        .map(weight)
-        .collect::<Result<Vec<f64>>>()?;
+    let weights = dataset.numbers(column)?;
+    let mut named = weights.iter().zip(dataset.ids());
+    if let Some((weight, id)) = named.find(|(weight, _)| !(0.0..1e30).contains(*weight)) {
+        return Err(Error::Data(format!(
+            "column {column:?} gives spectrum {id:?} the weight {weight}; weights are numbers from 0"
+        )));
+    }
     match weights.iter().any(|&weight| weight > 0.0) {
         true => Ok(weights),
         false => Err(Error::Data(format!(

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
+use ferulic_labels::{Annotator, LabelRules, Labelled};
 use ferulic_pipeline::Pipeline;
-use ferulic_spectra::{Dataset, Recipe};
+use ferulic_spectra::{FeatureSpace, Reader, Recipe};
 use ferulic_tables::name_some;
 
 use super::labels::LabelArguments;
@@ -36,32 +37,33 @@ impl DataArguments {
         model: Option<&Pipeline>,
         recipe: Option<Recipe>,
         columns: impl IntoIterator<Item = &'a String>,
-    ) -> Result<Dataset> {
+    ) -> Result<Labelled> {
         let mut read = self.spectra.options();
         read.recipe = recipe;
         let mut labels = self.labels.options()?;
-        let remembered = model.and_then(|model| model.label_rules().label.as_ref());
-        if labels
-            .label
-            .as_ref()
-            .or(labels.antibiotic.as_ref())
-            .or(remembered)
-            .is_none()
-        {
-            return Err(super::wrong_call(
-                "name the column of labels with --label, or for DRIAMS with --antibiotic",
-            ));
-        }
         labels.extra_columns.extend(columns.into_iter().cloned());
         let bar = output::progress(None, "spectra read");
-        let model = model.map(|model| (model.space(), model.label_rules()));
-        let dataset =
-            Dataset::load_with_progress(&self.spectra.paths, &read, &labels, model, &|count| {
-                bar.set_position(count)
-            })?;
+        let stored = model.map(|model| (model.space(), model.label_rules()));
+        let progress = |count| bar.set_position(count);
+        let mut labelled = Labelled::load(&self.spectra.paths, &read, &labels, stored, &progress)
+            .map_err(classify)?;
         bar.finish_and_clear();
-        dataset.notes().iter().for_each(output::note);
-        Ok(dataset)
+        if let Some(model) = model {
+            labelled = labelled.spelled_as(model.classifier().classes())?;
+        }
+        labelled.notes.iter().for_each(output::note);
+        Ok(labelled)
+    }
+
+    /// Opens the spectra for a model that is to score them, with what gives each its sample.
+    pub fn open_for(
+        &self,
+        space: &FeatureSpace,
+        rules: &LabelRules,
+    ) -> Result<(Reader, Annotator)> {
+        let mut annotator = Annotator::new(&self.labels.options()?, rules).map_err(classify)?;
+        let reader = annotator.open(&self.spectra.paths, space, &self.spectra.options());
+        Ok((reader.map_err(classify)?, annotator))
     }
 
     /// Names the data's files before an error that is about their content. One that is about the
@@ -77,6 +79,14 @@ impl DataArguments {
     }
 }
 
+/// Tells a wrong call from a fault in the files.
+pub(crate) fn classify(error: ferulic_spectra::Error) -> anyhow::Error {
+    match error {
+        ferulic_spectra::Error::Options(problem) => super::wrong_call(problem),
+        other => other.into(),
+    }
+}
+
 /// Warns if answers that were meant to be pooled each came from one spectrum.
 pub(crate) fn warn_if_nothing_pooled(pools: bool, answers: usize, spectra: usize) {
     if pools && answers == spectra && spectra > 1 {
@@ -87,8 +97,8 @@ pub(crate) fn warn_if_nothing_pooled(pools: bool, answers: usize, spectra: usize
 }
 
 /// How a command that scored this data set ends.
-pub(crate) fn outcome_of(dataset: &Dataset) -> Outcome {
-    if dataset.unusable() > 0 {
+pub(crate) fn outcome_of(labelled: &Labelled) -> Outcome {
+    if labelled.unusable > 0 {
         Outcome::SomeUnusable
     } else {
         Outcome::Complete

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use ferulic_spectra::{DateOrder, DriamsStage, Filter, Intermediate, LabelOptions};
+use ferulic_labels::{DateOrder, DriamsStage, Filter, Intermediate, LabelOptions};
 
 use crate::Usage;
 
@@ -17,7 +17,7 @@ pub(crate) struct LabelArguments {
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
 
-    /// A CSV, TSV or xlsx sheet, joined by id. Without one, the columns are in the table of spectra
+    /// A CSV, TSV, xlsx or ods sheet, joined by id. Without one, the columns are in the table of spectra
     #[arg(long, value_name = "SHEET")]
     labels: Option<PathBuf>,
 
@@ -140,9 +140,6 @@ impl LabelArguments {
             Stage::Preprocessed => DriamsStage::Preprocessed,
             Stage::Binned => DriamsStage::Binned,
         });
-        options
-            .validate()
-            .map_err(|cause| Usage(cause.to_string()))?;
         Ok(options)
     }
 

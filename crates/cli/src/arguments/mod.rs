@@ -23,3 +23,13 @@ pub(crate) fn refuse_unused(flags: &[(&str, bool)], reason: &str) -> anyhow::Res
         None => Ok(()),
     }
 }
+
+/// A library's message, in which "the option `id_pattern`" has become `--id-pattern`.
+pub(crate) fn as_flags(message: &str) -> String {
+    let mut parts = message.split("the option `");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |text, part| {
+        let (name, rest) = part.split_once('`').unwrap_or((part, ""));
+        format!("{text}--{}{rest}", name.replace('_', "-"))
+    })
+}

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use ferulic_spectra::{ReadOptions, Recipe, RecipeError, SpectrumKind};
+use ferulic_tables::Encoding;
 
 use crate::Usage;
 
@@ -19,6 +20,14 @@ pub(crate) struct SpectraArguments {
     /// Leave out damaged training spectra and bad rows of a table, instead of stopping
     #[arg(long)]
     skip_damaged: bool,
+
+    /// Read a missing value in a table of features as 0, as where NA stands for an absent peak
+    #[arg(long)]
+    missing_as_zero: bool,
+
+    /// The encoding of text files without a byte-order mark, such as windows-1252 [default: utf-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<Encoding>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -33,6 +42,8 @@ impl SpectraArguments {
     pub(crate) fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
         options.skip_damaged = self.skip_damaged;
+        options.missing_as_zero = self.missing_as_zero;
+        options.encoding = self.encoding.unwrap_or_default();
         options.kind = self.spectrum_kind.map(|kind| match kind {
             Kind::Profile => SpectrumKind::Profile,
             Kind::Peaks => SpectrumKind::Peaks,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use ferulic_labels::Labelled;
 use ferulic_pipeline::{Pipeline, Resampling};
 use ferulic_spectra::Dataset;
 use ferulic_training::{CalibrationScheme, Progress, Settings, Trainer};
@@ -206,13 +207,14 @@ impl TrainingArguments {
             &[("--recipe", recipe.is_some() && trainer.base().is_some())],
             "cannot change the preprocessing of a model that is fine-tuned",
         )?;
-        let dataset = data.load(
+        let Labelled { dataset, rules, .. } = data.load(
             trainer.base(),
             recipe,
             weight_column.iter().chain(columns.iter().copied()),
         )?;
         let (bar, callback) = training_bar();
         let trainer = trainer
+            .with_label_rules(rules)
             .with_seed(self.running.seed)
             .with_device(self.running.device())
             .on_progress(callback);

@@ -101,7 +101,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     options.pool = *pool || kept.is_some_and(Pipeline::pools);
     options.seed = running.seed;
 
-    let dataset = data.load(Some(&model), None, [])?;
+    let ferulic_labels::Labelled { dataset, rules, .. } = data.load(Some(&model), None, [])?;
     let model = running.place(model, dataset.len() as f64)?;
     let calibrated = match method {
         Calibration::Laplace => model.calibrate_laplace(&dataset, &laplace),
@@ -126,7 +126,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             "the {lost} were calibrated at the old temperature and are gone; calibrate them on further spectra, giving their flags again"
         ));
     }
-    let [own, used] = [model.label_rules(), dataset.label_rules()].map(|rules| &rules.species);
+    let [own, used] = [model.label_rules(), &rules].map(|rules| &rules.species);
     if !own.is_empty() && own != used {
         output::warn(format!(
             "the model is for {own:?}, and stays so, but these spectra are of {used:?}"

@@ -122,7 +122,8 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let predictions_out = Output::extra(&arguments.predictions, &mut taken)?;
     let report_out = arguments.report.open(&mut taken)?;
 
-    let dataset = data.load(Some(&model), None, &breakdown.by)?;
+    let labelled = data.load(Some(&model), None, &breakdown.by)?;
+    let (outcome, dataset) = (outcome_of(&labelled), labelled.dataset);
     let by = breakdown.cells(&dataset)?;
     let model = running.place(model, dataset.len() as f64 * passes_per_spectrum(&options))?;
     let mut warnings = model.overlap_warnings(&dataset);
@@ -177,7 +178,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         page.write(out, "Evaluation", &report::subject(&arguments.model, data))?;
     }
     metrics::write(out, output.json, &main, &compared, &warnings)?;
-    Ok(outcome_of(&dataset))
+    Ok(outcome)
 }
 
 fn resistant_class(model: &Pipeline, class: &str) -> Result<usize> {

@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use ferulic_pipeline::{Pipeline, ScoringOptions};
 use ferulic_report::Report;
-use ferulic_spectra::Annotator;
 use ferulic_tables::name_some;
 use ferulic_uncertainty::Estimator;
 use ndarray::{Array1, Axis};
@@ -143,8 +142,7 @@ fn read(
     model: &Pipeline,
 ) -> Result<(Kept, Outcome)> {
     let scorer = model.scorer(&ScoringOptions::default())?;
-    let mut annotator = Annotator::new(&data.labels.options()?, model.label_rules())?;
-    let reader = annotator.open(&data.spectra.paths, model.space(), &data.spectra.options())?;
+    let (reader, annotator) = data.open_for(model.space(), model.label_rules())?;
     let stream = Stream {
         reader,
         annotator: Some(annotator),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ferulic_pipeline::{Pipeline, Scorer};
-use ferulic_spectra::{Annotator, Batch, Row};
+use ferulic_spectra::{Batch, Row};
 use ferulic_uncertainty::{Estimator, Method, Samples};
 use ndarray::Axis;
 
@@ -91,8 +91,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         "needs --method mc-dropout",
     )?;
 
-    let mut annotator = Annotator::new(&data.labels.options()?, model.label_rules())?;
-    let reader = annotator.open(&data.spectra.paths, model.space(), &data.spectra.options())?;
+    let (reader, annotator) = data.open_for(model.space(), model.label_rules())?;
     let spectra = reader.expected_rows().unwrap_or(ASSUMED_SPECTRA);
     let model = running.place(model, spectra as f64 * passes_per_spectrum(&options))?;
     let scorer = model.scorer(&options)?;

@@ -13,7 +13,7 @@ pub(super) fn open(file: &MemberFile, options: &Options) -> Result<Member<'stati
     let own = &file.options;
     let expected = [&options.id_column, &options.group_column, &own.column];
     let expected: Vec<&str> = expected.into_iter().flatten().map(String::as_str).collect();
-    let table = Table::open(&file.path, &expected)?;
+    let table = Table::open(&file.path, ferulic_tables::Hints::expecting(&expected))?;
     let header = table.header().clone();
     let id = if own.transposed {
         let has_names = header.is_unnamed(0) || table.preview().any(|row| columns::is_text(row, 0));

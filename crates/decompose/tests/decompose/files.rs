@@ -75,7 +75,12 @@ impl Output {
     }
 
     pub fn texts(&self, column: &str) -> Vec<String> {
-        let sheet = Sheet::from_reader(self.csv.as_bytes(), "output", &["id"]).unwrap();
+        let sheet = Sheet::from_reader(
+            self.csv.as_bytes(),
+            "output",
+            ferulic_tables::Hints::expecting(&["id"]),
+        )
+        .unwrap();
         sheet
             .column(column)
             .unwrap()

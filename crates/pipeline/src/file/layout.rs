@@ -2,8 +2,9 @@
 
 use ferulic_classifier::internal::{Network, Pointwise, Transform};
 use ferulic_classifier::{Architecture, Classifier, Device, Member};
+use ferulic_labels::LabelRules;
 use ferulic_novelty::Novelty;
-use ferulic_spectra::{FeatureSpace, LabelRules};
+use ferulic_spectra::FeatureSpace;
 use ferulic_statistics::{ConformalSettings, DecisionSettings};
 use ferulic_uncertainty::internal::{Block, CalibrationRecord, Factor, Posterior};
 use ferulic_uncertainty::{LaplaceEstimator, LaplaceSettings};

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use ferulic_classifier::internal::Network;
 use ferulic_classifier::{Classifier, Device, Member};
-use ferulic_spectra::{FeatureSpace, LabelRules, Recipe};
+use ferulic_labels::LabelRules;
+use ferulic_spectra::{FeatureSpace, Recipe};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

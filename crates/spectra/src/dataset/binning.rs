@@ -58,7 +58,6 @@ impl Dataset {
     /// Every row, binned again against a reference that is learned from `training_rows` alone.
     ///
     /// `None` where there is nothing to learn: the recipe does not align, or has its reference.
-    #[doc(hidden)]
     pub fn aligned_on(&self, training_rows: &[usize]) -> Result<Option<Self>> {
         let Some(unaligned) = self
             .space
@@ -92,8 +91,6 @@ impl Dataset {
         let rows: Vec<usize> = (0..self.len()).collect();
         Ok(Some(Self {
             space: FeatureSpace::from_preprocessing(preprocessing),
-            notes: self.notes.clone(),
-            unusable: self.unusable,
             ..self.describing(&rows, matrix(values, width))
         }))
     }

@@ -1,18 +1,19 @@
 //! Labelled features, held in memory for training and evaluation.
 
 mod binning;
-mod left_out;
-mod load;
-mod samples;
+mod groups;
+mod target;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
+use ferulic_tables::{BadCell, Column, DecimalMark, advice, same_name};
+use groups::close_groups;
 use ndarray::{Array2, ArrayView2, Axis};
+pub use target::Target;
 
-use crate::labels::{advice, class_notes, close_groups, dates};
-use crate::{DateOrder, Error, FeatureSpace, LabelRules, Prepared, Result};
+use crate::{Error, FeatureSpace, Prepared, Result, Row};
 
 /// One row a spectrum: its features, id, label, sample and group.
 ///
@@ -32,25 +33,17 @@ use crate::{DateOrder, Error, FeatureSpace, LabelRules, Prepared, Result};
 pub struct Dataset {
     features: Array2<f32>,
     space: FeatureSpace,
-    rules: LabelRules,
     ids: Vec<String>,
-    labels: Vec<String>,
+    /// Never empty.
+    targets: Vec<Target>,
+    positions: Vec<Option<String>>,
     /// `None` until they are given: each spectrum is then a sample, and each sample a group.
     samples: Option<Vec<String>>,
     groups: Option<Vec<String>>,
+    has_named_groups: bool,
     columns: Vec<Column>,
     /// One a row while there is an alignment to learn; otherwise empty.
     prepared: Vec<Arc<Prepared>>,
-    notes: Vec<String>,
-    unusable: usize,
-}
-
-#[derive(Clone, Debug)]
-struct Column {
-    name: String,
-    cells: Vec<String>,
-    /// Judged on all rows, since those that are kept may no longer show it.
-    date_order: Option<DateOrder>,
 }
 
 impl Dataset {
@@ -62,9 +55,11 @@ impl Dataset {
                 features.dim()
             )));
         }
-        if let Some(((row, column), value)) = features
-            .indexed_iter()
-            .find(|(_, value)| !value.is_finite())
+        // With no early exit, this loop is vectorised.
+        if !features.fold(true, |all, value| all & value.is_finite())
+            && let Some(((row, column), value)) = features
+                .indexed_iter()
+                .find(|(_, value)| !value.is_finite())
         {
             return Err(Error::Invalid(format!(
                 "the feature in row {row}, column {column} (from 0) is {value}; fill it in or remove the row"
@@ -74,27 +69,47 @@ impl Dataset {
             true => features,
             false => features.as_standard_layout().into_owned(),
         };
-        let space = FeatureSpace::unnamed(features.ncols());
-        let mut data = Self::assemble(features, space, Vec::new());
-        data.labels = data.one_a_row(labels, "labels")?;
-        data.notes = class_notes(&data.labels, &data.ids);
+        let rows = features.nrows();
+        let mut data = Self {
+            space: FeatureSpace::unnamed(features.ncols()),
+            features,
+            ids: (0..rows).map(|row| row.to_string()).collect(),
+            targets: Vec::new(),
+            positions: vec![None; rows],
+            samples: None,
+            groups: None,
+            has_named_groups: false,
+            columns: Vec::new(),
+            prepared: Vec::new(),
+        };
+        data.targets = vec![Target::new(None, data.one_a_row(labels, "labels")?)];
         Ok(data)
     }
 
-    fn assemble(features: Array2<f32>, space: FeatureSpace, labels: Vec<String>) -> Self {
-        Self {
-            ids: (0..features.nrows()).map(|row| row.to_string()).collect(),
-            features,
-            space,
-            labels,
-            rules: LabelRules::default(),
-            samples: None,
-            groups: None,
-            columns: Vec::new(),
-            prepared: Vec::new(),
-            notes: Vec::new(),
-            unusable: 0,
-        }
+    /// The usable `rows` of a [`Reader`](crate::Reader), with their `features` in its `space`.
+    /// Each keeps its id, sample and position.
+    pub fn from_rows(
+        rows: Vec<Row>,
+        features: Array2<f32>,
+        space: FeatureSpace,
+        target: Target,
+    ) -> Result<Self> {
+        let mut data = Self::new(features, target.labels().to_vec())?.with_space(space)?;
+        let identities = || rows.iter().map(|row| &row.identity);
+        data.ids = data.one_a_row(identities().map(|one| one.id.clone()).collect(), "ids")?;
+        let samples = identities().map(|one| one.sample.as_ref().unwrap_or(&one.id));
+        data.samples = Some(samples.cloned().collect());
+        data.positions = identities().map(|one| one.position.clone()).collect();
+        let prepared = rows.into_iter().map(|row| row.prepared.map(Arc::new));
+        data.prepared = prepared.collect::<Option<_>>().unwrap_or_default();
+        data.with_target(target)
+    }
+
+    /// Replaces the labels.
+    pub fn with_target(mut self, target: Target) -> Result<Self> {
+        self.check_length(target.labels(), "labels")?;
+        self.targets = vec![target];
+        self.settle()
     }
 
     /// Says what the columns of features given in memory stand for.
@@ -118,26 +133,40 @@ impl Dataset {
     /// Says which spectra are replicates of one isolate. They must share its label.
     pub fn with_samples(mut self, samples: Vec<String>) -> Result<Self> {
         self.samples = Some(self.one_a_row(samples, "samples")?);
+        self.has_named_groups = true;
         self.settle()
     }
 
     /// Says which spectra no split may divide. Groups that share a sample are merged.
     pub fn with_groups(mut self, groups: Vec<String>) -> Result<Self> {
+        self.has_named_groups = true;
+        self.with_implied_groups(groups)
+    }
+
+    /// As [`with_groups`](Self::with_groups), for groups that the files or the data suggest. They do
+    /// not count as [named](Self::has_named_groups).
+    pub fn with_implied_groups(mut self, groups: Vec<String>) -> Result<Self> {
         self.groups = Some(self.one_a_row(groups, "groups")?);
         self.settle()
     }
 
-    /// Adds or replaces a column of text, such as folds or dates.
-    pub fn with_column(mut self, name: impl Into<String>, cells: Vec<String>) -> Result<Self> {
-        let name = name.into();
-        self.check_length(&cells, &format!("cells in column {name:?}"))?;
-        self.columns.retain(|column| column.name != name);
-        let date_order = dates::evident_order(&cells);
-        self.columns.push(Column {
-            name,
-            cells,
-            date_order,
-        });
+    /// Adds or replaces a column of text, such as folds, weights or dates.
+    pub fn with_column(self, name: impl Into<String>, cells: Vec<String>) -> Result<Self> {
+        let mut column = Column::new(name, cells, DecimalMark::Unknown, None);
+        column.unify();
+        self.with_columns([column])
+    }
+
+    /// Adds or replaces columns that were read from a file, as they are.
+    pub fn with_columns(mut self, columns: impl IntoIterator<Item = Column>) -> Result<Self> {
+        for column in columns {
+            self.check_length(
+                column.cells(),
+                &format!("cells in column {:?}", column.name()),
+            )?;
+            self.columns.retain(|known| known.name() != column.name());
+            self.columns.push(column);
+        }
         Ok(self)
     }
 
@@ -165,22 +194,22 @@ impl Dataset {
     /// Restores the rules that a sample has one label and lies in one group.
     fn settle(mut self) -> Result<Self> {
         let samples = self.samples.as_deref().unwrap_or(&self.ids);
+        let labels = self.targets[0].labels();
         let mut first_rows = std::collections::HashMap::new();
         for (row, sample) in samples.iter().enumerate() {
             let first = *first_rows.entry(sample).or_insert(row);
-            if self.labels[first] != self.labels[row] {
+            if labels[first] != labels[row] {
                 return Err(Error::Invalid(format!(
                     "the sample {sample:?} has two labels: {:?} for {:?} and {:?} for {:?}. A sample is one \
-                     isolate: correct a label, name a column of isolates with --sample, or use --group for \
+                     isolate: correct a label, name a column of isolates with the option `sample`, or use the option `group` for \
                      what may hold several",
-                    self.labels[first], self.ids[first], self.labels[row], self.ids[row]
+                    labels[first], self.ids[first], labels[row], self.ids[row]
                 )));
             }
         }
         if let Some(groups) = &mut self.groups {
-            close_groups(groups, &[samples]);
+            close_groups(groups, samples);
         }
-        self.notes = class_notes(&self.labels, samples);
         Ok(self)
     }
 
@@ -204,19 +233,29 @@ impl Dataset {
         &self.space
     }
 
-    /// How the labels were read.
-    pub fn label_rules(&self) -> &LabelRules {
-        &self.rules
-    }
-
     /// Each spectrum's id.
     pub fn ids(&self) -> &[String] {
         &self.ids
     }
 
-    /// Each spectrum's class.
+    /// What is to be predicted; for now, one thing.
+    pub fn targets(&self) -> &[Target] {
+        &self.targets
+    }
+
+    /// Each spectrum's label, for the first target.
     pub fn labels(&self) -> &[String] {
-        &self.labels
+        self.targets[0].labels()
+    }
+
+    /// Each spectrum's spot on its plate, where that is known.
+    pub fn positions(&self) -> &[Option<String>] {
+        &self.positions
+    }
+
+    /// Whether the user said which spectra belong together, by naming samples or groups.
+    pub fn has_named_groups(&self) -> bool {
+        self.has_named_groups
     }
 
     /// Each spectrum's sample; by default its id.
@@ -229,62 +268,50 @@ impl Dataset {
         self.groups.as_deref().unwrap_or(self.samples())
     }
 
-    /// A column that the [`LabelOptions`](crate::LabelOptions) named, or that was added.
+    /// A column that was added. Cells that say the same are spelled alike.
     pub fn column(&self, name: &str) -> Result<&[String]> {
-        Ok(&self.find_column(name)?.cells)
+        Ok(self.find_column(name)?.cells())
     }
 
     fn find_column(&self, name: &str) -> Result<&Column> {
         let find = |matches: fn(&str, &str) -> bool| {
-            self.columns
-                .iter()
-                .find(|column| matches(&column.name, name))
+            (self.columns.iter()).find(|column| matches(column.name(), name))
         };
-        find(|a, b| a == b)
-            .or(find(ferulic_tables::same_name))
-            .ok_or_else(|| {
-                let known = self.columns.iter().map(|column| column.name.as_str());
-                Error::Invalid(format!(
-                    "the data set has no column {name:?}; {}",
-                    advice(name, known)
-                ))
-            })
+        find(|a, b| a == b).or(find(same_name)).ok_or_else(|| {
+            let advice = advice(name, self.columns.iter().map(Column::name));
+            Error::Invalid(format!("the data set has no column {name:?}; {advice}"))
+        })
+    }
+
+    /// A column of finite numbers. A missing or ambiguous one is an error.
+    pub fn numbers(&self, name: &str) -> Result<Vec<f64>> {
+        self.complete(name, self.find_column(name)?.numbers())
     }
 
     /// A column of dates, in days since 1970-01-01. A missing or ambiguous date is an error.
     pub fn dates(&self, name: &str) -> Result<Vec<i64>> {
+        self.complete(name, self.find_column(name)?.dates())
+    }
+
+    fn complete<T>(&self, name: &str, values: Result<Vec<Option<T>>, BadCell>) -> Result<Vec<T>> {
         let refuse = |row: usize, problem: &str| {
             Error::Invalid(format!(
                 "column {name:?}, id {:?}: {problem}",
                 self.ids[row]
             ))
         };
-        let column = self.find_column(name)?;
-        let days = dates::parse_column(&column.cells, column.date_order)
-            .map_err(|bad| refuse(bad.row, &bad.problem))?;
-        let missing = |row| {
-            refuse(
-                row,
-                "the date is missing; fill it in, or leave such rows out with --where",
-            )
-        };
-        days.into_iter()
-            .enumerate()
-            .map(|(row, day)| day.ok_or_else(|| missing(row)))
+        let missing =
+            "the value is missing; fill it in, or leave such rows out with the option `where`";
+        let values = values
+            .map_err(|bad| refuse(bad.row, &bad.problem))?
+            .into_iter()
+            .enumerate();
+        values
+            .map(|(row, value)| value.ok_or_else(|| refuse(row, missing)))
             .collect()
     }
 
-    /// What the user should know: what was left out and why, and doubtful classes.
-    pub fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
-    /// How many labelled spectra were left out as damaged or without signal.
-    pub fn unusable(&self) -> usize {
-        self.unusable
-    }
-
-    /// A copy of these rows, in this order, without notes.
+    /// A copy of these rows, in this order.
     ///
     /// # Panics
     /// If a row is out of range.
@@ -314,14 +341,19 @@ impl Dataset {
             columns: self
                 .columns
                 .iter()
-                .map(|column| Column {
-                    name: column.name.clone(),
-                    cells: pick(&column.cells),
-                    ..*column
-                })
+                .map(|column| column.select(rows))
                 .collect(),
-            rules: self.rules.clone(),
-            ..Self::assemble(features, self.space.clone(), pick(&self.labels))
+            targets: (self.targets.iter())
+                .map(|target| Target::new(target.name().map(str::to_owned), pick(target.labels())))
+                .collect(),
+            positions: rows
+                .iter()
+                .map(|&row| self.positions[row].clone())
+                .collect(),
+            has_named_groups: self.has_named_groups,
+            space: self.space.clone(),
+            prepared: Vec::new(),
+            features,
         }
     }
 }

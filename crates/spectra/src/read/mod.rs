@@ -14,11 +14,10 @@ use std::path::{Path, PathBuf};
 
 pub use batch::{Batch, Identity, Row, Status};
 pub use files::is_spectrum_file;
-pub use options::ReadOptions;
-pub(crate) use options::Selection;
+pub use options::{ReadOptions, Selection};
 pub use shard::Shard;
 pub use survey::{Finding, Survey, survey};
-pub use table::ids_path;
+pub use table::{TableFacts, ids_path};
 
 use crate::{Error, FeatureSpace, Result};
 use files::Files;
@@ -67,7 +66,8 @@ impl Reader {
         Self::open_with(paths, Some(space), options, Selection::default())
     }
 
-    pub(crate) fn open_with(
+    /// [`open`](Self::open), or with a `space`, [`open_for`](Self::open_for), for a `selection`.
+    pub fn open_with(
         paths: &[PathBuf],
         space: Option<&FeatureSpace>,
         options: &ReadOptions,
@@ -111,6 +111,11 @@ impl Reader {
                 let (space, tables) = Tables::open(&paths, space, options)?;
                 (space, Source::Tables(Box::new(tables)))
             }
+            (None, Some(_)) if options.missing_as_zero => {
+                let problem =
+                    "the option `missing_as_zero` is for tables of features; leave it out";
+                return Err(Error::Options(problem.into()));
+            }
             (None, Some(_)) => {
                 let (space, files) = Files::open(&paths, space, options, selection)?;
                 (space, Source::Files(Box::new(files)))
@@ -139,17 +144,14 @@ impl Reader {
 
     /// The names of a table's columns that are not features, in the order of [`Row::text`].
     pub fn text_columns(&self) -> &[String] {
-        match &self.source {
-            Source::Tables(tables) => tables.text_columns(),
-            Source::Files(_) => &[],
-        }
+        self.table().map_or(&[], |facts| &facts.text_columns)
     }
 
-    /// Whether the rows have ids of their own, and not just row numbers.
-    pub fn has_ids(&self) -> bool {
+    /// More about those columns; `None` unless tables are read.
+    pub fn table(&self) -> Option<&TableFacts> {
         match &self.source {
-            Source::Tables(tables) => tables.has_ids(),
-            Source::Files(_) => true,
+            Source::Tables(tables) => tables.facts(),
+            Source::Files(_) => None,
         }
     }
 

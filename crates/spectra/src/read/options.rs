@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use ferulic_tables::Encoding;
+
 use crate::{FeatureSpace, Identity, Preprocessing, Recipe, Shard, SpectrumKind};
 
 /// How to read spectra. The default suits an instrument's folder and a plain table.
@@ -24,6 +26,10 @@ pub struct ReadOptions {
     /// Carry on past damage that would otherwise stop the run: a bad row of a table, or a damaged
     /// file among training spectra.
     pub skip_damaged: bool,
+    /// The encoding of text that has no byte-order mark.
+    pub encoding: Encoding,
+    /// A missing value among a table's features is 0, as where `NA` stands for an absent peak.
+    pub missing_as_zero: bool,
     /// Files to pass over wherever they turn up, such as the label sheet.
     pub exclude: Vec<PathBuf>,
     /// Read only this share of the files.
@@ -48,12 +54,12 @@ impl ReadOptions {
     }
 }
 
-/// What a data set asks of a reader beyond the public options.
+/// What a data set asks of a reader beyond its options.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Selection<'a> {
+pub struct Selection<'a> {
     /// Asked once of each file, before it is parsed; a refused file yields no row. It is not asked
     /// of a table's rows, nor of XML files, whose spectra have no ids until they are parsed.
     pub wanted: Option<&'a dyn Fn(&Identity) -> bool>,
-    /// Fill `Row::prepared` when the recipe aligns.
+    /// Keep each spectrum as it was before alignment, for [`Dataset::from_rows`](crate::Dataset::from_rows).
     pub keep_prepared: bool,
 }

@@ -1,16 +1,17 @@
 //! Tables as people save them, through the public interface.
 
+mod cells;
 mod npy;
 mod output;
 mod text;
 mod workbook;
 
-use ferulic_tables::{Record, Result, Table};
+use ferulic_tables::{Hints, Record, Result, Table};
 use proptest::test_runner::{Config, RngSeed};
 
 /// The header, then the rows, with numbers in their plain spelling.
 fn cells(bytes: &[u8], expected: &[&str]) -> Result<Vec<Vec<String>>> {
-    let mut table = Table::new(bytes, "t.csv", expected)?;
+    let mut table = Table::new(bytes, "t.csv", Hints::expecting(expected))?;
     let mut rows = vec![table.header().names().to_vec()];
     let mut record = Record::new();
     while table.read_row(&mut record)? {

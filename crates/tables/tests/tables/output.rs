@@ -1,7 +1,7 @@
 use std::fs;
 use std::io::Write;
 
-use ferulic_tables::{AtomicFile, CsvRows, Sheet};
+use ferulic_tables::{AtomicFile, CsvRows, Hints, Sheet};
 use proptest::prelude::*;
 
 use crate::{assert_refused, seeded};
@@ -65,7 +65,7 @@ proptest! {
         let mut rows = CsvRows::new();
         rows.text("id").text("x").text("y").end_row();
         rows.text(&text).number(number).single(single).end_row();
-        let sheet = Sheet::from_reader(rows.as_bytes(), "out.csv", &[]).unwrap();
+        let sheet = Sheet::from_reader(rows.as_bytes(), "out.csv", Hints::default()).unwrap();
         let row = &sheet.rows()[0];
         prop_assert_eq!((row.text(0), row.number(1), row.single(2)), (&*text, Ok(number), Ok(single)));
     }

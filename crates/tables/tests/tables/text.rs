@@ -1,6 +1,6 @@
 use std::io::Read;
 
-use ferulic_tables::{NumberError, Record, Sheet, Table};
+use ferulic_tables::{Hints, NumberError, Record, Sheet, Table};
 use proptest::prelude::*;
 
 use crate::{assert_refused, cells, gzip, seeded};
@@ -13,7 +13,7 @@ fn shown(text: &str, expected: &[&str]) -> String {
 }
 
 fn sheet(text: &str, expected: &[&str]) -> Sheet {
-    Sheet::from_reader(text.as_bytes(), "s.csv", expected).unwrap()
+    Sheet::from_reader(text.as_bytes(), "s.csv", Hints::expecting(expected)).unwrap()
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn utf16_and_gzip_read_as_the_clean_file() {
 fn a_first_row_of_numbers_is_a_header_only_if_it_looks_like_one() {
     let data = "5,0,3,1,0,0,2,9\n0,0,1,4,0,7,2,2\n";
     let is_named = |text: &str| {
-        Table::new(text.as_bytes(), "t", &[])
+        Table::new(text.as_bytes(), "t", Hints::default())
             .unwrap()
             .header()
             .is_named()
@@ -100,7 +100,7 @@ fn other_tools_layouts_are_read() {
         shown("species\nE. coli\nS. aureus\n", &[]),
         "species\nE. coli\nS. aureus\n"
     );
-    let indexed = Table::new(&b",a,Unnamed: 0\n0,1,2\n"[..], "t", &[]).unwrap();
+    let indexed = Table::new(&b",a,Unnamed: 0\n0,1,2\n"[..], "t", Hints::default()).unwrap();
     assert_eq!(
         [0, 1, 2].map(|column| indexed.header().is_unnamed(column)),
         [true, false, true]
@@ -156,7 +156,7 @@ fn faults_name_their_line() {
 #[test]
 fn a_cell_that_is_no_number_says_why() {
     let text = "a\tb\tc\td\te\tf\n1,234\tNA\t1e39\t1,2,3\t−7\t\n";
-    let mut table = Table::new(text.as_bytes(), "t.tsv", &["a"]).unwrap();
+    let mut table = Table::new(text.as_bytes(), "t.tsv", Hints::expecting(&["a"])).unwrap();
     let mut record = Record::new();
     table.read_row(&mut record).unwrap();
     use NumberError::{Ambiguous, Infinite, Missing, Text};
@@ -182,7 +182,10 @@ fn a_cell_that_is_no_number_says_why() {
 fn an_endless_line_is_refused() {
     for start in ["", "a,b\n1,2\n", "a,b\n1,\""] {
         let endless = start.as_bytes().chain(std::io::repeat(b'7'));
-        assert_refused(Sheet::from_reader(endless, "t", &[]), "limit of 16 MiB");
+        assert_refused(
+            Sheet::from_reader(endless, "t", Hints::default()),
+            "limit of 16 MiB",
+        );
     }
 }
 
@@ -220,5 +223,77 @@ proptest! {
             Ok(rows) => prop_assert!(!rows[0].is_empty()),
             Err(error) => prop_assert!(error.to_string().contains("t.csv")),
         }
+    }
+}
+
+#[test]
+fn a_header_of_numbers_in_any_order_is_told_from_other_numbers() {
+    let names = |text: &str, features: &[String]| {
+        let hints = Hints {
+            features,
+            ..Hints::default()
+        };
+        Table::new(text.as_bytes(), "t", hints)
+            .unwrap()
+            .header()
+            .names()
+            .join(",")
+    };
+    for (header, rows) in [
+        ("barcode,0,1,10,2", "a,0.5,0.5,0,0\nb,0.25,0.25,0.25,0.25\n"),
+        ("0,1", "0.9,0.1\n1.0,0.0\n"),
+        ("2,1", "0.9,0.1\n1,0\n"),
+        ("5096.4,2410.4,7274", "0.1,0.2,0.7\n0,0.5,0.5\n"),
+        ("5096.4,2410.4,7274.4", "36,53,23\n55,52,30\n"),
+    ] {
+        assert_eq!(names(&format!("{header}\n{rows}"), &[]), header);
+    }
+    assert_eq!(names("0,1\n0.9,0.1\n1,0\n", &[]), "1,2");
+    let masses = ["2410", "5096"].map(String::from);
+    assert_eq!(names("5096.0,2410.0\n36.5,53\n", &masses), "5096.0,2410.0");
+    assert_eq!(names("5096,2411\n36,53\n", &masses), "1,2");
+}
+
+#[test]
+fn a_value_that_is_asked_for_as_a_column_is_no_header() {
+    let long = "isolate,drug,result\na,oxa,R\na,van,S\nb,oxa,S\nb,van,S\n";
+    assert_refused(
+        sheet(long, &["oxa"]).column("oxa"),
+        "a value of column \"drug\"",
+    );
+}
+
+#[test]
+fn an_encoding_is_stated_and_never_guessed() {
+    let read = |bytes: &[u8], encoding: &str| {
+        let hints = Hints::default().encoded(encoding.parse().unwrap());
+        Sheet::from_reader(bytes, "s.csv", hints).map(|sheet| sheet.rows()[1].text(1).to_owned())
+    };
+    let western = b"id;label\na;sensible\nb;r\xe9sistant\n";
+    assert_eq!(read(western, "latin1").unwrap(), "résistant");
+    assert_eq!(
+        read(b"id,x\na,1\nb,\xc4\xcd\xd2\xa9\n", "gbk").unwrap(),
+        "耐药"
+    );
+    let marked = "\u{feff}id,x\na,1\nb,é\n";
+    assert_eq!(read(marked.as_bytes(), "latin1").unwrap(), "é");
+    assert_refused(
+        read(western, "utf-8"),
+        "line 3: this is not UTF-8 text; name its encoding",
+    );
+    assert_refused(
+        read(b"id,x\na,1\nb,\x81 \n", "gbk"),
+        "line 3: this is not GBK",
+    );
+}
+
+#[test]
+fn a_web_page_is_refused_by_name() {
+    for page in [
+        "<html><table>",
+        "\u{feff}\n <!DOCTYPE html>",
+        "<?xml version=\"1.0\"?><Workbook>",
+    ] {
+        assert_refused(cells(page.as_bytes(), &[]), "a web page or XML");
     }
 }

@@ -1,6 +1,6 @@
 use std::io::{Cursor, Write};
 
-use ferulic_tables::Sheet;
+use ferulic_tables::{Hints, Sheet};
 
 use crate::{assert_refused, cells};
 
@@ -82,7 +82,7 @@ fn the_worksheet_with_the_wanted_column_is_read_as_typed() {
         ["1.234", "", ""],
     ];
     assert_eq!(cells(&bytes, &["Result"]).unwrap(), expected);
-    let sheet = Sheet::from_reader(&bytes[..], "s.xlsx", &["result"]).unwrap();
+    let sheet = Sheet::from_reader(&bytes[..], "s.xlsx", Hints::expecting(&["result"])).unwrap();
     assert_eq!(sheet.column("id").unwrap(), ["336", "1.234"]);
     assert_eq!(sheet.rows()[1].line(), 6);
 }
@@ -94,7 +94,7 @@ fn a_cell_in_the_far_corner_costs_one_row() {
         results(),
         text("XFD1048576", "x")
     )]);
-    let sheet = Sheet::from_reader(&bytes[..], "s.xlsx", &["result"]).unwrap();
+    let sheet = Sheet::from_reader(&bytes[..], "s.xlsx", Hints::expecting(&["result"])).unwrap();
     assert_eq!(sheet.column("result").unwrap(), ["R", "", ""]);
 }
 

@@ -316,6 +316,12 @@ impl Item {
     }
 }
 
+/// The other names of a saved spectrum that its id still shows: its sample folder, or its file.
+pub(in crate::read) fn aliases_of(id: &str) -> Vec<String> {
+    let sample = sample_folder(id);
+    [sample, names::file_name(sample)].map(String::from).into()
+}
+
 /// `a/b` for `a/b/0_A1/1/1SLin`, and for the older `a/b/0_A1_1SLin`.
 fn sample_folder(folder: &str) -> &str {
     let is_spot = |path: &&str| {

@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 
+pub(super) use catalogue::aliases_of;
 use catalogue::{Catalogue, Format};
 pub use content::is_spectrum_file;
 pub(super) use content::{Sniffed, sniff_file};

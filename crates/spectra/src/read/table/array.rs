@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use ferulic_tables::{NpyReader, Record, Table};
+use ferulic_tables::{Hints, NpyReader, Record, Table};
 
-use super::columns::{text_cells, unverified};
-use super::{Shared, TextCells, check_tag, compact, has_signal, wrong_width};
+use super::fit::{check_tag, unverified, wrong_width};
+use super::rows::{compact, has_signal};
+use super::text::{Shared, TextCells};
 use crate::read::files::{Sniffed, sniff_file};
 use crate::{Batch, Error, FeatureSpace, ReadOptions, Result, Status};
 
 /// The file that names the rows of an array: `x.ids.csv` for `x.npy`.
 ///
 /// It has a column `id`, and may have a column `recipe`, holding the features'
-/// [tag](FeatureSpace::tag), and any others, such as the label.
+/// [tag](FeatureSpace::tag), and any others, such as `sample`, `position` and the label.
 pub fn ids_path(array: &Path) -> PathBuf {
     match array.extension().is_some_and(|extension| extension == "gz") {
         true => array.with_extension("").with_extension("ids.csv"),
@@ -63,20 +64,26 @@ impl Array {
         let beside = ids_path(path);
         let ids = beside
             .exists()
-            .then(|| Table::open(&beside, &["id"]))
+            .then(|| Table::open(&beside, Hints::expecting(&["id"]).encoded(options.encoding)))
             .transpose()?;
-        let (mut tag, mut text) = (None, TextCells::default());
-        if let Some(ids) = &ids {
+        let mut tag = None;
+        let text = if let Some(ids) = &ids {
             let header = ids.header();
             let id = header.require(options.id_column.as_deref().unwrap_or("id"))?;
-            text = text_cells(header, Some(id), (0..header.width()).collect(), shared);
             let recipe = header.find("recipe")?.zip(ids.preview().next());
             tag = recipe
                 .map(|(column, record)| record.text(column))
                 .filter(|tag| !tag.is_empty());
+            TextCells::new(
+                header,
+                Some(id),
+                (0..header.width()).collect(),
+                tag.is_some(),
+                shared,
+            )
         } else {
-            text.columns = vec![None; shared.text_columns.get_or_insert_default().len()];
-        }
+            TextCells::absent(shared)
+        };
         let space = match space {
             Some(space) if space.width() != width => {
                 let hint = if space.width() == rows {
@@ -113,18 +120,29 @@ impl Array {
     }
 
     /// The next rows, at most `most`, numbered from `first`.
-    pub fn read(&mut self, most: usize, first: usize, skip_damaged: bool) -> Result<Option<Batch>> {
+    pub fn read(
+        &mut self,
+        most: usize,
+        first: usize,
+        options: &ReadOptions,
+    ) -> Result<Option<Batch>> {
         let mut record = Record::new();
         let Some(block) = self.reader.read_rows::<f32>(most)? else {
             return self.read_id(&mut record, false).map(|()| None);
         };
-        let (width, (values, _)) = (block.ncols(), block.into_raw_vec_and_offset());
+        let (width, (mut values, _)) = (block.ncols(), block.into_raw_vec_and_offset());
+        if options.missing_as_zero {
+            values
+                .iter_mut()
+                .filter(|value| value.is_nan())
+                .for_each(|value| *value = 0.0);
+        }
         let mut rows = Vec::with_capacity(values.len() / width);
         for features in values.chunks_exact(width) {
             self.read_id(&mut record, true)?;
             let mut row = self.text.row(&record, first + rows.len(), &self.path);
             row.status = match self.fault(features) {
-                Some(fault) if skip_damaged => Status::Damaged(fault),
+                Some(fault) if options.skip_damaged => Status::Damaged(fault),
                 Some(fault) => return Err(Error::input(&self.path, fault)),
                 None if has_signal(features) => Status::Ok,
                 None => Status::NoSignal,

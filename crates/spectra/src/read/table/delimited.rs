@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use ferulic_tables::{Error as TableError, Header, Record, Table};
+use ferulic_tables::{Error as TableError, Header, Hints, NumberError, Record, Table};
 use rayon::prelude::*;
 
 use super::columns::{Columns, status_named};
-use super::{Shared, compact, has_signal};
+use super::rows::{compact, has_signal};
+use super::text::Shared;
 use crate::{Batch, Error, FeatureSpace, ReadOptions, Result, Status};
 
 pub(super) struct Delimited {
@@ -23,17 +24,23 @@ impl Delimited {
         options: &ReadOptions,
         shared: &mut Shared,
     ) -> Result<(FeatureSpace, Self)> {
-        let first_feature = space
+        let features = space
             .filter(|space| space.has_names())
-            .map(|space| space.name(0));
+            .map_or(Vec::new(), FeatureSpace::names);
         // A name that is a number would be taken for a column's position.
-        let first_feature = first_feature.filter(|name| name.parse::<f64>().is_err());
+        let first_feature = features.first().filter(|name| name.parse::<f64>().is_err());
         let expected = options
             .text_columns
             .iter()
             .chain(&options.id_column)
-            .chain(&first_feature);
-        let table = Table::open(path, &expected.map(String::as_str).collect::<Vec<_>>())?;
+            .chain(first_feature);
+        let hints = Hints {
+            expected: &Vec::from_iter(expected.map(String::as_str)),
+            features: &features,
+            encoding: options.encoding,
+            worksheet: None,
+        };
+        let table = Table::open(path, hints)?;
         if table.preview().next().is_none() {
             return Err(Error::NoSpectra(format!(
                 "{}: it has only a header",
@@ -53,7 +60,13 @@ impl Delimited {
     }
 
     /// The next rows, at most `most`, numbered from `first`.
-    pub fn read(&mut self, most: usize, first: usize, skip_damaged: bool) -> Result<Option<Batch>> {
+    pub fn read(
+        &mut self,
+        most: usize,
+        first: usize,
+        options: &ReadOptions,
+    ) -> Result<Option<Batch>> {
+        let (skip_damaged, missing_as_zero) = (options.skip_damaged, options.missing_as_zero);
         self.records.resize_with(most, Default::default);
         let mut count = 0;
         for (record, fault) in &mut self.records {
@@ -80,7 +93,7 @@ impl Delimited {
         let statuses: Vec<_> = records
             .map(|((record, fault), features)| match fault.take() {
                 Some(fault) => Err(fault),
-                None => parse(header, columns, record, features),
+                None => parse(header, columns, record, features, missing_as_zero),
             })
             .collect();
         let mut rows = Vec::with_capacity(count);
@@ -107,6 +120,7 @@ fn parse(
     columns: &Columns,
     record: &Record,
     features: &mut [f32],
+    missing_as_zero: bool,
 ) -> Result<Status, TableError> {
     let stated = columns
         .status
@@ -115,9 +129,18 @@ fn parse(
         return Ok(status);
     }
     for (value, &column) in features.iter_mut().zip(&columns.features) {
-        *value = record
-            .single(column)
-            .map_err(|why| header.number_error(record, column, why))?;
+        *value = match record.single(column) {
+            Ok(number) => number,
+            Err(NumberError::Missing) if missing_as_zero => 0.0,
+            Err(why) => {
+                let mut error = header.number_error(record, column, why);
+                if let (NumberError::Missing, TableError::Line { problem, .. }) = (why, &mut error)
+                {
+                    problem.push_str(". If it stands for an absent peak, the option `missing_as_zero` reads it as 0");
+                }
+                return Err(error);
+            }
+        };
     }
     Ok(if has_signal(features) {
         Status::Ok

@@ -79,6 +79,6 @@ fn real_tables_have_their_published_shapes() {
             (all.features.len(), all.reader.space().width()),
             (rows, width)
         );
-        assert!(!all.reader.has_ids());
+        assert!(all.reader.table().unwrap().id_column.is_none());
     }
 }

@@ -213,8 +213,9 @@ fn doubtful_thousands_a_stray_feature_and_a_total_are_never_silent() {
     let all = read("id,MIC_24h,b0,b1,b2\na,8,1,2,3\nTotal,8,1,2,3\n").unwrap();
     assert_says(
         all.reader.notes().concat(),
-        &["unlike the others", "MIC_24h"],
+        &["not used as features", "MIC_24h"],
     );
+    assert_eq!(all.features[0], [1.0, 2.0, 3.0]);
     assert_eq!(
         all.rows
             .iter()

@@ -1,0 +1,140 @@
+//! Finds the rows of a sheet that name a spectrum.
+
+use std::collections::HashMap;
+
+use ferulic_spectra::Identity;
+use ferulic_tables::is_missing;
+use regex::Regex;
+
+use super::names::{
+    Location, loosen, names, recurs_on_every_plate, slashed, tails, without_ending,
+};
+
+type Rows = HashMap<String, Vec<usize>>;
+
+/// Rows by their id.
+#[derive(Default)]
+pub(super) struct Index {
+    exact: Rows,
+    /// By [`loosen`]ed id, for names that are not in the sheet to the letter.
+    loose: Rows,
+    /// As `loose`, without a file's ending, and with less and less of the folder that all of the
+    /// sheet's paths start with. Beyond that folder they differ, so all of the rest has to match.
+    moved: Rows,
+    pattern: Option<Regex>,
+}
+
+/// The rows that one of a spectrum's names leads to.
+pub(super) struct Hit<'a> {
+    pub name: String,
+    pub rows: &'a [usize],
+}
+
+impl Index {
+    pub fn new(ids: &[String], pattern: Option<Regex>) -> Self {
+        let mut index = Self {
+            pattern,
+            ..Self::default()
+        };
+        let loose: Vec<String> = ids.iter().map(|id| loosen(id)).collect();
+        let common = common_folder(loose.iter().filter(|id| id.contains('/'))).len();
+        for (row, (id, loose)) in ids.iter().zip(&loose).enumerate() {
+            if id.is_empty() {
+                continue;
+            }
+            index.exact.entry(id.clone()).or_default().push(row);
+            index.loose.entry(loose.clone()).or_default().push(row);
+            let bare = without_ending(loose);
+            for tail in tails(bare).filter(|tail| bare.len() - tail.len() <= common) {
+                index.moved.entry(loosen(tail)).or_default().push(row);
+            }
+        }
+        index
+    }
+
+    pub fn has_pattern(&self) -> bool {
+        self.pattern.is_some()
+    }
+
+    /// Each set of rows that share an id.
+    pub fn duplicates(&self) -> Vec<&[usize]> {
+        let repeated = self
+            .exact
+            .iter()
+            .filter(|(id, rows)| rows.len() > 1 && !is_missing(id));
+        let mut sets: Vec<&[usize]> = repeated.map(|(_, rows)| rows.as_slice()).collect();
+        sets.sort_unstable();
+        sets
+    }
+
+    /// The full id, if the sheet has it, settles the matter. Otherwise every name counts.
+    pub fn find(&self, identity: &Identity) -> Vec<Hit<'_>> {
+        let hit = |name: String| {
+            let rows = (self.exact.get(&name)).or_else(|| self.loose.get(&loosen(&name)))?;
+            Some(Hit { name, rows })
+        };
+        if self.pattern.is_none()
+            && let Some(full) = hit(identity.id.clone())
+        {
+            return vec![full];
+        }
+        let hits: Vec<Hit> = self.names(identity).into_iter().filter_map(hit).collect();
+        match hits.is_empty() && self.pattern.is_none() {
+            true => self.find_moved(identity),
+            false => hits,
+        }
+    }
+
+    /// For a sheet whose paths were written where the files lay before.
+    fn find_moved(&self, identity: &Identity) -> Vec<Hit<'_>> {
+        let hit = |name: &str| {
+            let rows = self.moved.get(&loosen(without_ending(&loosen(name))))?;
+            let name = name.to_owned();
+            Some(Hit { name, rows })
+        };
+        let Some(location) = Location::of(identity) else {
+            return Vec::from_iter(hit(&identity.id));
+        };
+        let longest = |own: &str| {
+            // Where the folder above is known and differs, a name alone may be another plate's.
+            let first = own.split('/').next().unwrap_or_default();
+            let is_enough =
+                location.above.is_empty() || first != own && !recurs_on_every_plate(first);
+            let shortest = own.len() + usize::from(!is_enough);
+            let path = format!("{}{own}", location.above);
+            tails(&path)
+                .filter(|tail| tail.len() >= shortest)
+                .find_map(hit)
+        };
+        let mut hits: Vec<Hit> = location.upwards().filter_map(longest).collect();
+        if hits.is_empty() && location.above.is_empty() {
+            // Saved features have lost the endings of their files' names.
+            hits.extend(identity.aliases.iter().filter_map(|alias| hit(alias)));
+        }
+        hits
+    }
+
+    /// Every name by which the sheet may know a spectrum.
+    pub fn names(&self, identity: &Identity) -> Vec<String> {
+        let Some(pattern) = &self.pattern else {
+            return names(identity);
+        };
+        let path = slashed(&identity.source);
+        let found = (pattern.captures(&identity.id)).or_else(|| pattern.captures(&path));
+        let part =
+            found.and_then(|groups| groups.iter().skip(1).flatten().next().or(groups.get(0)));
+        Vec::from_iter(part.map(|part| part.as_str().to_owned()))
+    }
+}
+
+/// The longest folder that all of `paths` start with, and its slash.
+fn common_folder<'a>(mut paths: impl Iterator<Item = &'a String>) -> &'a str {
+    let parent = |path: &'a str| &path[..path.rfind('/').map_or(0, |at| at + 1)];
+    let first = paths.next().map_or("", |path| parent(path));
+    paths.fold(first, |mut common, path| {
+        while !path.starts_with(common) {
+            common = parent(&common[..common.len() - 1]);
+        }
+        common
+    })
+}

@@ -1,0 +1,9 @@
+//! Finds the row of a sheet that describes each spectrum.
+
+mod index;
+mod key;
+mod names;
+mod register;
+mod report;
+
+pub(crate) use register::Register;

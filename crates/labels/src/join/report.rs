@@ -1,0 +1,114 @@
+//! How a join went as a whole, once every spectrum has been looked up.
+
+use std::collections::HashSet;
+
+use ferulic_spectra::{Error, Result};
+use ferulic_tables::{counted, name_some};
+
+use super::names::loosen;
+use super::register::{Key, Register};
+use crate::verdicts::Verdict;
+
+impl Register {
+    /// Checks the join as a whole, and returns what the user should know of it.
+    pub(crate) fn finish(&self) -> Result<Vec<String>> {
+        self.check_count(self.joined)?;
+        self.check_overlap()?;
+        Ok(self.notes())
+    }
+
+    /// Refuses a join by row order whose counts differ.
+    pub(crate) fn check_count(&self, spectra: usize) -> Result<()> {
+        if !self.joins_by_order() || spectra == self.ids.len() {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!(
+            "the spectra share no ids with the sheet, so {} must list them in order, but it has {} for {}; \
+             make the counts agree, or give both an id column",
+            self.columns.origin(),
+            counted(self.ids.len(), "row", "rows"),
+            counted(spectra, "spectrum", "spectra")
+        )))
+    }
+
+    /// Says how the join went, and names the spectra and the labelled rows that found no partner.
+    fn notes(&self) -> Vec<String> {
+        let origin = self.columns.origin();
+        if self.joins_by_order() {
+            return vec![format!(
+                "the spectra have no ids that the sheet shares, so the rows of {origin} were taken in order"
+            )];
+        }
+        let mut notes = Vec::new();
+        if let (Key::Names(names), Some(sheet)) = (&self.key, &self.sheet)
+            && let Some((column, false)) = names.column
+        {
+            notes.push(format!(
+                "{origin}: its column {:?} was taken for the ids",
+                sheet.header().names()[column]
+            ));
+        }
+        if self.stranger_count > 0 {
+            // Only the first few names are read, and the rest counted.
+            let ids = self
+                .strangers
+                .iter()
+                .map(|one| one.id.as_str())
+                .chain(std::iter::repeat(""));
+            let spectra = counted(self.stranger_count, "spectrum has", "spectra have");
+            notes.push(format!(
+                "{spectra} no row in the sheet: {}",
+                name_some(ids.take(self.stranger_count))
+            ));
+        }
+        let is_idle = |row: &usize| {
+            matches!(self.verdicts[*row], Verdict::Class(_)) && !self.claims.contains_key(row)
+        };
+        let name = |row| {
+            self.id(row)
+                .map_or_else(|| self.columns.place(row), str::to_owned)
+        };
+        let idle: Vec<String> = (0..self.ids.len()).filter(is_idle).map(name).collect();
+        if !idle.is_empty() {
+            notes.push(format!(
+                "{} no spectrum: {}",
+                counted(idle.len(), "row of the sheet has", "rows of the sheet have"),
+                name_some(&idle)
+            ));
+        }
+        notes
+    }
+
+    /// Refuses a sheet that names none of the spectra.
+    fn check_overlap(&self) -> Result<()> {
+        let strangers = &self.strangers;
+        if self.joins_by_order() || !self.claims.is_empty() || strangers.is_empty() {
+            return Ok(());
+        }
+        let mut remedy = "name the column of ids with the option `id`, or pick the matching part of each path with the option `id_pattern`".to_owned();
+        if let (Key::Names(key), Some(sheet)) = (&self.key, &self.sheet) {
+            let names: HashSet<String> = strangers
+                .iter()
+                .flat_map(|one| key.index.names(one))
+                .map(|name| loosen(&name))
+                .collect();
+            let header = sheet.header();
+            let matches = |&column: &usize| {
+                !header.is_unnamed(column)
+                    && sheet
+                        .rows()
+                        .iter()
+                        .any(|row| names.contains(&loosen(row.text(column))))
+            };
+            if let Some(column) = (0..header.width()).find(matches) {
+                remedy = format!("did you mean the option `id` {:?}?", header.names()[column]);
+            }
+        }
+        Err(Error::Invalid(format!(
+            "no row of {} matches a spectrum: its ids are like {}, and theirs like {}; {remedy}",
+            self.columns.origin(),
+            name_some(self.ids.iter().take(2)),
+            name_some(strangers.iter().take(2).map(|one| &one.id))
+        )))
+    }
+}

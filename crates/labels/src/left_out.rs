@@ -1,0 +1,77 @@
+//! Counts and names of the spectra that a data set does without.
+
+use ferulic_spectra::Identity;
+use ferulic_tables::{counted, name_some};
+
+use crate::verdicts::Verdict;
+
+/// Warnings of single spectra beyond this many are only counted.
+const WARNINGS_SHOWN: usize = 10;
+
+#[derive(Default)]
+pub(crate) struct LeftOut {
+    missing_label: Vec<String>,
+    pub(crate) not_selected: usize,
+    pub(crate) no_signal: Vec<String>,
+    /// One message each, naming the file and the fault.
+    pub(crate) damaged: Vec<String>,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl LeftOut {
+    /// The class of a spectrum whose row got `verdict`. Without a class it is counted.
+    pub(crate) fn admit<'a>(
+        &mut self,
+        identity: &Identity,
+        verdict: &'a Verdict,
+    ) -> Option<&'a str> {
+        match verdict {
+            Verdict::Class(class) => return Some(class),
+            Verdict::MissingLabel => self.missing_label.push(identity.id.clone()),
+            Verdict::NotSelected => self.not_selected += 1,
+        }
+        None
+    }
+
+    pub(crate) fn unusable(&self) -> usize {
+        self.no_signal.len() + self.damaged.len()
+    }
+
+    pub(crate) fn notes(self) -> Vec<String> {
+        let spectra = |count| counted(count, "spectrum", "spectra");
+        let mut notes = Vec::new();
+        if self.not_selected > 0 {
+            notes.push(format!(
+                "left out {} of other species or not meeting the option `where`",
+                spectra(self.not_selected)
+            ));
+        }
+        let lists = [
+            (&self.missing_label, "with a missing label"),
+            (&self.no_signal, "with no signal"),
+        ];
+        for (ids, why) in lists.into_iter().filter(|(ids, _)| !ids.is_empty()) {
+            notes.push(format!(
+                "left out {} {why}: {}",
+                spectra(ids.len()),
+                name_some(ids)
+            ));
+        }
+        if !self.damaged.is_empty() {
+            notes.push(format!(
+                "left out {} as damaged",
+                spectra(self.damaged.len())
+            ));
+            notes.extend(self.damaged);
+        }
+        let unshown = self.warnings.len().saturating_sub(WARNINGS_SHOWN);
+        notes.extend(self.warnings.into_iter().take(WARNINGS_SHOWN));
+        if unshown > 0 {
+            notes.push(format!(
+                "and {} about single spectra",
+                counted(unshown, "more warning", "more warnings")
+            ));
+        }
+        notes
+    }
+}

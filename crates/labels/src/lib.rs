@@ -1,0 +1,46 @@
+//! From a sheet, or a table's own columns, to each spectrum's label, sample and group.
+//!
+//! [`Labelled::load`] reads spectra and joins them to their labels, as [`LabelOptions`] say.
+//! [`LabelRules`] are what a model remembers of that. An [`Annotator`] gives spectra that are to be
+//! scored their sample and species.
+//!
+//! ```
+//! use ferulic_labels::{LabelOptions, Labelled};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let table = folder.path().join("peaks.csv");
+//! std::fs::write(&table, "id,mz2410,mz3125,result\na,9,1,R\nb,1,9,S\nc,5,5,NA\n")?;
+//! let mut options = LabelOptions::default();
+//! options.label = Some("result".into());
+//! let labelled = Labelled::load(&[table], &Default::default(), &options, None, &|_| ())?;
+//! assert_eq!(labelled.dataset.labels(), ["R", "S"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod annotator;
+mod classes;
+mod columns;
+mod driams;
+mod filter;
+mod join;
+mod left_out;
+mod load;
+mod options;
+mod repeats;
+mod rules;
+mod samples;
+mod sources;
+mod spelling;
+#[cfg(test)]
+mod tests;
+mod verdicts;
+mod wanted;
+
+pub use annotator::Annotator;
+pub use ferulic_spectra::{Error, Result};
+pub use ferulic_tables::DateOrder;
+pub use filter::Filter;
+pub use load::Labelled;
+pub use options::{DriamsStage, Intermediate, LabelOptions};
+pub use rules::LabelRules;
+pub use spelling::Phenotype;

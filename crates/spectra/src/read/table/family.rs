@@ -1,0 +1,118 @@
+//! Tells a table's features from its other numbers, by the way in which they are named.
+//!
+//! A result such as `MIC_24h` or `mic50` beside `mz2410`, `mz3125` and so on would give the label
+//! away, so only the table's own family of names is used.
+
+use std::collections::BTreeMap;
+
+use crate::space::mz_of;
+
+/// So many like names are no accident.
+const SMALLEST_SURE_FAMILY: usize = 4;
+/// So many masses are a spectrum even beside a larger one, as when two ion modes are joined.
+const SMALLEST_SECOND_SPECTRUM: usize = 16;
+/// In choosing a family, a name with a mass counts as this many others.
+const WEIGHT_OF_A_MASS: usize = 4;
+
+/// The letters of a name that holds a number: `mz` for `m/z 2410.4`, and nothing for `1e+04`.
+pub(super) fn stem(name: &str) -> Option<String> {
+    if !name.contains(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    // R writes 10000 as `1e+04`, and that as `X1e.04` in a heading.
+    let name = name.replace("e+0", "").replace("e.0", "");
+    let letters = name.chars().filter(|c| c.is_alphabetic());
+    Some(letters.flat_map(char::to_lowercase).collect())
+}
+
+/// Whether `name` is a word for m/z, with or without a number.
+pub(super) fn says_mass(name: &str) -> bool {
+    let letters = stem(&format!("{name}0")).unwrap_or_default();
+    ["mz", "mass", "da", "mzda", "massda"].contains(&letters.as_str())
+}
+
+/// The places among `names` of the family of features, in order. `None` if they have no family.
+pub(super) fn members(names: &[&str]) -> Option<Vec<usize>> {
+    let mut families: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    for (place, name) in names.iter().enumerate() {
+        if let Some(stem) = stem(name) {
+            families.entry(stem).or_default().push(place);
+        }
+    }
+    let are_masses = |family: &[usize]| {
+        says_mass(names[family[0]])
+            || family.len() >= SMALLEST_SURE_FAMILY
+                && (family.iter()).all(|&place| mz_of(&names[place..=place]).is_some())
+    };
+    let weight = |family: &[usize]| match are_masses(family) {
+        true => family.len() * WEIGHT_OF_A_MASS,
+        false => family.len(),
+    };
+    let largest = families.values().max_by_key(|family| weight(family))?;
+    let is_sure = are_masses(largest)
+        || largest.len() >= SMALLEST_SURE_FAMILY && 10 * largest.len() >= names.len();
+    if largest.len() < 2 || !is_sure && 2 * largest.len() <= names.len() {
+        return None;
+    }
+    let is_used = |family: &&Vec<usize>| {
+        *family == largest || family.len() >= SMALLEST_SECOND_SPECTRUM && are_masses(family)
+    };
+    let mut used: Vec<usize> = families
+        .values()
+        .filter(is_used)
+        .flatten()
+        .copied()
+        .collect();
+    used.sort_unstable();
+    Some(used)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn used(names: &str) -> Option<String> {
+        let names: Vec<&str> = names.split(',').collect();
+        let places = members(&names)?;
+        Some(Vec::from_iter(places.into_iter().map(|at| names[at])).join(","))
+    }
+
+    #[test]
+    fn results_beside_a_spectrum_are_left_out() {
+        for spectrum in [
+            "mz2410,mz3125",
+            "m/z 2410.4,m/z 3125,m/z 9742",
+            "2410.4,3125,1e+04,9742",
+            "X2410.4,X3125,X1e.04,X9742",
+            "bin0,bin1,bin2,bin3,bin4,bin5",
+            "2000-2003,2003-2006,2006-2009,2009-2012,2012-2015",
+        ] {
+            for others in [
+                "MIC_24h",
+                "mic50,mic90",
+                "day1,day2,day3,age",
+                "oxa,van,gen,cip,ery",
+            ] {
+                for table in [
+                    format!("{others},{spectrum}"),
+                    format!("{spectrum},{others}"),
+                ] {
+                    assert_eq!(used(&table).as_deref(), Some(spectrum), "{table}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn two_long_spectra_are_both_used() {
+        let mode = |name| Vec::from_iter((100..120).map(|mz| format!("{name}{mz}"))).join(",");
+        let both = format!("{},{}", mode("pos_"), mode("neg_"));
+        assert_eq!(used(&format!("mic50,{both}")), Some(both));
+    }
+
+    #[test]
+    fn words_have_no_family() {
+        assert_eq!(used("length,width,height,day1,day2"), None);
+        assert_eq!(used("a,b"), None);
+    }
+}
