@@ -6,7 +6,7 @@ out: results
 
 spectra: [plates]
 shards: 20 # jobs that make features; without it, every job reads `spectra` itself
-reading:
+reading: # flags of every command that reads spectra
   recipe: driams
 
 data:

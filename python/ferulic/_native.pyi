@@ -32,5 +32,7 @@ def read(
     kind: str | None,
     model: Model | None,
     skip_damaged: bool,
+    encoding: str | None,
+    missing_as_zero: bool,
 ) -> dict[str, Any]: ...
 def decompose(members: list[Member], choices: Choices) -> dict[str, Any]: ...

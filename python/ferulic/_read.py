@@ -22,6 +22,8 @@ def read_spectra(
     kind: str | None = None,
     model: BaseSpectralClassifier | None = None,
     skip_damaged: bool = False,
+    encoding: str | None = None,
+    missing_as_zero: bool = False,
 ) -> "pd.DataFrame":
     """Preprocesses and bins spectra, as `ferulic features` does. Needs pandas.
 
@@ -31,11 +33,13 @@ def read_spectra(
         kind: "profile" or "peaks"; by default it is judged from the data.
         model: A fitted classifier, whose own preprocessing is then used.
         skip_damaged: Whether to carry on past a bad row of a table.
+        encoding: That of text files without a byte-order mark; by default UTF-8.
+        missing_as_zero: Whether a missing value in a table of features is 0.
 
     Returns:
         float32 features, indexed by id. A spectrum that is damaged or has no signal gets a warning
-        and no row; `attrs["unusable"]` has its id and the reason. `attrs["samples"]` maps ids to
-        isolates, where the files name them.
+        and no row; `attrs["unusable"]` has its id and the reason. `attrs["samples"]` and
+        `attrs["positions"]` map ids to isolates and to plate spots, where the files name them.
     """
     import pandas as pd
 
@@ -45,14 +49,16 @@ def read_spectra(
             raise ValueError("a model has its own recipe; give `model` or `recipe`, not both")
     files = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
     native = None if model is None else model._model.native
-    read = _native.read(files, None if recipe is None else Path(recipe), kind, native, skip_damaged)
+    recipe = None if recipe is None else Path(recipe)
+    read = _native.read(files, recipe, kind, native, skip_damaged, encoding, missing_as_zero)
     warn(read["messages"])
     rows = read["rows"]
-    index = pd.Index([name for name, _, status in rows if status == "ok"], name="id")
+    index = pd.Index([name for name, *_, status in rows if status == "ok"], name="id")
     frame = pd.DataFrame(read["features"], index=index, columns=read["names"], copy=False)
     frame.attrs = {
         SPACE_KEY: read["space"],
-        "unusable": {name: status for name, _, status in rows if status != "ok"},
-        "samples": {name: sample for name, sample, _ in rows if sample is not None},
+        "unusable": {name: status for name, *_, status in rows if status != "ok"},
+        "samples": {name: sample for name, sample, *_ in rows if sample is not None},
+        "positions": {name: spot for name, _, spot, _ in rows if spot is not None},
     }
     return frame

@@ -3,11 +3,13 @@
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
@@ -99,8 +101,86 @@ def test_the_example_config_plans_a_job_for_each_task_fold_and_member(
 ) -> None:
     for folder in ("plates", "new-plates"):
         (tmp_path / folder).mkdir()
-    plan = snakemake(checkout, tmp_path, "-n", f"--configfile={checkout}/workflow/config.yaml")
-    assert plan.stdout.count("rule member:") == (10 + 5) * (3 + 1), plan.stderr
+    run = snakemake(checkout, tmp_path, "-n", f"--configfile={checkout}/workflow/config.yaml")
+    assert run.stdout.count("rule member:") == (10 + 5) * (3 + 1), run.stderr
+
+
+def test_a_sheet_of_sample_folders_labels_and_pools_shards(
+    checkout: Path, tmp_path: Path, command: Command
+) -> None:
+    acqu = "##$TD= 400\n##$DELAY= 19590\n##$DW= 2\n##$BYTORDA= 0\n"
+    acqu += "##$ML1= 5461610.9\n##$ML2= 476.3\n##$ML3= 0\n"
+    species = {f"iso{number:02}": "ab"[number % 2] for number in range(21)}
+    for number, (isolate, name) in enumerate(species.items()):
+        for column in (1, 2):
+            folder = tmp_path / f"plate/{isolate}/0_A{column}/1/1SLin"
+            folder.mkdir(parents=True)
+            peak = {"a": 100, "b": 300}[name]
+            counts = np.random.default_rng([number, column]).poisson(
+                20 + 900 / (1 + (np.arange(400) - peak) ** 2 / 9)
+            )
+            counts.astype("<i4").tofile(folder / "fid")
+            (folder / "acqu").write_text(acqu)
+    sheet = tmp_path / "sheet.csv"
+    pd.Series(species, name="species").rename_axis("id").to_csv(sheet)
+    study = {
+        "spectra": ["plate"],
+        "shards": 2,
+        "data": {"labels": "sheet.csv", "label": "species"},
+        "tasks": {"species": {"training": {"members": 1, "epochs": 3, "model": "linear"}}},
+        "predict": {
+            "spectra": ["plate"],
+            "shards": 2,
+            "flags": {"labels": "sheet.csv", "pool": True},
+        },
+    }
+    (tmp_path / "study.json").write_text(json.dumps(study))
+    run = snakemake(checkout, tmp_path, "--configfile=study.json")
+    assert run.returncode == 0, run.stderr
+
+    single, data = tmp_path / "single.ferulic", [tmp_path / "plate", "--labels", sheet]
+    flags = ["--label=species", "--members=1", "--epochs=3", "--model=linear"]
+    command("train", *data, *flags, "--out", single)
+    expected = pd.read_csv(io.StringIO(command("predict", single, *data, "--pool")), index_col=0)
+    answers = pd.read_csv(tmp_path / "results/species/predictions.csv", index_col=0)
+    assert list(answers.index) == list(species)
+    assert_frame_equal(answers.filter(like="p_"), expected.filter(like="p_"), atol=1e-6)
+
+
+def plan(checkout: Path, folder: Path, settings: str) -> subprocess.CompletedProcess[str]:
+    """A dry run that prints each command."""
+    (folder / "plates").mkdir(exist_ok=True)
+    tasks = "spectra: [plates]\ntasks: { drug: { training: { members: 1 } } }\n"
+    (folder / "study.yaml").write_text(tasks + settings)
+    return snakemake(checkout, folder, "-np", "--configfile=study.yaml")
+
+
+def test_fold_values_stay_as_they_are_typed(checkout: Path, tmp_path: Path) -> None:
+    commands = plan(
+        checkout, tmp_path, "folds: { column: site, values: [01, 010, 1.10, 7] }"
+    ).stdout
+    for operator in ("=", "!="):
+        found = re.findall(rf"--where=site{operator}([\d.]+)", commands)
+        assert set(found) == {"01", "010", "1.10", "7"}
+    refused = plan(checkout, tmp_path, "folds: { column: country, values: [SE, NO] }")
+    assert refused.returncode != 0
+    assert "quotes" in refused.stdout + refused.stderr
+
+
+def test_reading_flags_reach_every_command(checkout: Path, tmp_path: Path) -> None:
+    settings = """
+reading: { recipe: peaks, spectrum-kind: peaks }
+folds: { column: site, values: [north] }
+predict: { spectra: [plates] }
+"""
+    lines = plan(checkout, tmp_path, settings).stdout.splitlines()
+    commands = {
+        line.split("--threads")[1].split()[1]: line for line in lines if "--threads" in line
+    }
+    assert set(commands) == {"train", "evaluate", "predict"}
+    for name, line in commands.items():
+        assert "--spectrum-kind=peaks" in line
+        assert ("--recipe=peaks" in line) == (name == "train")
 
 
 def test_only_a_whole_set_of_matching_parts_is_merged(

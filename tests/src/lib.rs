@@ -7,6 +7,7 @@ mod commands;
 mod devices;
 mod explain;
 mod faults;
+mod file_cases;
 mod import;
 mod invariants;
 mod laplace;

@@ -83,7 +83,12 @@ impl Labelled {
         };
         let unused = sources.unused(options, &rules, reader.table().is_some());
         loading.notes.extend(unused);
-        loading.finish(reader.space().clone(), &columns, options, rules)
+        let mut labelled = loading.finish(reader.space().clone(), &columns, options, rules)?;
+        if space.is_none() && reader.table().is_some() {
+            // A table only claims its recipe, and may have been changed since.
+            labelled.dataset = labelled.dataset.with_space(reader.space().clone())?;
+        }
+        Ok(labelled)
     }
 
     /// Spells each label as the one of a model's `classes` that it is, such as `R` for `resistant`.

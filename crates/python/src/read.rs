@@ -10,8 +10,12 @@ use crate::arrays::to_numpy;
 use crate::model::Model;
 use crate::worker;
 
-/// Every spectrum's id, sample and status, and the features of those that are usable.
+/// Every spectrum's id, sample, position and status, and the features of those that are usable.
 #[pyfunction]
+#[expect(
+    clippy::too_many_arguments,
+    reason = "they are those of `read_spectra`"
+)]
 pub(crate) fn read<'py>(
     py: Python<'py>,
     paths: Vec<PathBuf>,
@@ -19,11 +23,17 @@ pub(crate) fn read<'py>(
     kind: Option<String>,
     model: Option<Model>,
     skip_damaged: bool,
+    encoding: Option<String>,
+    missing_as_zero: bool,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (batches, names, space, notes) = worker::run(py, move |interruption| {
         let mut options = ReadOptions::default();
         options.recipe = recipe.map(Recipe::resolve).transpose()?;
         options.skip_damaged = skip_damaged;
+        options.missing_as_zero = missing_as_zero;
+        if let Some(name) = encoding {
+            options.encoding = name.parse().map_err(|unknown| format!("{unknown}"))?;
+        }
         options.kind = match kind.as_deref() {
             None => None,
             Some("profile") => Some(SpectrumKind::Profile),
@@ -57,6 +67,7 @@ pub(crate) fn read<'py>(
         (
             &row.identity.id,
             &row.identity.sample,
+            &row.identity.position,
             row.status.to_string(),
         )
     });

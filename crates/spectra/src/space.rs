@@ -2,9 +2,13 @@
 
 use std::fmt;
 
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Preprocessing, Recipe, Result, SpectrumKind, limits};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::preprocessing::{Preprocessing, Recipe, contradiction};
+use crate::spectrum::SpectrumKind;
 
 const CUSTOM_TAG: &str = "recipe-";
 /// A number in a column's name that is below this is an index, not a mass.
@@ -50,7 +54,6 @@ impl FeatureSpace {
     }
 
     /// The bins that this preprocessing makes.
-    #[doc(hidden)]
     pub fn from_preprocessing(preprocessing: Preprocessing) -> Self {
         Self(Columns::Preprocessing(Box::new(preprocessing)))
     }
@@ -109,7 +112,6 @@ impl FeatureSpace {
     }
 
     /// A word that differs whenever the preprocessing does: the recipe's name, or a fingerprint.
-    #[doc(hidden)]
     pub fn tag(&self) -> Option<String> {
         self.preprocessing().map(tag)
     }
@@ -125,6 +127,16 @@ impl FeatureSpace {
                 limits::FEATURES
             ))),
         }
+    }
+
+    /// Why this space's recipe cannot have made `features`, of shape `[spectra, width]`, as when
+    /// their logarithms were saved under the same names.
+    pub(crate) fn belied_by(&self, features: ArrayView2<f32>) -> Option<String> {
+        let Preprocessing { recipe, kind, .. } = self.preprocessing()?;
+        let how = contradiction(recipe, *kind, features)?;
+        Some(format!(
+            "the {recipe} recipe cannot have made these features, since {how}"
+        ))
     }
 
     pub(crate) fn has_names(&self) -> bool {

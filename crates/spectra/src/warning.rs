@@ -28,6 +28,12 @@ pub enum Warning {
     TakenForHeading(String),
     /// A text spectrum has several columns of intensity.
     SeveralIntensities,
+    /// A text spectrum has no header, and its numbers show that intensity comes before m/z.
+    SwappedColumns,
+    /// An earlier spectrum of the same file has this name too, so a sheet cannot tell them apart by it.
+    RepeatedName(String),
+    /// A profile has no baseline and an area of 1, and nothing says how it came by them.
+    SeemsPreprocessed,
     /// A table's row has an empty id.
     NoId {
         /// Its line in the file.
@@ -60,6 +66,15 @@ impl fmt::Display for Warning {
             Self::SeveralIntensities => {
                 f.write_str("only the first of its columns of intensity was read")
             }
+            Self::SwappedColumns => f.write_str(
+                "its second column was taken for m/z, and its first for intensity; a header would settle it",
+            ),
+            Self::RepeatedName(name) => {
+                write!(f, "an earlier spectrum of the file is also called {name:?}")
+            }
+            Self::SeemsPreprocessed => f.write_str(
+                "it seems to be preprocessed already, so its features differ from the raw spectrum's",
+            ),
             Self::NoId { line } => write!(f, "line {line} has no id, so its row number is used"),
             Self::SummaryRow => {
                 f.write_str("it is read as a spectrum; remove it if it sums up the others")

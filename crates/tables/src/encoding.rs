@@ -25,6 +25,11 @@ impl Encoding {
         let (text, _, is_malformed) = self.0.decode(bytes);
         (!is_malformed).then_some(text)
     }
+
+    /// The text of `bytes`, with U+FFFD for each that is not valid, for files where most go unread.
+    pub fn decode_lossy(self, bytes: &[u8]) -> Cow<'_, str> {
+        self.0.decode(bytes).0
+    }
 }
 
 impl Default for Encoding {

@@ -271,7 +271,7 @@ impl Assembly<'_> {
 
     fn warnings(&self, members: &[MemberHistory]) -> Vec<String> {
         let settings = self.task.settings;
-        let mut warnings = Vec::new();
+        let mut warnings = Vec::from_iter(self.dataset.lost_recipe().map(String::from));
         let numbers = |is_affected: fn(&MemberHistory) -> bool| -> Vec<String> {
             (1..)
                 .zip(members)

@@ -50,6 +50,20 @@ impl SpectraArguments {
         });
         options
     }
+
+    /// Those of these flags that were given.
+    pub(crate) fn given(&self) -> Vec<&'static str> {
+        let flags = [
+            ("--spectrum-kind", self.spectrum_kind.is_some()),
+            ("--skip-damaged", self.skip_damaged),
+            ("--missing-as-zero", self.missing_as_zero),
+            ("--encoding", self.encoding.is_some()),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(flag, is_given)| is_given.then_some(flag))
+            .collect()
+    }
 }
 
 #[derive(clap::Args)]

@@ -4,11 +4,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use ferulic_spectra::{Batch, Reader, Row, Shard, ids_path};
+use ferulic_spectra::{Batch, Identity, Reader, Row, Shard, ids_path};
 use ferulic_tables::{AtomicFile, CsvRows, NpyWriter};
 use rayon::prelude::*;
 use serde_json::json;
 
+use crate::arguments::data::classify;
 use crate::arguments::spectra::{RecipeArguments, SpectraArguments};
 use crate::output::{self, Output, OutputArguments};
 use crate::stream::Stream;
@@ -16,7 +17,8 @@ use crate::{Outcome, Usage};
 
 /// Preprocess and bin spectra
 ///
-/// Writes `id`, `status`, then one column a bin. With `--out x.npy` it writes the usable rows as an
+/// Writes `id`, `status`, then one column a bin, then `sample` and `position` if the input gives
+/// them. With `--out x.npy` it writes the usable rows as an
 /// array, and their ids to x.ids.csv. A model of the same recipe reads either back.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ferulic features plates/ --out features.npy")]
@@ -47,7 +49,10 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let mut options = spectra.options();
     options.recipe = recipe.recipe()?;
     options.shard = shard;
-    let reader = Reader::open(&spectra.paths, &options)?;
+    let reader = Reader::open(&spectra.paths, &options).map_err(classify)?;
+    if options.skip_damaged && reader.table().is_none() {
+        output::warn("--skip-damaged is not used, since a damaged file never stops `features`");
+    }
     if options.recipe.is_some_and(|recipe| recipe.aligns()) {
         output::warn("these features are not aligned, since only training learns a reference");
     }
@@ -81,11 +86,15 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
 
 fn write_csv(stream: Stream, mut out: Output) -> Result<Outcome> {
     let (names, mut header) = (stream.reader.space().names(), CsvRows::new());
+    let has_spots = stream.reader.has_spots();
     header.text("id").text("status");
     names
         .iter()
-        .fold(&mut header, |header, name| header.text(name))
-        .end_row();
+        .fold(&mut header, |header, name| header.text(name));
+    if has_spots {
+        header.text("sample").text("position");
+    }
+    header.end_row();
     out.write_all(header.as_bytes())?;
     let outcome = stream.for_each(|batch| {
         let lines = with_features(&batch)
@@ -98,8 +107,11 @@ fn write_csv(stream: Stream, mut out: Output) -> Result<Outcome> {
                         .iter()
                         .fold(&mut line, |line, &value| line.single(value)),
                     None => names.iter().fold(&mut line, |line, _| line.empty()),
+                };
+                if has_spots {
+                    write_spot(&mut line, &row.identity);
                 }
-                .end_row();
+                line.end_row();
                 line
             });
         let lines: Vec<_> = lines.collect();
@@ -111,6 +123,15 @@ fn write_csv(stream: Stream, mut out: Output) -> Result<Outcome> {
     Ok(outcome)
 }
 
+#[derive(serde::Serialize)]
+struct JsonRow<'a> {
+    id: &'a str,
+    status: &'a str,
+    features: Option<&'a [f32]>,
+    sample: &'a Option<String>,
+    position: &'a Option<String>,
+}
+
 /// The object is written in pieces, so that memory does not grow with the rows.
 fn write_json(stream: Stream, mut out: Output) -> Result<Outcome> {
     let space = stream.reader.space();
@@ -119,12 +140,21 @@ fn write_json(stream: Stream, mut out: Output) -> Result<Outcome> {
     let mut separator = "";
     let outcome = stream.for_each(|batch| {
         for (row, features) in with_features(&batch) {
-            let (id, status) = (json!(row.identity.id), json!(row.status.name()));
-            let features = serde_json::to_string(&features)?;
-            write!(
-                out,
-                r#"{separator}{{"id":{id},"status":{status},"features":{features}}}"#
-            )?;
+            let Identity {
+                id,
+                sample,
+                position,
+                ..
+            } = &row.identity;
+            let status = row.status.name();
+            let row = JsonRow {
+                id,
+                status,
+                features,
+                sample,
+                position,
+            };
+            write!(out, "{separator}{}", serde_json::to_string(&row)?)?;
             separator = ",";
         }
         Ok(())
@@ -138,13 +168,14 @@ fn write_array(stream: Stream, path: &Path, mut ids: Output) -> Result<Outcome> 
     let space = stream.reader.space();
     let mut array = NpyWriter::new(AtomicFile::create(path)?, space.width())?;
     let (tag, mut lines) = (space.tag().unwrap_or_default(), CsvRows::new());
-    ids.write_all(b"id,recipe\n")?;
+    ids.write_all(b"id,recipe,sample,position,aliases\n")?;
     let outcome = stream.for_each(|batch| {
         lines.clear();
         for (row, features) in with_features(&batch) {
             if let Some(features) = features {
                 array.write_rows(features)?;
-                lines.text(&row.identity.id).text(&tag).end_row();
+                write_spot(lines.text(&row.identity.id).text(&tag), &row.identity);
+                lines.text(&row.identity.aliases_cell()).end_row();
             }
         }
         Ok(ids.write_all(lines.as_bytes())?)
@@ -152,6 +183,12 @@ fn write_array(stream: Stream, path: &Path, mut ids: Output) -> Result<Outcome> 
     array.finish()?.commit()?;
     ids.finish()?;
     Ok(outcome)
+}
+
+fn write_spot(line: &mut CsvRows, identity: &Identity) {
+    for cell in [&identity.sample, &identity.position] {
+        line.text(cell.as_deref().unwrap_or_default());
+    }
 }
 
 /// Each row, with its features if it is usable.

@@ -43,6 +43,13 @@ pub(crate) fn run(
     if let [path] = &spectra.paths[..]
         && is_model(path)
     {
+        let mut unused = spectra.given();
+        unused.extend(recipe.path().map(|_| "--recipe"));
+        for flag in unused {
+            crate::output::warn(format!(
+                "{flag} is for spectra, and is not used with a model"
+            ));
+        }
         let description = Pipeline::load(path)?.describe()?;
         match output.json {
             true => out.finish_with_json(&description)?,

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use ferulic_spectra::{Finding, ReadOptions, Survey, survey};
 use ferulic_tables::{name_some, printable};
 
-use crate::Outcome;
+use crate::arguments::as_flags;
+use crate::arguments::data::classify;
+use crate::{Outcome, output};
 
 /// Lines in each list. JSON has them all.
 const FINDINGS_SHOWN: usize = 20;
@@ -17,7 +19,11 @@ pub(crate) fn describe(
     json: bool,
     out: &mut dyn Write,
 ) -> anyhow::Result<Outcome> {
-    let survey = survey(paths, options)?;
+    if options.skip_damaged {
+        output::warn("--skip-damaged is not used, since all that is damaged is listed anyway");
+    }
+    let survey = survey(paths, options).map_err(classify)?;
+    survey.notes.iter().for_each(output::note);
     match json {
         true => writeln!(out, "{}", serde_json::to_string_pretty(&survey)?)?,
         false => write_text(&survey, out)?,
@@ -68,7 +74,11 @@ fn write_findings(heading: &str, findings: &[Finding], out: &mut dyn Write) -> i
             .as_ref()
             .filter(|id| !path.contains(*id) || id.parse::<u64>().is_ok());
         let id = id.map(|id| format!(" (id {id})")).unwrap_or_default();
-        writeln!(out, "  {}", printable(&format!("{path}{id}: {reason}")))?;
+        writeln!(
+            out,
+            "  {}",
+            printable(&as_flags(&format!("{path}{id}: {reason}")))
+        )?;
     }
     if findings.len() > FINDINGS_SHOWN {
         writeln!(

@@ -33,6 +33,7 @@ use crate::{Error, FeatureSpace, Prepared, Result, Row};
 pub struct Dataset {
     features: Array2<f32>,
     space: FeatureSpace,
+    lost_recipe: Option<String>,
     ids: Vec<String>,
     /// Never empty.
     targets: Vec<Target>,
@@ -72,6 +73,7 @@ impl Dataset {
         let rows = features.nrows();
         let mut data = Self {
             space: FeatureSpace::unnamed(features.ncols()),
+            lost_recipe: None,
             features,
             ids: (0..rows).map(|row| row.to_string()).collect(),
             targets: Vec::new(),
@@ -94,7 +96,7 @@ impl Dataset {
         space: FeatureSpace,
         target: Target,
     ) -> Result<Self> {
-        let mut data = Self::new(features, target.labels().to_vec())?.with_space(space)?;
+        let mut data = Self::new(features, target.labels().to_vec())?.in_space(space)?;
         let identities = || rows.iter().map(|row| &row.identity);
         data.ids = data.one_a_row(identities().map(|one| one.id.clone()).collect(), "ids")?;
         let samples = identities().map(|one| one.sample.as_ref().unwrap_or(&one.id));
@@ -112,8 +114,25 @@ impl Dataset {
         self.settle()
     }
 
-    /// Says what the columns of features given in memory stand for.
+    /// Says what the columns of features that were made elsewhere stand for. If the space's recipe
+    /// cannot have made them, only its names are kept: see [`lost_recipe`](Self::lost_recipe).
     pub fn with_space(mut self, space: FeatureSpace) -> Result<Self> {
+        self = self.in_space(space)?;
+        if let Some(why) = self.space.belied_by(self.features.view()) {
+            self.space = FeatureSpace::named(self.space.names());
+            self.lost_recipe = Some(format!(
+                "{why}; so the model has no recipe, and scores tables made as this one was, but no raw spectra"
+            ));
+        }
+        Ok(self)
+    }
+
+    /// A warning, if the features claimed a recipe that cannot have made them.
+    pub fn lost_recipe(&self) -> Option<&str> {
+        self.lost_recipe.as_deref()
+    }
+
+    fn in_space(mut self, space: FeatureSpace) -> Result<Self> {
         if space.width() != self.features.ncols() || !self.prepared.is_empty() {
             return Err(Error::Invalid(format!(
                 "these data are {}, and cannot be taken for {space}",
@@ -352,6 +371,7 @@ impl Dataset {
                 .collect(),
             has_named_groups: self.has_named_groups,
             space: self.space.clone(),
+            lost_recipe: self.lost_recipe.clone(),
             prepared: Vec::new(),
             features,
         }

@@ -1,13 +1,23 @@
 //! The numbers in a file, before they are known to be a sound spectrum.
 
-use crate::{Spectrum, Warning};
+use crate::spectrum::Spectrum;
+use crate::warning::Warning;
 
 /// Pairs of m/z and intensity as a file lists them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Points {
     pub mz: Vec<f64>,
     pub intensity: Vec<f64>,
+    pub remarks: Remarks,
+}
+
+/// What a file says beside its points.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Remarks {
     pub warnings: Vec<Warning>,
+    pub position: Option<String>,
+    /// It has the header of DRIAMS's `preprocessed` files.
+    pub has_preprocessed_header: bool,
 }
 
 impl Points {
@@ -15,15 +25,15 @@ impl Points {
         Self {
             mz,
             intensity,
-            warnings: Vec::new(),
+            remarks: Remarks::default(),
         }
     }
 
-    /// The spectrum and the warnings. A few NaN rows, as some DRIAMS files have, are left out.
-    pub fn into_spectrum(mut self) -> Result<(Spectrum, Vec<Warning>), String> {
+    /// A few NaN rows, as some DRIAMS files have, are left out.
+    pub fn into_spectrum(mut self) -> Result<(Spectrum, Remarks), String> {
         self.drop_missing()?;
         let spectrum = Spectrum::new(self.mz, self.intensity).map_err(|error| error.to_string())?;
-        Ok((spectrum, self.warnings))
+        Ok((spectrum, self.remarks))
     }
 
     pub fn sort(&mut self) {
@@ -50,7 +60,7 @@ impl Points {
             ));
         }
         (self.mz, self.intensity) = self.pairs().filter(sound).unzip();
-        self.warnings.push(Warning::MissingPoints {
+        self.remarks.warnings.push(Warning::MissingPoints {
             missing,
             all,
             first,

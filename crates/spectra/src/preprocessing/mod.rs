@@ -3,6 +3,7 @@
 mod alignment;
 mod baseline;
 mod bins;
+mod plausibility;
 mod prepared;
 mod quality;
 mod recipe;
@@ -13,6 +14,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 pub use alignment::Alignment;
+pub(crate) use plausibility::contradiction;
 pub use prepared::Prepared;
 pub use quality::{NoSignal, PreprocessingWarning};
 pub use recipe::{Recipe, RecipeError};
@@ -85,7 +87,6 @@ impl Preprocessing {
     }
 
     /// Refuses spectra of another kind than this is for.
-    #[doc(hidden)]
     pub fn check_kind(&self, found: SpectrumKind) -> Result<(), WrongKind> {
         if found == self.kind {
             Ok(())

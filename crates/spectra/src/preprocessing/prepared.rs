@@ -35,7 +35,6 @@ impl Prepared {
 
 impl Recipe {
     /// Runs the steps before alignment. A peak list is never smoothed, and has no baseline.
-    #[doc(hidden)]
     pub fn prepare(&self, spectrum: &Spectrum, kind: SpectrumKind) -> Prepared {
         Prepared(Signal::new(self, spectrum, kind))
     }

@@ -154,7 +154,6 @@ impl Recipe {
     }
 
     /// Only the alignment and bins of this recipe, for spectra that have had its other steps.
-    #[doc(hidden)]
     pub fn binning_only(&self) -> Self {
         Self {
             transform: Transform::None,

@@ -9,7 +9,7 @@ use super::recipe::check_range;
 pub(super) struct Smoothing {
     half_window: usize,
     order: usize,
-    clip_negative: bool,
+    pub(super) clip_negative: bool,
 }
 
 impl Smoothing {

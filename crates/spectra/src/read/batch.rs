@@ -1,29 +1,12 @@
 //! What a [`Reader`](crate::Reader) yields.
 
 use std::fmt;
-use std::path::PathBuf;
 
 use ndarray::Array2;
 
-use crate::{Prepared, Warning};
-
-/// Which spectrum a row is, and where it came from.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Identity {
-    /// A table's `id` cell or row number; a file's path below the folder given, without its
-    /// extension; for Bruker, the path of the folder that holds `fid`.
-    pub id: String,
-    /// The isolate, where it is known: from a Biotyper export, the laboratory's number.
-    pub sample: Option<String>,
-    /// Its spot on the plate, such as `D5`, where the instrument's files give it.
-    pub position: Option<String>,
-    /// Other names by which a sheet may know it: its file name with and without the extension, its
-    /// Bruker sample folder, every spelling of its laboratory number. Replicates share some.
-    pub aliases: Vec<String>,
-    /// The file. Inside an archive, the archive's path followed by the member's.
-    pub source: PathBuf,
-}
+use super::identity::Identity;
+use crate::preprocessing::Prepared;
+use crate::warning::Warning;
 
 /// Whether a row has features and, if not, why.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -58,7 +58,7 @@ impl ReadOptions {
 #[derive(Clone, Copy, Default)]
 pub struct Selection<'a> {
     /// Asked once of each file, before it is parsed; a refused file yields no row. It is not asked
-    /// of a table's rows, nor of XML files, whose spectra have no ids until they are parsed.
+    /// of a table's rows, nor of a file that may hold several spectra, which have no ids until then.
     pub wanted: Option<&'a dyn Fn(&Identity) -> bool>,
     /// Keep each spectrum as it was before alignment, for [`Dataset::from_rows`](crate::Dataset::from_rows).
     pub keep_prepared: bool,

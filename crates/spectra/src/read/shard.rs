@@ -35,7 +35,7 @@ impl Shard {
     pub(super) fn keep<T>(self, files: &mut Vec<T>) -> Result<()> {
         let (total, count) = (files.len(), self.count);
         if total < count {
-            return Err(Error::Invalid(format!(
+            return Err(Error::Options(format!(
                 "{total} files cannot be divided into {count} shards; ask for fewer"
             )));
         }

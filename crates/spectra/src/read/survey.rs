@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{ReadOptions, Reader, Source};
-use crate::{Result, SpectrumKind};
+use super::options::ReadOptions;
+use super::reader::{Reader, Source};
+use crate::error::Result;
+use crate::spectrum::SpectrumKind;
 
 const EXAMPLE_IDS: usize = 5;
 
@@ -40,6 +42,8 @@ pub struct Survey {
     pub warnings: Vec<Finding>,
     /// Files that are not spectra.
     pub passed_over: Vec<Finding>,
+    /// Remarks on a table as a whole, and on options that had no effect.
+    pub notes: Vec<String>,
 }
 
 /// A remark on one file or spectrum.
@@ -100,7 +104,10 @@ pub fn survey(paths: &[PathBuf], options: &ReadOptions) -> Result<Survey> {
     }
     survey.samples = samples.len() as u64;
     match reader.source {
-        Source::Tables(_) => survey.formats = [("table".into(), survey.usable)].into(),
+        Source::Tables(_) => {
+            survey.formats = [("table".into(), survey.usable)].into();
+            survey.notes = reader.notes();
+        }
         Source::Files(files) => {
             survey.formats = files
                 .formats
@@ -109,7 +116,7 @@ pub fn survey(paths: &[PathBuf], options: &ReadOptions) -> Result<Survey> {
                 .collect();
             let strays = files.passed_over.into_iter();
             survey.passed_over = strays
-                .map(|(path, why)| Finding::new(&path, None, why))
+                .map(|stray| Finding::new(&stray.path, None, stray.reason))
                 .collect();
             survey.passed_over.sort_by(|a, b| a.path.cmp(&b.path));
         }

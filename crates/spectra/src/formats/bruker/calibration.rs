@@ -1,7 +1,7 @@
 //! Time of flight to m/z. The relations are those found by the authors of readBrukerFlexData.
 
 use super::parameters::Parameters;
-use crate::formats::excerpt;
+use crate::formats::refusal::excerpt;
 
 const QUADRATIC_TAG: &str = "CTOFCalibrationConstants";
 const CUBIC_TAG: &str = "V1.0CTOF2CalibrationConstants";

@@ -6,8 +6,11 @@ mod parameters;
 use calibration::Calibration;
 use parameters::Parameters;
 
-use super::Points;
-use crate::{Warning, limits};
+use super::points::Points;
+use super::refusal::FRAGMENTS;
+use super::spot;
+use crate::limits;
+use crate::warning::Warning;
 
 /// The most bytes of a `fid` that can matter.
 pub(crate) const FID_BYTES: u64 = 4 * limits::POINTS as u64;
@@ -22,6 +25,7 @@ pub(crate) struct Acquisition {
     step: f64,
     big_endian: bool,
     calibration: Calibration,
+    position: Option<String>,
 }
 
 impl Acquisition {
@@ -31,10 +35,13 @@ impl Acquisition {
         let set = |key| parameters.number(key).is_ok_and(|value| value != 0.0);
         if parameters.number("SPType") == Ok(2.0) || set("TLift") || set("Lift1") && set("Lift2") {
             return Err(
-                "it is a LIFT (MS/MS) spectrum, whose m/z cannot be computed; \
-                export it as mzML"
+                "it is a LIFT (MS/MS) spectrum, of fragments and not of whole ions; leave it out"
                     .into(),
             );
+        }
+        // Types 1 and 3 are post-source decay, whole and in segments.
+        if set("SPType") {
+            return Err(FRAGMENTS.into());
         }
         let points = parameters.number("TD")?;
         if points.fract() != 0.0 || !(1.0..=limits::POINTS as f64).contains(&points) {
@@ -60,6 +67,9 @@ impl Acquisition {
             step,
             big_endian,
             calibration: Calibration::new(&parameters)?,
+            position: ["PATCHNO", "SPOTNO"]
+                .into_iter()
+                .find_map(|key| spot::declared(parameters.text(key))),
         })
     }
 
@@ -95,7 +105,8 @@ impl Acquisition {
         let mut points = Points::new(mz, intensity.collect());
         // HPC jumps at the ends of its range, where it may swap a few neighbours.
         points.sort();
-        points.warnings.extend(shortfall);
+        points.remarks.warnings.extend(shortfall);
+        points.remarks.position.clone_from(&self.position);
         Ok(points)
     }
 }
@@ -155,7 +166,9 @@ mod tests {
                 "CTOF3Calibration",
             ),
             ("##$NTBCal= <V1.0CTOF2CalibrationConstants 1 2>", "cubic"),
+            ("##$SPType= 1", "fragment"),
             ("##$SPType= 2", "LIFT"),
+            ("##$SPType= 3", "fragment"),
             ("##$Lift1= 1\n##$Lift2= 1", "LIFT"),
         ] {
             let error = mz(&acqu("28000", LINEAR, more)).unwrap_err();

@@ -1,6 +1,6 @@
 //! The `##$KEY= value` records of an `acqu` file.
 
-use crate::formats::{excerpt, number};
+use crate::formats::refusal::excerpt;
 
 pub(super) struct Parameters<'a>(Vec<(&'a str, &'a str)>);
 
@@ -41,6 +41,8 @@ impl<'a> Parameters<'a> {
     }
 }
 
+/// A comma is a decimal mark, from the locale of the instrument's computer.
 fn finite(text: &str) -> Option<f64> {
-    number::parse_either(text).filter(|value| value.is_finite())
+    let value: f64 = text.replace(',', ".").parse().ok()?;
+    value.is_finite().then_some(value)
 }

@@ -1,34 +1,19 @@
 //! Finds where the numbers of a text spectrum start, and which columns they are in.
 
-use crate::formats::{Refusal, number};
+use ferulic_tables::is_missing;
+
+use super::headings::{heads_points, is_intensity, is_mz, key, names_rows};
+use super::line::{Line, fields, is_blank, is_comment, is_number, long_line};
+use crate::formats::refusal::Refusal;
 use crate::limits;
 
 /// Lines searched for the first point. Vendors' preambles have a few dozen.
 const PREAMBLE_LINES: usize = 1000;
 /// A peak list may describe each peak in this many columns; more make a wide table.
 const MOST_COLUMNS: usize = 32;
-/// Headers that mark rows as samples, not points.
-const SHEET_NAMES: [&str; 16] = [
-    "spot",
-    "well",
-    "scan",
-    "replicate",
-    "id",
-    "sample",
-    "sampleid",
-    "code",
-    "file",
-    "filename",
-    "spectrum",
-    "spectrumid",
-    "isolate",
-    "label",
-    "class",
-    "species",
-];
 
 /// How the rows of points are written.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Layout {
     /// Where the first row starts.
     pub start: usize,
@@ -37,6 +22,10 @@ pub(super) struct Layout {
     pub columns: usize,
     pub mz: usize,
     pub intensity: usize,
+    /// The header says which column is which.
+    pub is_named: bool,
+    /// The header is that of DRIAMS's `preprocessed` files.
+    pub preprocessed: bool,
     /// The first column is `bin_index`, so the second holds features.
     pub binned: bool,
     /// A further column names each row's sample, so the file may hold many spectra.
@@ -45,8 +34,9 @@ pub(super) struct Layout {
 }
 
 impl Layout {
+    /// A file that ends with its header has a layout that starts at its end.
     pub fn find(text: &str) -> Result<Self, Refusal> {
-        let (mut start, mut header) = (0, "");
+        let (mut start, mut header) = (0, Line::default());
         // Lines in a row that have separators; whether the last was a table's; a header of points.
         let (mut parted, mut in_table, mut promised) = (0, false, false);
         for line in text.split_inclusive(['\n', '\r']).take(2 * PREAMBLE_LINES) {
@@ -55,23 +45,40 @@ impl Layout {
             if is_blank(line) {
                 continue;
             }
-            if !is_comment(line) {
-                in_table = match Self::of_row(line, header, here) {
+            let line = Line::new(line);
+            if line.cells().all(is_missing) {
+                continue;
+            }
+            if !is_comment(line.text) {
+                in_table = match Self::of_row(line, header.text, here) {
                     Ok(Some(layout)) => return Ok(layout),
                     Ok(None) => false,
                     // One line of numbers and spaces may belong to a preamble: a date, say.
-                    Err(Refusal::Table) if !in_table && is_spaced(line) => true,
+                    Err(Refusal::Table) if !in_table && line.is_spaced() => true,
                     Err(refusal) => return Err(refusal),
                 };
-                let has_separator = line.trim().contains([',', ';', '\t']);
-                parted = if has_separator { parted + 1 } else { 0 };
-                let names = fields(line, separator_of(line)).take(3).map(key);
-                promised |=
-                    matches!(&names.collect::<Vec<_>>()[..], [a, b] if is_mz(a) && is_intensity(b));
+                parted = if line.separator == b' ' {
+                    0
+                } else {
+                    parted + 1
+                };
+                promised |= line.cells().nth(2).is_none() && heads_points(line.cells());
             }
             if !lies_under_headings(line, header) {
                 header = line;
             }
+        }
+        // Among spaces only the first words count, so that a sentence about masses is no header.
+        let headings = if header.separator == b' ' {
+            3
+        } else {
+            MOST_COLUMNS
+        };
+        if start == text.len() && !in_table && heads_points(header.cells().take(headings)) {
+            return Ok(Self {
+                start,
+                ..Self::default()
+            });
         }
         Err(match in_table || parted > 1 && !promised {
             true => Refusal::Table,
@@ -90,18 +97,20 @@ impl Layout {
     }
 
     /// The layout, if `line` is a row of points.
-    fn of_row(line: &str, header: &str, start: usize) -> Result<Option<Self>, Refusal> {
-        let separator = separator_of(line);
-        let cells: Vec<_> = fields(line, separator).take(MOST_COLUMNS + 1).collect();
-        let numeric: Vec<_> = cells.iter().map(|cell| is_number(cell)).collect();
+    fn of_row(line: Line, header: &str, start: usize) -> Result<Option<Self>, Refusal> {
+        let separator = line.separator;
+        let cells: Vec<_> = line.cells().take(MOST_COLUMNS + 1).collect();
+        let stands_for_number =
+            |cell: &&str| is_number(cell) || !cell.is_empty() && is_missing(cell);
+        let numeric: Vec<_> = cells.iter().map(stands_for_number).collect();
         let numbers = numeric.iter().filter(|&&is| is).count();
         if cells.len() > MOST_COLUMNS && (2 * numbers > MOST_COLUMNS || separator != b' ') {
             return Err(Refusal::Table);
         }
-        if line.len() > limits::LINE_BYTES && cells.len() <= MOST_COLUMNS {
+        if line.text.len() > limits::LINE_BYTES && cells.len() <= MOST_COLUMNS {
             return Err(long_line().into());
         }
-        if numbers < 2 {
+        if numbers < 2 || !cells.iter().any(|cell| is_number(cell)) {
             return Ok(None);
         }
         let header = header.trim_start().trim_start_matches(['#', '%', '/']);
@@ -113,9 +122,7 @@ impl Layout {
         if names.len() + 1 == cells.len() && cells[0] == "1" {
             names.insert(0, String::new());
         }
-        let names_samples = names
-            .iter()
-            .any(|name| SHEET_NAMES.contains(&name.as_str()));
+        let names_samples = names.iter().any(|name| names_rows(name));
         let named = (names.iter().position(|name| is_mz(name)))
             .zip(names.iter().position(|name| is_intensity(name)));
         let binned = names.first().is_some_and(|name| name == "binindex");
@@ -157,6 +164,8 @@ impl Layout {
             columns: if is_padded { names.len() } else { cells.len() },
             mz,
             intensity,
+            is_named: named.is_some(),
+            preprocessed: names == ["massspectra", "intensityspectra"],
             binned,
             has_more_intensities: names
                 .iter()
@@ -169,119 +178,18 @@ impl Layout {
 }
 
 /// Whether `line`, which is no row of points, belongs to the columns of `header`: their units, say.
-fn lies_under_headings(line: &str, header: &str) -> bool {
-    let separator = separator_of(header);
-    let names = |line| -> Vec<String> {
-        fields(line, separator)
-            .take(MOST_COLUMNS)
-            .map(key)
-            .collect()
+fn lies_under_headings(line: Line, header: Line) -> bool {
+    let own = || fields(line.text, header.separator).take(MOST_COLUMNS);
+    let width = header.cells().take(MOST_COLUMNS).count();
+    let is_unit = |cell: &str| cell.len() < 8 && !cell.contains(|c: char| c.is_ascii_digit());
+    let fits = match width {
+        ..=2 => own().count() == width && own().all(is_unit),
+        _ => own().count() <= width,
     };
-    let heads_points = |names: &[String]| {
-        names.iter().any(|name| is_mz(name)) && names.iter().any(|name| is_intensity(name))
-    };
-    let (above, own) = (names(header), names(line));
-    above.len() > 2 && own.len() <= above.len() && heads_points(&above) && !heads_points(&own)
+    fits && heads_points(header.cells()) && !heads_points(own())
 }
 
 /// Such as `Sample: 12`, which would pass for a header of two names.
 fn is_title(line: &str) -> bool {
     line.contains([':', '=']) || line.starts_with(' ') || line.contains(|c: char| c.is_numeric())
-}
-
-fn is_spaced(line: &str) -> bool {
-    separator_of(line) == b' ' && fields(line, b' ').nth(2).is_some()
-}
-
-fn separator_of(line: &str) -> u8 {
-    let line = line.trim();
-    let parts_numbers = || {
-        line.split_whitespace()
-            .filter(|cell| is_number(cell))
-            .nth(1)
-            .is_some()
-    };
-    match [b';', b'\t', b'|']
-        .into_iter()
-        .find(|&mark| line.contains(char::from(mark)))
-    {
-        Some(separator) => separator,
-        None if line.contains(',') && (line.contains(", ") || !parts_numbers()) => b',',
-        None => b' ',
-    }
-}
-
-/// With either decimal mark, or R's `NA`. One with thousands separators counts too, so that its
-/// row is reported instead of being taken for part of the preamble.
-fn is_number(cell: &str) -> bool {
-    let cell = cell.trim_matches('"');
-    let groups = || cell.split(['.', ',', '\'', ' ', '\u{a0}', '\u{202f}']);
-    let is_grouped = groups()
-        .nth(1)
-        .is_some_and(|thousands| thousands.len() == 3)
-        && groups().all(|group| group.parse::<u64>().is_ok());
-    number::parse_either(cell).is_some() || cell == "NA" || is_grouped
-}
-
-/// The cells of a line, without quotes, padding or empty cells at the end.
-pub(super) fn fields(line: &str, separator: u8) -> impl Iterator<Item = &str> {
-    let separator = char::from(separator);
-    let line = line.trim_end_matches(|c: char| c == separator || c.is_whitespace());
-    let mut quoted = false;
-    let cells = line.split(move |c| {
-        quoted ^= c == '"';
-        !quoted && (c == separator || separator == ' ' && c == '\t')
-    });
-    let cells = cells.filter(move |cell| separator != ' ' || !cell.is_empty());
-    cells.map(|cell| cell.trim().trim_matches('"').trim())
-}
-
-pub(super) fn is_blank(line: &str) -> bool {
-    line.chars()
-        .all(|c| c.is_whitespace() || matches!(c, ',' | ';' | '"' | '\x1a'))
-}
-
-pub(super) fn is_comment(line: &str) -> bool {
-    let line = line.trim_start();
-    // A spreadsheet's error stands where a number should, and must not hide its row.
-    let errors = ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"];
-    (line.starts_with(['#', '%']) || line.starts_with("//"))
-        && !errors.iter().any(|error| line.starts_with(error))
-}
-
-pub(super) fn long_line() -> String {
-    format!(
-        "a line is longer than the limit of {} KiB",
-        limits::LINE_BYTES >> 10
-    )
-}
-
-fn key(name: &str) -> String {
-    name.chars()
-        .filter(char::is_ascii_alphanumeric)
-        .map(|c| c.to_ascii_lowercase())
-        .collect()
-}
-
-/// With a digit, a name is that of one feature of a wide table: `mz2001`, `intensity_1`.
-fn is_mz(name: &str) -> bool {
-    ["mz", "mass", "centroidmass", "peakmass"]
-        .iter()
-        .any(|start| is_named(name, start))
-}
-
-fn is_intensity(name: &str) -> bool {
-    let starts = [
-        "intens",
-        "abund",
-        "height",
-        "counts",
-        "absintens",
-        "peakheight",
-    ];
-    name == "int" || starts.iter().any(|start| is_named(name, start))
-}
-
-fn is_named(name: &str, start: &str) -> bool {
-    name.starts_with(start) && !name.contains(|c: char| c.is_ascii_digit())
 }

@@ -2,7 +2,8 @@
 
 use std::io::{BufRead, Read, Take};
 
-use quick_xml::XmlVersion;
+use encoding_rs::{Encoding, UTF_8};
+use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event as Raw};
 
 use crate::limits;
@@ -13,7 +14,7 @@ pub(super) enum Event {
     Close(Vec<u8>),
 }
 
-pub(super) struct Element(BytesStart<'static>);
+pub(super) struct Element(BytesStart<'static>, &'static Encoding);
 
 impl Element {
     /// Without its namespace prefix.
@@ -23,10 +24,8 @@ impl Element {
 
     pub fn attribute(&self, name: &str) -> Option<String> {
         let attribute = self.0.try_get_attribute(name).ok()??;
-        Some(match attribute.normalized_value(XmlVersion::Explicit1_0) {
-            Ok(value) => value.into_owned(),
-            Err(_) => String::from_utf8_lossy(&attribute.value).into_owned(),
-        })
+        let (text, _) = self.1.decode_without_bom_handling(&attribute.value);
+        Some(unescape(&text).as_deref().unwrap_or(&text).into())
     }
 
     pub fn count(&self, name: &str) -> Option<usize> {
@@ -39,6 +38,7 @@ pub(super) struct Events<'a> {
     buffer: Vec<u8>,
     text: Vec<u8>,
     depth: usize,
+    encoding: &'static Encoding,
 }
 
 impl<'a> Events<'a> {
@@ -50,6 +50,7 @@ impl<'a> Events<'a> {
             buffer: Vec::new(),
             text: Vec::new(),
             depth: 0,
+            encoding: UTF_8,
         }
     }
 
@@ -68,7 +69,10 @@ impl<'a> Events<'a> {
                 }
                 Ok(Raw::Start(start)) => {
                     self.depth += 1;
-                    return Ok(Some(Event::Open(Element(start.into_owned()))));
+                    return Ok(Some(Event::Open(Element(
+                        start.into_owned(),
+                        self.encoding,
+                    ))));
                 }
                 Ok(Raw::End(end)) => {
                     self.depth = self.depth.saturating_sub(1);
@@ -76,6 +80,13 @@ impl<'a> Events<'a> {
                 }
                 Ok(Raw::Text(text)) => {
                     self.text.extend_from_slice(&text);
+                    continue;
+                }
+                Ok(Raw::Decl(declaration)) => {
+                    let label = declaration.encoding().and_then(Result::ok);
+                    let declared = label.and_then(|label| Encoding::for_label(&label));
+                    // UTF-16 has become UTF-8 by now, which is also its output encoding.
+                    self.encoding = declared.map_or(UTF_8, Encoding::output_encoding);
                     continue;
                 }
                 Ok(Raw::Eof) if self.depth == 0 => return Ok(None),

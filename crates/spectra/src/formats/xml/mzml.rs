@@ -4,11 +4,15 @@ use std::collections::HashMap;
 
 use super::binary::{Binary, Number};
 use super::events::{Element, Event, Events};
-use super::{Arrays, Scan, Sink};
-use crate::formats::excerpt;
+use super::scan::{Arrays, Scan, Sink};
+use crate::formats::entry::Entry;
+use crate::formats::refusal::{Refusal, excerpt};
+use crate::formats::{spot, unread};
 
 /// Far more parameter groups than any file defines.
 const MOST_GROUPS: usize = 10_000;
+/// An id below this is taken for a scan's number, since a file may hold only some of its scans.
+const LOWEST_SAMPLE_NUMBER: usize = 100;
 
 /// What the `cvParam`s of a spectrum, an array or a group of them say.
 #[derive(Clone, Default)]
@@ -18,6 +22,11 @@ struct Terms {
     zlib: Option<bool>,
     unknown_compression: Option<String>,
     level: Option<usize>,
+    /// It has a precursor or is called MSn, which counts where it has no level.
+    seems_fragment: bool,
+    /// Its points are in another file, as in imzML.
+    is_external: bool,
+    spot: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,12 +51,17 @@ impl Terms {
             "MS:1000574" => self.zlib = Some(true),
             "MS:1000576" => self.zlib = Some(false),
             "MS:1000511" => self.level = parameter.count("value"),
-            _ => {
-                let name = parameter
-                    .attribute("name")
-                    .filter(|name| name.contains("compression"));
-                self.unknown_compression = name.or(self.unknown_compression.take());
-            }
+            "MS:1000580" => self.seems_fragment = true,
+            "IMS:1000101" | "IMS:1000102" => self.is_external = true,
+            accession => match parameter.attribute("name").unwrap_or_default() {
+                name if name.eq_ignore_ascii_case("MALDI spot identifier") => {
+                    self.spot = parameter.attribute("value");
+                }
+                name if name.contains("compression") && !accession.is_empty() => {
+                    self.unknown_compression = Some(name);
+                }
+                _ => {}
+            },
         }
     }
 
@@ -56,6 +70,8 @@ impl Terms {
         self.number = group.number.or(self.number);
         self.zlib = group.zlib.or(self.zlib);
         self.level = group.level.or(self.level);
+        self.seems_fragment |= group.seems_fragment;
+        self.is_external |= group.is_external;
         if let Some(name) = &group.unknown_compression {
             self.unknown_compression = Some(name.clone());
         }
@@ -79,8 +95,10 @@ impl Terms {
     }
 }
 
-pub(super) fn read(events: &mut Events, sink: Sink) -> Result<(), String> {
+pub(super) fn read(events: &mut Events, sink: Sink) -> Result<(), Refusal> {
     let (mut groups, mut index) = (HashMap::new(), 0);
+    // The spot in the path of each file that the spectra were converted from.
+    let mut sources = HashMap::new();
     while let Some(event) = events.next()? {
         let Event::Open(element) = event else {
             continue;
@@ -90,9 +108,23 @@ pub(super) fn read(events: &mut Events, sink: Sink) -> Result<(), String> {
                 let (terms, _) = read_terms(events, &groups)?;
                 groups.insert(element.attribute("id").unwrap_or_default(), terms);
             }
+            b"sourceFile" => {
+                let part = |name| element.attribute(name).unwrap_or_default();
+                sources.insert(part("id"), spot::in_path(&part("location")));
+            }
             b"spectrum" => {
-                let scan = read_spectrum(events, &element, index, &groups)?;
-                if scan.is_some_and(|scan| sink(scan).is_break()) {
+                let (terms, scan) = read_spectrum(events, &element, &groups)?;
+                if terms.is_external {
+                    return Err(Refusal::Unread(unread::IMZML));
+                }
+                let is_fragment = terms.level.map_or(terms.seems_fragment, |level| level > 1);
+                let mut entry = entry(&element, index, terms.spot);
+                let source = match element.attribute("sourceFileRef") {
+                    Some(id) => sources.get(&id),
+                    None => sources.values().next().filter(|_| sources.len() == 1),
+                };
+                entry.position = entry.position.or(source.cloned().flatten());
+                if !is_fragment && sink(entry, scan).is_break() {
                     break;
                 }
                 index += 1;
@@ -103,18 +135,36 @@ pub(super) fn read(events: &mut Events, sink: Sink) -> Result<(), String> {
     Ok(())
 }
 
-/// Reads to the end of the spectrum. `None` for a fragment spectrum.
+fn entry(spectrum: &Element, index: usize, spot: Option<String>) -> Entry {
+    let id = spectrum
+        .attribute("id")
+        .unwrap_or_else(|| index.to_string());
+    let spot = spectrum.attribute("spotID").or(spot);
+    let counts = |number| number < LOWEST_SAMPLE_NUMBER || (index..=index + 1).contains(&number);
+    Entry {
+        // Ids such as `scan=1` recur in every file.
+        is_name: !id.contains('=') && !id.parse().is_ok_and(counts),
+        position: spot
+            .as_deref()
+            .and_then(spot::declared)
+            .or_else(|| spot::plain(&id)),
+        id,
+        spot,
+    }
+}
+
+/// Reads to the end of the spectrum.
 fn read_spectrum(
     events: &mut Events,
     spectrum: &Element,
-    index: usize,
     groups: &HashMap<String, Terms>,
-) -> Result<Option<Scan>, String> {
+) -> Result<(Terms, Scan), String> {
     let (mut terms, mut mz, mut intensity) = (Terms::default(), None, None);
     while let Some(event) = events.next()? {
         match event {
             Event::Open(element) if element.name() == b"binaryDataArray" => {
                 let (array, text) = read_terms(events, groups)?;
+                terms.is_external |= array.is_external;
                 match array.content {
                     Some(Content::Mz) => mz = Some(array.binary(text)),
                     Some(Content::Intensity) => intensity = Some(array.binary(text)),
@@ -127,16 +177,14 @@ fn read_spectrum(
         }
     }
     let arrays = || Arrays::separate(mz.transpose()?, intensity.transpose()?);
-    Ok((terms.level.unwrap_or(1) <= 1).then(|| Scan {
-        id: spectrum
-            .attribute("id")
-            .unwrap_or_else(|| index.to_string()),
+    let scan = Scan {
         format: "mzML",
         declared: spectrum
             .count("defaultArrayLength")
             .filter(|&count| count > 0),
         arrays: arrays(),
-    }))
+    };
+    Ok((terms, scan))
 }
 
 /// Reads to the end of a group or an array: its terms, and the text of its `binary`.
@@ -160,7 +208,9 @@ fn read_terms(
 
 fn note(terms: &mut Terms, element: &Element, groups: &HashMap<String, Terms>) {
     match element.name() {
-        b"cvParam" => terms.add(element),
+        b"cvParam" | b"userParam" => terms.add(element),
+        b"precursor" => terms.seems_fragment = true,
+        b"precursorList" => terms.seems_fragment |= element.count("count") != Some(0),
         b"referenceableParamGroupRef" => {
             if let Some(group) = element.attribute("ref").and_then(|name| groups.get(&name)) {
                 terms.include(group);

@@ -2,8 +2,10 @@
 
 use super::binary::{Binary, Number};
 use super::events::{Element, Event, Events};
-use super::{Arrays, Scan, Sink};
-use crate::formats::excerpt;
+use super::scan::{Arrays, Scan, Sink};
+use crate::formats::entry::Entry;
+use crate::formats::refusal::excerpt;
+use crate::formats::spot;
 
 /// A scan whose `peaks` are still being read.
 struct Open {
@@ -12,6 +14,8 @@ struct Open {
     mz: Option<Binary>,
     intensity: Option<Binary>,
     fault: Option<String>,
+    spot: Option<String>,
+    has_precursor: bool,
 }
 
 impl Open {
@@ -51,12 +55,27 @@ impl Open {
         Ok(())
     }
 
-    fn finish(self, index: usize) -> Scan {
-        Scan {
+    fn is_fragment(&self) -> bool {
+        self.scan
+            .count("msLevel")
+            .map_or(self.has_precursor, |level| level > 1)
+    }
+
+    /// `source` is the spot in the path of the one file that it was converted from.
+    fn entry(&self, index: usize, source: Option<String>) -> Entry {
+        Entry {
             id: self
                 .scan
                 .attribute("num")
                 .unwrap_or_else(|| index.to_string()),
+            is_name: false,
+            position: self.spot.as_deref().and_then(spot::declared).or(source),
+            spot: self.spot.clone(),
+        }
+    }
+
+    fn finish(self) -> Scan {
+        Scan {
             format: "mzXML",
             declared: self.scan.count("peaksCount"),
             arrays: match (self.fault, self.pairs) {
@@ -72,6 +91,7 @@ impl Open {
 
 pub(super) fn read(events: &mut Events, sink: Sink) -> Result<(), String> {
     let (mut open, mut index) = (None::<Open>, 0);
+    let (mut source, mut sources) = (None, 0);
     while let Some(event) = events.next()? {
         // Fragment scans nest inside their parent, after its peaks, so a start also ends a scan.
         let next = match event {
@@ -86,21 +106,35 @@ pub(super) fn read(events: &mut Events, sink: Sink) -> Result<(), String> {
                 }
                 continue;
             }
-            _ => continue,
+            Event::Open(element) => {
+                match (element.name(), &mut open) {
+                    (b"parentFile", _) => {
+                        sources += 1;
+                        let path = element.attribute("fileName").filter(|_| sources == 1);
+                        source = path.as_deref().and_then(spot::in_path);
+                    }
+                    (b"maldi", Some(open)) => open.spot = element.attribute("spotID"),
+                    (b"precursorMz", Some(open)) => open.has_precursor = true,
+                    _ => {}
+                }
+                continue;
+            }
+            Event::Close(_) => continue,
         };
-        if let Some(finished) = open.take() {
+        if let Some(finished) = open.take().filter(|open| !open.is_fragment()) {
             index += 1;
-            if sink(finished.finish(index)).is_break() {
+            if sink(finished.entry(index, source.clone()), finished.finish()).is_break() {
                 break;
             }
         }
-        let first_stage = next.filter(|scan| scan.count("msLevel").unwrap_or(1) <= 1);
-        open = first_stage.map(|scan| Open {
+        open = next.map(|scan| Open {
             scan,
             pairs: None,
             mz: None,
             intensity: None,
             fault: None,
+            spot: None,
+            has_precursor: false,
         });
     }
     Ok(())

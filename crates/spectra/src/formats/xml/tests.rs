@@ -1,17 +1,19 @@
 use std::io::Write;
+use std::ops::ControlFlow;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::write::ZlibEncoder;
 
 use super::*;
+use crate::formats::Points;
 
 type Decoded = Vec<(String, Result<Points, String>)>;
 
 fn scans(text: &str) -> Result<Decoded, Refusal> {
     let mut scans = Vec::new();
-    read(&mut text.as_bytes(), &mut |scan| {
-        scans.push((scan.id.clone(), scan.decode()));
+    read(&mut text.as_bytes(), &mut |entry, scan| {
+        scans.push((entry.id, scan.decode()));
         ControlFlow::Continue(())
     })?;
     Ok(scans)

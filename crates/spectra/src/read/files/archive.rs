@@ -1,183 +1,215 @@
-//! Visits the members of zip and tar archives, and of archives inside them, without unpacking.
+//! An archive as it would be once unpacked: the last copy of a file counts, and a link stands for
+//! its target.
 
-use std::cell::Cell;
-use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read, Seek};
-use std::ops::ControlFlow;
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{self, Read};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::path::PathBuf;
 
-use super::content::{expanded, load};
-use super::names::{Role, role, without_extension};
-use crate::limits;
+use super::names::Role;
+use super::walk::{self, Content, Member};
+use crate::limits::{self, read_within};
+use crate::read::identity::folder;
 
-/// A file in an archive.
-pub(super) struct Member<'a> {
-    /// Its place among all the members visited.
+/// As in Linux.
+const MOST_HOPS: usize = 40;
+
+pub(super) struct Archive {
+    path: PathBuf,
+    kind: Role,
+    /// By position, the members that do not stand for their own bytes.
+    changes: HashMap<usize, Change>,
+    /// By position, the members that are needed out of their turn.
+    held: BTreeMap<usize, Result<Vec<u8>, String>>,
+}
+
+enum Change {
+    /// It is a later copy, and is read in the place of the first.
+    Skipped,
+    /// It stands for the member at this position.
+    Held(usize),
+    /// It is a link to this path, which is no file of the archive.
+    Dangling(String),
+}
+
+/// A file of the unpacked archive.
+pub(super) struct File<'a, 'b> {
+    /// The same in every visit.
     pub position: usize,
-    /// Its path from the outermost archive, through any inner ones.
+    /// As those of [`Member`].
     pub path: &'a str,
-    /// The same, with inner archives standing as folders, without their extensions.
     pub relative: &'a str,
-    pub content: &'a mut dyn Read,
+    /// Or why there is none.
+    pub content: Result<&'b mut dyn Read, String>,
 }
 
-type Visitor<'a> = &'a mut dyn FnMut(Member) -> ControlFlow<()>;
+type Visitor<'a> = &'a mut dyn FnMut(File) -> ControlFlow<()>;
 
-/// Visits every member: a tar's in stored order, a zip's by name.
-pub(super) fn visit(path: &Path, kind: Role, visitor: Visitor) -> io::Result<()> {
-    let file = File::open(path)?;
-    let budget = Budget::for_size(file.metadata()?.len());
-    let mut walk = Walk {
-        visitor,
-        budget: &budget,
-        position: 0,
-        stopped: false,
-    };
-    match kind {
-        Role::Zip => walk.zip(BufReader::new(file), &Prefix::default()),
-        _ => walk.tar(&mut &file, &Prefix::default()),
-    }
-}
-
-/// The bytes that a compressed file may still expand to.
-pub(super) struct Budget(Cell<u64>);
-
-impl Budget {
-    pub fn for_size(bytes: u64) -> Self {
-        Self(Cell::new(
-            bytes
-                .saturating_mul(limits::EXPANSION)
-                .saturating_add(limits::FILE_BYTES),
-        ))
-    }
-
-    pub fn meter<R: Read>(&self, reader: R) -> Metered<'_, R> {
-        Metered(reader, self)
-    }
-
-    fn check(&self) -> io::Result<()> {
-        match self.0.get() {
-            0 => Err(io::Error::other(format!(
-                "it expands past the limit of {} times its size; if it is sound, unpack it",
-                limits::EXPANSION
-            ))),
-            _ => Ok(()),
-        }
-    }
-}
-
-pub(super) struct Metered<'a, R>(R, &'a Budget);
-
-impl<R: Read> Read for Metered<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1.check()?;
-        let count = self.0.read(buffer)?;
-        self.1.0.update(|left| left.saturating_sub(count as u64));
-        Ok(count)
-    }
-}
-
+/// What the members with each path come to.
 #[derive(Default)]
-struct Prefix {
-    path: String,
-    relative: String,
-    depth: usize,
+struct Listing {
+    /// The position of the first of each path, and what the last holds.
+    paths: HashMap<String, (usize, Holds)>,
+    later_copies: Vec<usize>,
 }
 
-struct Walk<'a, 'b> {
-    visitor: Visitor<'a>,
-    budget: &'b Budget,
-    position: usize,
-    stopped: bool,
+#[derive(Clone)]
+enum Holds {
+    Member(usize),
+    Link(String),
 }
 
-impl Walk<'_, '_> {
-    fn zip(&mut self, reader: impl Read + Seek, prefix: &Prefix) -> io::Result<()> {
-        let mut archive = zip::ZipArchive::new(reader)?;
-        let mut names = Vec::new();
-        for (index, name) in archive.file_names().enumerate() {
-            names.push((name?.replace('\\', "/"), index));
+impl Archive {
+    pub fn new(path: PathBuf, kind: Role) -> Self {
+        Self {
+            path,
+            kind,
+            changes: HashMap::new(),
+            held: BTreeMap::new(),
         }
-        names.sort_by(|a, b| a.0.split('/').cmp(b.0.split('/')));
-        for (name, index) in names.iter().filter(|(name, _)| !name.ends_with('/')) {
-            let member = archive.by_index(*index)?;
-            if member.is_file() {
-                self.member(name, &mut self.budget.meter(member), prefix)?;
-            }
-            if self.stopped {
-                break;
-            }
-        }
-        Ok(())
     }
 
-    fn tar(&mut self, reader: &mut dyn Read, prefix: &Prefix) -> io::Result<()> {
-        let mut archive = tar::Archive::new(self.budget.meter(expanded(reader)?));
-        for entry in archive.entries()? {
-            let mut entry = entry?;
-            let (name, kind) = (entry.path_bytes(), entry.header().entry_type());
-            let name = String::from_utf8_lossy(&name).into_owned();
-            if kind.is_file() {
-                self.member(&name, &mut entry, prefix)?;
-            } else if kind.is_gnu_sparse() {
-                // Its holes expand without taking anything from the stream.
-                self.member(&name, &mut self.budget.meter(&mut entry), prefix)?;
-            } else if kind.is_hard_link() {
-                // Its bytes have gone by. As an empty file it is at least reported.
-                self.member(&name, &mut io::empty(), prefix)?;
-            }
-            if self.stopped {
-                return Ok(());
-            }
-        }
-        // Gzip's checksum comes after tar's last block.
-        io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
+    /// The first visit, which takes every member for a plain file. `false` if that has proved
+    /// wrong, and what the visitor saw must give way to a [`visit`](Self::visit).
+    pub fn explore(&mut self, visitor: Visitor) -> io::Result<bool> {
+        let mut listing = Listing::default();
+        walk::visit(&self.path, self.kind, &mut |member| {
+            listing.add(&member);
+            self.show(member, visitor)
+        })?;
+        self.changes = listing.changes();
+        self.hold()?;
+        Ok(self.changes.is_empty())
     }
 
-    fn member(&mut self, name: &str, content: &mut dyn Read, prefix: &Prefix) -> io::Result<()> {
-        let refuse = |problem: String| Err(io::Error::other(problem + "; unpack it"));
-        let name = name.trim_start_matches("./").trim_start_matches('/');
-        if name.len() > limits::PATH_BYTES {
-            return refuse(format!(
-                "a name passes the limit of {} bytes",
-                limits::PATH_BYTES
-            ));
-        }
-        let (path, relative) = (prefix.path.clone() + name, prefix.relative.clone() + name);
-        let kind = role(name);
-        if !matches!(kind, Role::Zip | Role::Tar) {
-            let position = self.position;
-            if position == limits::ARCHIVE_MEMBERS {
-                return refuse(format!("it has more than the limit of {position} members"));
-            }
-            self.position += 1;
-            let member = Member {
-                position,
-                path: &path,
-                relative: &relative,
-                content,
-            };
-            self.stopped = (self.visitor)(member).is_break();
-            return self.budget.check();
-        }
-        let depth = prefix.depth + 1;
-        if depth == limits::ARCHIVE_DEPTH {
-            return refuse(format!("archives nest deeper than the limit of {depth}"));
-        }
-        let relative = format!("{}/", without_extension(&relative));
-        let inner = Prefix {
-            path: path + "/",
-            relative,
-            depth,
-        };
-        let outcome = if kind == Role::Tar {
-            self.tar(content, &inner)
-        } else {
-            // A zip is read from its end, so an inner one must be held whole.
-            let mut bytes = Vec::new();
-            let loaded = load(content, limits::FILE_BYTES, &mut bytes).or_else(refuse);
-            loaded.and_then(|()| self.zip(Cursor::new(bytes), &inner))
-        };
-        outcome.map_err(|error| io::Error::other(format!("{name}: {error}")))
+    /// Visits each file: a tar's in the order of their first copies, a zip's by name.
+    pub fn visit(&self, visitor: Visitor) -> io::Result<()> {
+        walk::visit(&self.path, self.kind, &mut |member| {
+            self.show(member, visitor)
+        })
     }
+
+    fn show(&self, member: Member, visitor: Visitor) -> ControlFlow<()> {
+        let mut held: &[u8];
+        let content: Result<&mut dyn Read, _> = match (
+            self.changes.get(&member.position),
+            member.content,
+        ) {
+            (Some(Change::Held(position)), _) => match &self.held[position] {
+                Ok(bytes) => {
+                    held = bytes;
+                    Ok(&mut held)
+                }
+                Err(reason) => Err(reason.clone()),
+            },
+            (Some(Change::Dangling(target)), _) => Err(format!(
+                "it is a link to {target:?}, which is no file of the archive; pack the file itself"
+            )),
+            (None, Content::Bytes(bytes)) => Ok(bytes),
+            (Some(Change::Skipped) | None, _) => return Continue(()),
+        };
+        visitor(File {
+            position: member.position,
+            path: member.path,
+            relative: member.relative,
+            content,
+        })
+    }
+
+    /// Reads the members that others stand for, as far as they fit in memory.
+    fn hold(&mut self) -> io::Result<()> {
+        let wanted = self.changes.values().filter_map(|change| match change {
+            Change::Held(position) => Some(*position),
+            _ => None,
+        });
+        let mut wanted: HashSet<usize> = wanted.collect();
+        let too_many = || Err("the archive has too many links or updated files; unpack it".into());
+        self.held = wanted
+            .iter()
+            .map(|&position| (position, too_many()))
+            .collect();
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let mut room = limits::FILE_BYTES;
+        walk::visit(&self.path, self.kind, &mut |member| {
+            if let (true, Content::Bytes(content)) =
+                (wanted.remove(&member.position), member.content)
+            {
+                let mut bytes = Vec::new();
+                if read_within(content, room, &mut bytes).is_err() {
+                    return Break(());
+                }
+                room -= bytes.len() as u64;
+                self.held.insert(member.position, Ok(bytes));
+            }
+            if wanted.is_empty() {
+                Break(())
+            } else {
+                Continue(())
+            }
+        })
+    }
+}
+
+impl Listing {
+    fn add(&mut self, member: &Member) {
+        let holds = match &member.content {
+            Content::Bytes(_) => Holds::Member(member.position),
+            Content::SoftLink(target) => Holds::Link(followed(member.path, target)),
+            Content::HardLink(target) => match self.paths.get(target) {
+                Some((_, holds)) => holds.clone(),
+                None => Holds::Link(target.clone()),
+            },
+        };
+        match self.paths.get_mut(member.path) {
+            Some((_, last)) => {
+                *last = holds;
+                self.later_copies.push(member.position);
+            }
+            None => drop(
+                self.paths
+                    .insert(member.path.into(), (member.position, holds)),
+            ),
+        }
+    }
+
+    fn changes(&self) -> HashMap<usize, Change> {
+        let change = |(first, holds): &(usize, Holds)| {
+            let hops = std::iter::successors(Some(holds), |holds| match holds {
+                Holds::Link(target) => Some(&self.paths.get(target)?.1),
+                Holds::Member(_) => None,
+            });
+            match hops.take(MOST_HOPS).last()? {
+                Holds::Member(position) if position == first => None,
+                Holds::Member(position) => Some((*first, Change::Held(*position))),
+                Holds::Link(target) => Some((*first, Change::Dangling(target.clone()))),
+            }
+        };
+        let skipped = self
+            .later_copies
+            .iter()
+            .map(|&position| (position, Change::Skipped));
+        self.paths
+            .values()
+            .filter_map(change)
+            .chain(skipped)
+            .collect()
+    }
+}
+
+/// The path in the archive that a link at `path` leads to. Nothing outside it is ever opened.
+fn followed(path: &str, target: &str) -> String {
+    if target.starts_with('/') {
+        return target.into();
+    }
+    let mut parts = Vec::new();
+    for part in folder(path).split('/').chain(target.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|&last| last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
 }

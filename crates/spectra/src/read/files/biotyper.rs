@@ -1,24 +1,39 @@
 //! Laboratory numbers in a routine Biotyper export:
 //! `<project>/runInfo.json`, `<project>/<analyte>/info`, `<project>/<analyte>/0_<spot>/1/1SLin/fid`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf, absolute};
 
+use ferulic_tables::sameness_key;
 use serde_json::Value;
 
 use super::content::load_file;
-use super::names::Role;
-use crate::{Identity, limits};
+use super::names::{self, Role};
+use crate::formats::spot;
+use crate::limits;
+use crate::read::identity::{Identity, WITHIN};
 
 /// From a `fid` to its project's folder.
 const LEVELS: usize = 5;
 
 #[derive(Default)]
 pub(super) struct Biotyper {
-    /// The analyte's UID and laboratory number, by the folder that holds its `info`.
-    spots: HashMap<PathBuf, (Option<String>, Option<String>)>,
-    /// The laboratory number, by the project's folder joined with the analyte's UID.
-    runs: HashMap<PathBuf, String>,
+    /// By the folder that holds the `info`.
+    spots: HashMap<PathBuf, Analyte>,
+    /// From `runInfo.json`, by the project's folder joined with the analyte's UID.
+    listed: HashMap<PathBuf, Analyte>,
+    /// The runs that have each laboratory number, and that have each name.
+    runs_by_number: HashMap<String, HashSet<String>>,
+    runs_by_name: HashMap<String, HashSet<String>>,
+}
+
+struct Analyte {
+    uid: Option<String>,
+    number: Option<String>,
+    position: Option<String>,
+    /// The project's UID, or else its folder.
+    run: String,
+    run_name: Option<String>,
 }
 
 impl Biotyper {
@@ -27,12 +42,14 @@ impl Biotyper {
             .map_err(|error| format!("not the JSON of a Biotyper export ({error})"))?;
         let folder = absolute(path).unwrap_or_default().with_file_name("");
         if role == Role::SpotInfo {
-            self.spots.insert(folder, analyte(&json));
+            let analyte = Analyte::new(&json, &json, folder.parent().unwrap_or(&folder));
+            self.spots.insert(folder, analyte);
             return Ok(());
         }
         for entry in json["Analytes"].as_array().into_iter().flatten() {
-            if let (Some(uid), Some(number)) = analyte(entry) {
-                self.runs.insert(folder.join(uid), number);
+            let analyte = Analyte::new(entry, &json, &folder);
+            if let Some(uid) = &analyte.uid {
+                self.listed.insert(folder.join(uid), analyte);
             }
         }
         Ok(())
@@ -52,33 +69,84 @@ impl Biotyper {
         }
     }
 
-    /// Gives a Bruker spectrum its laboratory number, if the export has one for it.
-    pub fn identify(&self, identity: &mut Identity) {
-        if self.spots.is_empty() && self.runs.is_empty() {
-            return;
+    /// Notes the run of a spectrum. Call it for all before any is [identified](Self::identify).
+    pub fn count(&mut self, fid: &Path) {
+        if let Some(&(number, analyte)) = self.analytes(fid).first() {
+            let (number, name) = (sameness_key(number), analyte.run_name.clone());
+            let run = analyte.run.clone();
+            self.runs_by_number
+                .entry(number)
+                .or_default()
+                .insert(run.clone());
+            self.runs_by_name
+                .entry(name.unwrap_or_default())
+                .or_default()
+                .insert(run);
         }
-        let fid = absolute(&identity.source).unwrap_or_default();
-        for folder in fid.ancestors().skip(1).take(LEVELS - 1) {
-            let (uid, own) = self.spots.get(folder).cloned().unwrap_or_default();
-            let analyte = uid
-                .as_ref()
-                .map_or(folder.to_owned(), |uid| folder.with_file_name(uid));
-            let listed = self.runs.get(&analyte).cloned();
-            identity.sample = listed.clone().or(own.clone());
-            if identity.sample.is_some() {
-                return identity
-                    .aliases
-                    .extend([listed, own, uid].into_iter().flatten());
-            }
+    }
+
+    /// Gives a Bruker spectrum its laboratory number, if the export has one for it. Laboratories
+    /// count from 1 in each run, so a number that several runs have is a sample in each.
+    pub fn identify(&self, identity: &mut Identity) {
+        let analytes = self.analytes(&identity.source);
+        let Some(&(number, shown)) = analytes.first() else {
+            return;
+        };
+        let is_shared = |runs: Option<&HashSet<String>>| runs.is_some_and(|runs| runs.len() > 1);
+        let name = shown
+            .run_name
+            .as_ref()
+            .filter(|&name| !is_shared(self.runs_by_name.get(name)));
+        identity.sample = Some(
+            match is_shared(self.runs_by_number.get(&sameness_key(number))) {
+                true => format!("{}{WITHIN}{number}", name.unwrap_or(&shown.run)),
+                false => number.into(),
+            },
+        );
+        for (number, analyte) in analytes {
+            identity.add_aliases([number].into_iter().chain(analyte.uid.as_deref()));
+            identity.position = identity.position.take().or(analyte.position.clone());
+        }
+    }
+
+    /// What `runInfo.json`, and then `info`, say of a spectrum, where they give it a number.
+    fn analytes(&self, fid: &Path) -> Vec<(&str, &Analyte)> {
+        if self.spots.is_empty() && self.listed.is_empty() {
+            return Vec::new();
+        }
+        let fid = absolute(fid).unwrap_or_default();
+        let mut found = fid.ancestors().skip(1).take(LEVELS - 1).map(|folder| {
+            let own = self.spots.get(folder);
+            let uid = own.and_then(|own| own.uid.as_ref());
+            let listed = self
+                .listed
+                .get(&uid.map_or(folder.to_owned(), |uid| folder.with_file_name(uid)));
+            let both = listed.into_iter().chain(own);
+            Vec::from_iter(both.filter_map(|analyte| Some((analyte.number.as_deref()?, analyte))))
+        });
+        found
+            .find(|analytes| !analytes.is_empty())
+            .unwrap_or_default()
+    }
+}
+
+impl Analyte {
+    fn new(analyte: &Value, project: &Value, project_folder: &Path) -> Self {
+        let folder_name = || Some(project_folder.file_name()?.to_string_lossy().into_owned());
+        Self {
+            uid: field(analyte, "AnalyteUid"),
+            number: field(analyte, "AnalyteId"),
+            position: field(analyte, "Spot").as_deref().and_then(spot::plain),
+            run: field(project, "ProjectUid").unwrap_or_else(|| names::slashed(project_folder)),
+            run_name: field(project, "ProjectName").or_else(folder_name),
         }
     }
 }
 
-fn analyte(json: &Value) -> (Option<String>, Option<String>) {
-    let field = |name: &str| match &json[name] {
+fn field(json: &Value, name: &str) -> Option<String> {
+    match &json[name] {
         Value::String(text) if !text.trim().is_empty() => Some(text.trim().to_owned()),
         Value::Number(number) => Some(number.to_string()),
         _ => None,
-    };
-    (field("AnalyteUid"), field("AnalyteId"))
+    }
 }

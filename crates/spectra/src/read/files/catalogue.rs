@@ -1,48 +1,32 @@
 //! Lists the files that may be spectra, and names them, before any is parsed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use ferulic_tables::Encoding;
 use walkdir::WalkDir;
 
+use super::archive::{Archive, File};
 use super::biotyper::Biotyper;
+use super::content;
+use super::item::{Format, Item};
 use super::names::{self, Role};
-use super::{PassedOver, TABLE, archive, content};
+use super::stray::Stray;
+use crate::error::{Error, Result};
 use crate::formats::bruker::Acquisition;
-use crate::{Error, Identity, ReadOptions, Result, limits};
-
-/// A file that may hold spectra.
-pub(super) struct Item {
-    pub source: PathBuf,
-    /// Its `/`-separated path below the folder or archive given.
-    pub relative: String,
-    /// The archive that holds it, as an index of `Catalogue::archives`, and its position there.
-    pub member: Option<(usize, usize)>,
-    pub format: Format,
-    /// Another item would have the same id.
-    collides: bool,
-}
-
-#[derive(Clone)]
-pub(super) enum Format {
-    /// A `fid`, with the name of the parameter file beside it.
-    Bruker(String),
-    /// A `fid` in an archive, where its parameters may have gone by.
-    PackedBruker(Box<Acquisition>),
-    Text,
-    Xml,
-    Unknown,
-    /// Known to be damaged, for this reason.
-    Broken(String),
-}
+use crate::formats::{Refusal, unread};
+use crate::limits;
+use crate::read::identity::{Identity, file_name};
+use crate::read::options::ReadOptions;
 
 #[derive(Default)]
 pub(super) struct Catalogue {
     pub items: Vec<Item>,
-    pub archives: Vec<(PathBuf, Role)>,
-    pub passed_over: Vec<PassedOver>,
+    pub archives: Vec<Archive>,
+    pub passed_over: Vec<Stray>,
+    pub encoding: Encoding,
     /// The whole input is one plain file: if that is not a spectrum, there is no batch to finish.
     pub is_one_file: bool,
     biotyper: Biotyper,
@@ -64,36 +48,29 @@ impl Catalogue {
         }
         catalogue.is_one_file =
             matches!(paths, [path] if path.is_file()) && catalogue.archives.is_empty();
+        catalogue.encoding = options.encoding;
+        catalogue.fold_d_folders();
         catalogue.mark_collisions();
+        for item in catalogue.items.iter().filter(|item| item.is_bruker()) {
+            catalogue.biotyper.count(&item.source);
+        }
         Ok(catalogue)
     }
 
     pub fn identity(&self, item: &Item) -> Identity {
-        let plain = item.plain_id();
-        let mut identity = Identity {
-            source: item.source.clone(),
-            ..Identity::default()
-        };
-        let aliases = match item.is_bruker() {
-            true => {
-                self.biotyper.identify(&mut identity);
-                let sample = sample_folder(&plain);
-                [&plain, &item.relative, sample, names::file_name(sample)]
-            }
-            false => {
-                let name = names::file_name(&item.relative);
-                [&plain, &item.relative, name, names::file_name(&plain)]
-            }
-        };
-        identity.id = if item.collides {
-            item.full_id()
-        } else {
-            plain.clone()
-        };
-        identity.aliases.extend(aliases.map(String::from));
-        let mut seen = HashSet::from([identity.id.clone(), String::new()]);
-        identity.aliases.retain(|alias| seen.insert(alias.clone()));
+        let mut identity = item.identity();
+        if item.is_bruker() {
+            self.biotyper.identify(&mut identity);
+        }
         identity
+    }
+
+    /// Takes out items that have proved to give no row, so that they change no other's id.
+    pub fn remove(&mut self, strays: Vec<Stray>) {
+        let paths: HashSet<_> = strays.iter().map(|stray| &stray.path).collect();
+        self.items.retain(|item| !paths.contains(&item.source));
+        self.passed_over.extend(strays);
+        self.mark_collisions();
     }
 
     fn add_root(&mut self, root: &Path, options: &ReadOptions, alone: bool) -> Result<()> {
@@ -136,6 +113,10 @@ impl Catalogue {
                 }
             } else if is_folder {
                 self.add_file(item, role, None, &mut parameters);
+            } else if role == Role::Workbook {
+                // One that is named, and holds a table, never comes here.
+                item.format = Format::Workbook;
+                self.items.push(item);
             } else if role != Role::Parameters {
                 // A file that is named is worth a look, whatever its extension.
                 let role = if role == Role::Other {
@@ -167,58 +148,88 @@ impl Catalogue {
     }
 
     /// Adds all of an archive or, since any of a damaged one may be wrong, nothing.
-    fn add_archive(&mut self, archive: &Item, role: Role, in_folder: bool) -> Result<(), String> {
-        let (index, start) = (self.archives.len(), self.items.len());
-        let (passed_over, mut parameters) = (self.passed_over.len(), Parameters::new());
-        let stem = names::without_extension(&archive.relative);
-        let outcome = archive::visit(&archive.source, role, &mut |member| {
-            let relative = match in_folder {
-                true => format!("{stem}/{}", member.relative),
-                false => member.relative.to_owned(),
+    fn add_archive(&mut self, packed: &Item, role: Role, in_folder: bool) -> Result<(), String> {
+        let (index, start, strays) = (
+            self.archives.len(),
+            self.items.len(),
+            self.passed_over.len(),
+        );
+        let stem = names::without_extension(&packed.relative);
+        let mut archive = Archive::new(packed.source.clone(), role);
+        let mut is_explored = false;
+        loop {
+            let mut parameters = Parameters::new();
+            let mut add = |file: File| {
+                let relative = match in_folder {
+                    true => format!("{stem}/{}", file.relative),
+                    false => file.relative.to_owned(),
+                };
+                let item = Item::new(
+                    packed.source.join(file.path),
+                    relative,
+                    Some((index, file.position)),
+                );
+                self.add_file(
+                    item,
+                    names::role(file.relative),
+                    Some(file.content),
+                    &mut parameters,
+                );
+                ControlFlow::Continue(())
             };
-            let source = archive.source.join(member.path);
-            let item = Item::new(source, relative, Some((index, member.position)));
-            self.add_file(
-                item,
-                names::role(member.relative),
-                Some(member.content),
-                &mut parameters,
-            );
-            ControlFlow::Continue(())
-        });
-        if let Err(error) = outcome {
+            let is_listed = match is_explored {
+                false => archive.explore(&mut add),
+                true => archive.visit(&mut add).map(|()| true),
+            };
+            if let Ok(true) = is_listed {
+                self.pair(start, Some(index), parameters);
+                self.archives.push(archive);
+                return Ok(());
+            }
             self.items.truncate(start);
-            self.passed_over.truncate(passed_over);
-            return Err(format!("the archive cannot be read: {error}"));
+            self.passed_over.truncate(strays);
+            is_listed.map_err(|error| format!("the archive cannot be read: {error}"))?;
+            is_explored = true;
         }
-        self.pair(start, Some(index), parameters);
-        self.archives.push((archive.source.clone(), role));
-        Ok(())
     }
 
     fn add_file(
         &mut self,
         mut item: Item,
         role: Role,
-        packed: Option<&mut dyn Read>,
+        packed: Option<Result<&mut dyn Read, String>>,
         parameters: &mut Parameters,
     ) {
+        let missing = packed
+            .as_ref()
+            .and_then(|content| content.as_ref().err().cloned());
         let mut bytes = Vec::new();
         let load = || match packed {
-            Some(content) => content::load(content, limits::METADATA_BYTES, &mut bytes),
+            Some(content) => content::load(content?, limits::METADATA_BYTES, &mut bytes),
             None => content::load_file(&item.source, limits::METADATA_BYTES, &mut bytes),
         };
         item.format = match role {
             Role::Companion => return,
-            Role::Table => return self.pass_over(item, TABLE),
-            Role::Other | Role::Zip | Role::Tar => return self.pass_over(item, "not a spectrum"),
+            Role::Array | Role::Workbook => return self.refuse(item, Refusal::Table),
+            Role::Unread(format) => return self.refuse(item, Refusal::Unread(format)),
+            Role::Other => return self.pass_over(item, "not a spectrum"),
+            // It may be a link to a folder.
+            Role::Unknown if let Some(reason) = &missing => return self.pass_over(item, reason),
+            Role::Text | Role::Xml | Role::Mgf | Role::Zip | Role::Tar
+                if let Some(reason) = missing =>
+            {
+                Format::Broken(reason)
+            }
+            Role::Zip | Role::Tar => {
+                Format::Broken("it is a link to an archive; unpack the outer one".into())
+            }
             Role::SpotInfo | Role::RunInfo => {
                 let added = load().and_then(|()| self.biotyper.add(&item.source, role, &bytes));
                 return added.unwrap_or_else(|reason| self.pass_over(item, &reason));
             }
             Role::Parameters => {
                 item.format = match item.member {
-                    None => Format::Bruker(names::file_name(&item.relative).into()),
+                    None => Format::Bruker(file_name(&item.relative).into()),
                     Some(_) => load()
                         .and_then(|()| Acquisition::parse(&bytes))
                         .map_or_else(Format::Broken, |parsed| Format::PackedBruker(parsed.into())),
@@ -236,6 +247,7 @@ impl Catalogue {
             Role::Fid => Format::Broken("there is no acqu beside it; copy the whole folder".into()),
             Role::Text => Format::Text,
             Role::Xml => Format::Xml,
+            Role::Mgf => Format::Mgf,
             Role::Unknown => Format::Unknown,
         };
         self.items.push(item);
@@ -263,71 +275,48 @@ impl Catalogue {
     }
 
     fn pass_over(&mut self, item: Item, reason: &str) {
-        self.passed_over.push((item.source, reason.into()));
+        self.refuse(item, Refusal::Foreign(reason.into()));
+    }
+
+    fn refuse(&mut self, item: Item, refusal: Refusal) {
+        self.passed_over.push(Stray::new(item.source, refusal));
+    }
+
+    /// Names each Bruker `.d` folder once, in place of the many files in it.
+    fn fold_d_folders(&mut self) {
+        let is_d = |folder: &&Path| {
+            folder
+                .extension()
+                .is_some_and(|last| last.eq_ignore_ascii_case("d"))
+        };
+        let marked = self
+            .passed_over
+            .iter()
+            .filter(|stray| stray.reason == unread::BRUKER_D);
+        let folders = marked.filter_map(|stray| Some(stray.path.parent().filter(is_d)?.to_owned()));
+        let folders: BTreeSet<PathBuf> = folders.collect();
+        if folders.is_empty() {
+            return;
+        }
+        let is_outside = |path: &Path| !path.ancestors().any(|folder| folders.contains(folder));
+        // A converter may have left its mzML in the folder.
+        self.items
+            .retain(|item| matches!(item.format, Format::Xml) || is_outside(&item.source));
+        self.passed_over.retain(|stray| is_outside(&stray.path));
+        let strays = folders
+            .into_iter()
+            .map(|folder| Stray::new(folder, Refusal::Unread(unread::BRUKER_D)));
+        self.passed_over.extend(strays);
     }
 
     fn mark_collisions(&mut self) {
         let ids: Vec<_> = self.items.iter().map(Item::plain_id).collect();
-        let mut first = HashMap::with_capacity(ids.len());
-        for (index, id) in ids.iter().enumerate() {
-            if let Some(other) = first.insert(id, index) {
-                self.items[index].collides = true;
-                self.items[other].collides = true;
-            }
+        let mut counts = HashMap::with_capacity(ids.len());
+        for id in &ids {
+            *counts.entry(id).or_insert(0) += 1;
+        }
+        for (item, id) in self.items.iter_mut().zip(&ids) {
+            item.collides = counts[id] > 1;
         }
     }
-}
-
-impl Item {
-    fn new(source: PathBuf, relative: String, member: Option<(usize, usize)>) -> Self {
-        let format = Format::Unknown;
-        Self {
-            source,
-            relative,
-            member,
-            format,
-            collides: false,
-        }
-    }
-
-    fn is_bruker(&self) -> bool {
-        matches!(
-            names::role(names::file_name(&self.relative)),
-            Role::Fid | Role::Parameters
-        )
-    }
-
-    fn plain_id(&self) -> String {
-        match (self.is_bruker(), names::folder(&self.relative)) {
-            (true, "") => self.full_id(),
-            (true, folder) => folder.into(),
-            (false, _) => names::without_extension(&self.relative).into(),
-        }
-    }
-
-    /// The id from the path as it was typed, which no other file has.
-    fn full_id(&self) -> String {
-        let path = names::slashed(&self.source);
-        match names::folder(&path) {
-            _ if !self.is_bruker() => path,
-            "" => ".".into(),
-            folder => folder.into(),
-        }
-    }
-}
-
-/// The other names of a saved spectrum that its id still shows: its sample folder, or its file.
-pub(in crate::read) fn aliases_of(id: &str) -> Vec<String> {
-    let sample = sample_folder(id);
-    [sample, names::file_name(sample)].map(String::from).into()
-}
-
-/// `a/b` for `a/b/0_A1/1/1SLin`, and for the older `a/b/0_A1_1SLin`.
-fn sample_folder(folder: &str) -> &str {
-    let is_spot = |path: &&str| {
-        let (chip, spot) = names::file_name(path).split_once('_').unwrap_or_default();
-        chip.parse::<u8>().is_ok() && spot.starts_with(|c: char| c.is_ascii_alphabetic())
-    };
-    let upwards = std::iter::successors(Some(folder), |path| Some(names::folder(path)));
-    upwards.take(3).find(is_spot).map_or(folder, names::folder)
 }

@@ -1,137 +1,102 @@
-//! Chooses the feature space from the first spectra, and puts each spectrum into it.
+//! Puts each spectrum into the feature space.
 
-use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::{Path, absolute};
 
-use super::catalogue::Catalogue;
-use super::feed::feed;
 use super::job::Parsed;
-use crate::{
-    Error, FeatureSpace, Identity, Preprocessing, ReadOptions, Recipe, Result, Row, SpectrumKind,
-    Status, Warning,
-};
-
-/// The space is chosen by a vote of this many, so that one odd file cannot decide it.
-const VOTERS: usize = 9;
-const DRIAMS_BINS: usize = 6000;
+use crate::formats::Remarks;
+use crate::preprocessing::{Preprocessing, Recipe};
+use crate::read::batch::{Row, Status};
+use crate::read::identity::Identity;
+use crate::read::options::ReadOptions;
+use crate::space::FeatureSpace;
+use crate::spectrum::{Spectrum, SpectrumKind};
+use crate::warning::Warning;
 
 /// What a usable file holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Content {
+pub(super) enum Content {
     Spectrum(SpectrumKind),
+    /// A profile that has had every step of the `driams` recipe but the last.
+    Preprocessed,
     /// Ready-made features, of this width.
     Bins(usize),
 }
 
-/// What the first files hold.
-#[derive(Default)]
-pub(super) struct FirstFiles {
-    usable: Vec<(Content, PathBuf)>,
-    /// Whether any file will give a row, usable or not.
-    pub any_row: bool,
-    pub passed_over: Vec<super::PassedOver>,
-}
-
-impl FirstFiles {
-    pub fn read(catalogue: &Catalogue, kind: Option<SpectrumKind>) -> Self {
-        let (mut first, mut buffer) = (Self::default(), Vec::new());
-        let _ = feed(catalogue, &mut |job| {
-            let source = job.identity.source;
-            match job
-                .work
-                .parse(&source, &mut buffer)
-                .map_err(super::sort_refusal)
+impl Content {
+    /// `None` if there is no signal.
+    pub fn of(parsed: &Parsed, source: &Path, options: &ReadOptions) -> Option<Self> {
+        let (spectrum, remarks) = match parsed {
+            Parsed::Spectrum(spectrum, remarks) => (spectrum, remarks),
+            Parsed::Bins(bins) => {
+                return bins
+                    .iter()
+                    .any(|&bin| bin != 0.0)
+                    .then_some(Self::Bins(bins.len()));
+            }
+        };
+        let kind = options.kind.unwrap_or_else(|| spectrum.kind());
+        spectrum.has_signal().then(|| match kind {
+            SpectrumKind::Profile
+                if options.preprocessed || is_preprocessed(spectrum, remarks, source) =>
             {
-                Err(Err(reason)) => first.passed_over.push((source, reason)),
-                Err(Ok(_)) => first.any_row = true,
-                Ok(parsed) => {
-                    first.any_row = true;
-                    first
-                        .usable
-                        .extend(content(&parsed, kind).map(|content| (content, source)));
-                }
+                Self::Preprocessed
             }
-            match first.usable.len() {
-                VOTERS => ControlFlow::Break(()),
-                _ => ControlFlow::Continue(()),
-            }
-        });
-        first
-    }
-
-    /// The commonest content. In a tie a profile wins, since a ruined one may pass for peaks.
-    fn usual(&self) -> Option<&(Content, PathBuf)> {
-        self.usable.iter().rev().max_by_key(|(content, _)| {
-            let votes = self
-                .usable
-                .iter()
-                .filter(|other| other.0 == *content)
-                .count();
-            (votes, *content == Content::Spectrum(SpectrumKind::Profile))
+            kind => Self::Spectrum(kind),
         })
     }
+}
 
-    pub fn choose_space(&self, options: &ReadOptions) -> FeatureSpace {
-        let kind = match self.usual().map(|usual| usual.0) {
-            Some(Content::Spectrum(kind)) => kind,
-            Some(Content::Bins(width)) if width != DRIAMS_BINS && options.recipe.is_none() => {
-                return FeatureSpace::unnamed(width);
-            }
-            _ => options.kind.unwrap_or(SpectrumKind::Profile),
-        };
-        let recipe = options
-            .recipe
-            .clone()
-            .unwrap_or_else(|| Recipe::default_for(kind));
-        FeatureSpace::from_preprocessing(Preprocessing::new(recipe, kind))
-    }
-
-    /// Refuses the whole input if none of the first files fits.
-    pub fn check(&self, featuriser: &Featuriser) -> Result<()> {
-        let fits = |(content, _): &(Content, _)| featuriser.check(*content).is_ok();
-        match self.usual().filter(|_| !self.usable.iter().any(fits)) {
-            Some((content, path)) => featuriser
-                .check(*content)
-                .map_err(|why| Error::mismatch(Path::new(path), why)),
-            None => Ok(()),
-        }
+/// Two of three signs settle it, since a raw spectrum may have any one: DRIAMS's header, its folder
+/// (`preprocessed/2018`), and an area of 1 before trimming.
+fn is_preprocessed(spectrum: &Spectrum, remarks: &Remarks, source: &Path) -> bool {
+    let is_scaled = scaled_area(spectrum).is_some_and(|area| (0.25..1.01).contains(&area));
+    let is_in_folder = || {
+        let source = absolute(source).unwrap_or_default();
+        let mut folders = source.iter().rev().skip(1).take(2);
+        folders.any(|name| name.eq_ignore_ascii_case("preprocessed"))
+    };
+    match (remarks.has_preprocessed_header, is_scaled) {
+        (true, true) => true,
+        (false, false) => false,
+        _ => is_in_folder(),
     }
 }
 
-/// `None` if there is no signal.
-fn content(parsed: &Parsed, kind: Option<SpectrumKind>) -> Option<Content> {
-    match parsed {
-        Parsed::Bins(bins) => bins
-            .iter()
-            .any(|&bin| bin != 0.0)
-            .then_some(Content::Bins(bins.len())),
-        Parsed::Spectrum(spectrum, _) => (spectrum.has_signal())
-            .then(|| Content::Spectrum(kind.unwrap_or_else(|| spectrum.kind()))),
-    }
+/// The area under a spectrum, unless its intensities are plainly counts.
+fn scaled_area(spectrum: &Spectrum) -> Option<f64> {
+    let (mz, intensity) = (spectrum.mz(), spectrum.intensity());
+    let strips = mz.array_windows().zip(intensity);
+    let area = || {
+        strips
+            .map(|([from, to], height)| (to - from) * height)
+            .sum()
+    };
+    intensity.iter().all(|&height| height < 1.0).then(area)
 }
 
 pub(super) struct Featuriser {
     space: FeatureSpace,
-    /// The space's own, or only its last steps for spectra that have had the others.
-    preprocessing: Option<Preprocessing>,
-    kind: Option<SpectrumKind>,
+    /// The last step of the space's own, if that is what DRIAMS's `preprocessed` files await.
+    binning: Option<Preprocessing>,
+    options: ReadOptions,
     keep_prepared: bool,
 }
 
 impl Featuriser {
     pub fn new(space: FeatureSpace, options: &ReadOptions, keep_prepared: bool) -> Self {
-        let mut preprocessing = space.preprocessing().cloned();
-        if let Some(preprocessing) = preprocessing.as_mut().filter(|_| options.preprocessed) {
-            preprocessing.recipe = preprocessing.recipe.binning_only();
-        }
-        let aligns = preprocessing
-            .as_ref()
-            .is_some_and(|own| own.recipe.aligns());
+        let own = space.preprocessing();
+        let driams = Recipe::default_for(SpectrumKind::Profile);
+        let binning = own
+            .filter(|own| options.preprocessed || own.recipe == driams)
+            .map(|own| Preprocessing {
+                recipe: own.recipe.binning_only(),
+                ..own.clone()
+            });
         Self {
+            keep_prepared: keep_prepared && own.is_some_and(|own| own.recipe.aligns()),
             space,
-            preprocessing,
-            kind: options.kind,
-            keep_prepared: keep_prepared && aligns,
+            binning,
+            options: options.clone(),
         }
     }
 
@@ -139,63 +104,85 @@ impl Featuriser {
         self.space.width()
     }
 
-    fn check(&self, content: Content) -> Result<(), String> {
+    /// What turns such content into features; `None` if it is features.
+    pub fn check(&self, content: Content) -> Result<Option<&Preprocessing>, String> {
         let space = &self.space;
-        match (content, &self.preprocessing) {
-            (Content::Spectrum(kind), Some(own)) => own.check_kind(kind).map_err(|e| e.to_string()),
-            (Content::Spectrum(_), None) => Err(format!(
+        let made_already = |what| {
+            format!("it holds {what} already, but {space} are expected; give the raw spectra")
+        };
+        let (kind, steps) = match content {
+            Content::Bins(width) if width != space.width() => {
+                return Err(format!("it holds {width} bins, but {space} are expected"));
+            }
+            Content::Bins(_) if space.tag().is_some_and(|tag| tag != "driams") => {
+                return Err(made_already("features that the driams recipe has made"));
+            }
+            Content::Bins(_) => return Ok(None),
+            Content::Preprocessed => {
+                let fault = || made_already("a spectrum that the driams recipe has preprocessed");
+                (SpectrumKind::Profile, self.binning.as_ref().ok_or_else(fault)?)
+            }
+            Content::Spectrum(kind) => (kind, space.preprocessing().ok_or_else(|| format!(
                 "it is a spectrum, but {space} are expected, and no recipe for making them is \
                  known; give a table of features made as the others were"
-            )),
-            (Content::Bins(width), _) if width != space.width() => {
-                Err(format!("it holds {width} bins, but {space} are expected"))
-            }
-            (Content::Bins(_), _) if space.tag().is_some_and(|tag| tag != "driams") => {
-                Err(format!(
-                    "it holds features that the driams recipe has made already, but {space} are \
-                 expected; give the raw spectra"
-                ))
-            }
-            (Content::Bins(_), _) => Ok(()),
-        }
+            ))?),
+        };
+        steps.check_kind(kind).map_err(|error| error.to_string())?;
+        Ok(Some(steps))
     }
 
     /// The row, and its features if it is usable.
-    pub fn row(&self, identity: Identity, parsed: Parsed) -> (Row, Vec<f32>) {
+    pub fn row(&self, identity: Identity, mut parsed: Parsed) -> (Row, Vec<f32>) {
+        let content = Content::of(&parsed, &identity.source, &self.options);
         let mut row = Row::new(identity, Status::NoSignal);
-        match content(&parsed, self.kind).map(|content| self.check(content)) {
-            Some(Ok(())) => {}
-            Some(Err(reason)) => {
-                return (
-                    Row {
-                        status: Status::Damaged(reason),
-                        ..row
-                    },
-                    Vec::new(),
-                );
-            }
-            None => return (row, Vec::new()),
+        if let Parsed::Spectrum(_, remarks) = &mut parsed {
+            row.identity.position = remarks.position.take().or(row.identity.position);
         }
-        let features = match (parsed, &self.preprocessing) {
-            (Parsed::Bins(bins), _) => bins,
-            (Parsed::Spectrum(_, _), None) => unreachable!("checked above"),
-            (Parsed::Spectrum(spectrum, warnings), Some(preprocessing)) => {
-                row.warnings = warnings;
-                let prepared = preprocessing.recipe.prepare(&spectrum, preprocessing.kind);
-                let binned = match preprocessing.bin(&prepared) {
-                    Ok(binned) => binned,
-                    Err(why) => {
-                        row.warnings.push(Warning::NoSignal(why));
-                        return (row, Vec::new());
-                    }
-                };
-                row.warnings
-                    .extend(binned.warnings.into_iter().map(Warning::Preprocessing));
-                row.prepared = self.keep_prepared.then_some(prepared);
-                binned.values
+        let features = match (content.map(|content| self.check(content)), parsed) {
+            (Some(Ok(_)), Parsed::Bins(bins)) => Some(bins),
+            (Some(Ok(Some(steps))), Parsed::Spectrum(spectrum, remarks)) => {
+                row.warnings = remarks.warnings;
+                if content == Some(Content::Spectrum(SpectrumKind::Profile))
+                    && seems_preprocessed(&spectrum)
+                {
+                    row.warnings.push(Warning::SeemsPreprocessed);
+                }
+                self.bin(&spectrum, steps, &mut row)
             }
+            (Some(Err(reason)), _) => {
+                row.status = Status::Damaged(reason);
+                None
+            }
+            _ => None,
         };
-        row.status = Status::Ok;
-        (row, features)
+        if features.is_some() {
+            row.status = Status::Ok;
+        }
+        (row, features.unwrap_or_default())
     }
+
+    fn bin(&self, spectrum: &Spectrum, steps: &Preprocessing, row: &mut Row) -> Option<Vec<f32>> {
+        let prepared = steps.recipe.prepare(spectrum, steps.kind);
+        let binned = steps
+            .bin(&prepared)
+            .map_err(|why| row.warnings.push(Warning::NoSignal(why)))
+            .ok()?;
+        row.warnings
+            .extend(binned.warnings.into_iter().map(Warning::Preprocessing));
+        row.prepared = self.keep_prepared.then_some(prepared);
+        Some(binned.values)
+    }
+}
+
+/// Scaled to an area of 1, with points at zero where a baseline was taken away.
+fn seems_preprocessed(spectrum: &Spectrum) -> bool {
+    let zeros = || {
+        spectrum
+            .intensity()
+            .iter()
+            .filter(|&&height| height == 0.0)
+            .count()
+    };
+    scaled_area(spectrum).is_some_and(|area| (0.9..1.01).contains(&area))
+        && 100 * zeros() >= spectrum.len()
 }

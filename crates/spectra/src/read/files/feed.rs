@@ -1,44 +1,37 @@
 //! Turns the catalogue into jobs, in order. Only what must be serial is done here: expanding
-//! archives, and finding the spectra in XML.
+//! archives, and finding the spectra in a file of several.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
-use std::ops::ControlFlow::{self, Continue};
+use std::io::{self, Read};
+use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::archive::{self, Budget};
-use super::catalogue::{Catalogue, Format, Item};
+use super::budget::Budget;
+use super::catalogue::Catalogue;
 use super::content::{self, Sniffed};
-use super::job::{Job, Work};
-use super::names;
-use crate::formats::{Refusal, bruker, read_within, xml};
-use crate::{Identity, limits};
+use super::item::{Format, Item};
+use super::job::{Job, Sink, Work};
+use super::names::{self, Document};
+use super::several::Several;
+use crate::formats::{Entry, Refusal, bruker, mgf, text, workbook, xml};
+use crate::limits::{self, read_within};
+use crate::read::identity::{Identity, WITHIN};
 
-/// Receives each job, and may stop the feed.
-pub(super) type Sink<'a> = &'a mut dyn FnMut(Job) -> ControlFlow<()>;
-
-pub(super) fn feed(catalogue: &Catalogue, sink: Sink) -> ControlFlow<()> {
+/// Feeds `items`, which are some or all of the catalogue's, in its order.
+pub(super) fn feed(catalogue: &Catalogue, items: &[Item], sink: Sink) -> ControlFlow<()> {
     let archive_of = |item: &Item| item.member.map(|member| member.0);
-    for run in catalogue
-        .items
-        .chunk_by(|a, b| archive_of(a) == archive_of(b))
-    {
+    for run in items.chunk_by(|a, b| archive_of(a) == archive_of(b)) {
         let mut waiting = run;
         let mut fault = None;
         if let Some(index) = archive_of(&run[0]) {
-            let (path, role) = &catalogue.archives[index];
             let mut flow = Continue(());
-            let outcome = archive::visit(path, *role, &mut |member| {
+            let outcome = catalogue.archives[index].visit(&mut |file| {
                 if let [item, rest @ ..] = waiting
-                    && item.member == Some((index, member.position))
+                    && item.member == Some((index, file.position))
                 {
                     waiting = rest;
-                    flow = feed_item(catalogue, item, Some(member.content), sink);
+                    flow = feed_item(catalogue, item, Some(file.content), sink);
                 }
-                if waiting.is_empty() {
-                    ControlFlow::Break(())
-                } else {
-                    flow
-                }
+                if waiting.is_empty() { Break(()) } else { flow }
             });
             flow?;
             let cause = outcome
@@ -47,25 +40,17 @@ pub(super) fn feed(catalogue: &Catalogue, sink: Sink) -> ControlFlow<()> {
             fault = Some(format!("the archive cannot be read: {cause}"));
         }
         for item in waiting {
-            match &fault {
-                Some(fault) if !matches!(item.format, Format::Broken(_)) => {
-                    let work = Work::Refused(fault.clone().into());
-                    sink(Job {
-                        identity: catalogue.identity(item),
-                        work,
-                    })?;
-                }
-                _ => feed_item(catalogue, item, None, sink)?,
-            }
+            feed_item(catalogue, item, fault.clone().map(Err), sink)?;
         }
     }
     Continue(())
 }
 
+/// `packed` is the content of an archive's member, or why there is none.
 fn feed_item(
     catalogue: &Catalogue,
     item: &Item,
-    packed: Option<&mut dyn Read>,
+    packed: Option<Result<&mut dyn Read, String>>,
     sink: Sink,
 ) -> ControlFlow<()> {
     let identity = catalogue.identity(item);
@@ -73,38 +58,41 @@ fn feed_item(
         let mut bytes = Vec::new();
         content::load(content, limit, &mut bytes).map(|()| bytes)
     };
-    let is_document = catalogue.is_one_file || names::is_document(&item.relative);
-    let work = match (&item.format, packed) {
+    let text = |bytes| Work::Text {
+        bytes,
+        encoding: catalogue.encoding,
+        document: match catalogue.is_one_file {
+            true => Document::Yes,
+            false => names::document(&item.relative),
+        },
+    };
+    let work = match (&item.format, packed.transpose()) {
         (Format::Broken(reason), _) => Err(reason.clone()),
+        (_, Err(reason)) => Err(reason),
         (Format::Bruker(name), _) => Ok(Work::BrukerFiles(item.source.with_file_name(name))),
-        (Format::PackedBruker(acquisition), Some(content)) => {
+        (Format::PackedBruker(acquisition), Ok(Some(content))) => {
             load(content, bruker::FID_BYTES).map(|fid| Work::Bruker(acquisition.clone(), fid))
         }
-        (Format::Text, None) => Ok(Work::Text {
-            bytes: None,
-            is_document,
-        }),
-        (Format::Text, Some(content)) => {
-            load(content, limits::FILE_BYTES).map(|bytes| Work::Text {
-                bytes: Some(bytes),
-                is_document,
-            })
-        }
-        (_, packed) => match feed_stream(item, packed, &identity, is_document, sink) {
+        (Format::Text, Ok(None)) => Ok(text(None)),
+        (Format::Text, Ok(Some(content))) => load(content, limits::FILE_BYTES).map(Some).map(text),
+        (Format::Workbook, _) => return feed_workbook(identity, sink),
+        (_, Ok(packed)) => match feed_stream(catalogue, item, packed, identity.clone(), sink) {
             Ok(flow) => return flow,
             Err(error) => Err(error.to_string()),
         },
     };
-    let work = work.unwrap_or_else(|reason| Work::Refused(reason.into()));
-    sink(Job { identity, work })
+    sink(Job::new(
+        identity,
+        work.unwrap_or_else(|reason| Work::Refused(reason.into())),
+    ))
 }
 
-/// Feeds an XML file, or one whose name says nothing.
+/// Feeds XML, MGF, or a file whose name says nothing.
 fn feed_stream(
+    catalogue: &Catalogue,
     item: &Item,
     packed: Option<&mut dyn Read>,
-    identity: &Identity,
-    is_document: bool,
+    identity: Identity,
     sink: Sink,
 ) -> io::Result<ControlFlow<()>> {
     let (reader, size): (Box<dyn Read>, _) = match packed {
@@ -115,82 +103,82 @@ fn feed_stream(
             item.source.metadata()?.len(),
         ),
     };
-    let budget = Budget::for_size(size);
+    let (budget, encoding) = (Budget::for_size(size), catalogue.encoding);
     let mut reader = budget.meter(content::expanded(reader)?);
-    let named_xml = matches!(item.format, Format::Xml);
-    let (found, mut head) = match named_xml {
-        true => (Sniffed::Xml, Vec::new()),
-        false => content::sniff(&mut reader)?,
+    let (found, mut bytes) = match item.format {
+        Format::Xml => (Sniffed::Xml, Vec::new()),
+        Format::Mgf => (Sniffed::Mgf, Vec::new()),
+        _ => content::sniff(&mut reader, encoding)?,
     };
+    if matches!(found, Sniffed::Spectrum | Sniffed::Mgf) {
+        read_within(&mut reader, limits::FILE_BYTES, &mut bytes).map_err(io::Error::other)?;
+    }
     let work = match found {
         Sniffed::Xml => {
-            let mut reader = BufReader::with_capacity(64 << 10, head.chain(reader));
-            return Ok(feed_xml(
-                &mut reader,
-                identity,
-                named_xml && !is_document,
-                sink,
+            let mut several = Several::new(identity, sink);
+            let mut push = |entry, scan| several.push(entry, Work::Scan(scan));
+            let must_hold_spectra = matches!(item.format, Format::Xml) && !catalogue.is_one_file;
+            let outcome =
+                xml::read(&mut bytes.chain(reader), &mut push).map_err(|refusal| match refusal {
+                    Refusal::Foreign(what) if must_hold_spectra => format!("it is {what}").into(),
+                    other => other,
+                });
+            return Ok(several.finish(
+                outcome,
+                "it holds no MS1 spectrum, which is one of whole ions",
             ));
         }
-        Sniffed::Spectrum => {
-            read_within(reader, limits::FILE_BYTES, &mut head).map_err(io::Error::other)?;
-            Work::Text {
-                bytes: Some(head),
-                is_document: true,
-            }
+        Sniffed::Mgf => {
+            let mut several = Several::new(identity, sink);
+            let outcome = mgf::read(&encoding.decode_lossy(&bytes), &mut |entry, points| {
+                several.push(
+                    entry,
+                    points.map_or_else(|fault| Work::Refused(fault.into()), Work::Mgf),
+                )
+            });
+            return Ok(several.finish(outcome.map_err(Refusal::Damaged), "it holds no BEGIN IONS"));
         }
+        Sniffed::Spectrum => Work::Text {
+            bytes: Some(bytes),
+            encoding,
+            document: Document::Yes,
+        },
         Sniffed::Array => Work::Refused(Refusal::Table),
         Sniffed::Refused(Refusal::Damaged(reason)) => Work::Refused(Refusal::Foreign(reason)),
         Sniffed::Refused(refusal) => Work::Refused(refusal),
     };
-    Ok(sink(Job {
-        identity: identity.clone(),
-        work,
-    }))
+    Ok(sink(Job::new(identity, work)))
 }
 
-/// A file's only spectrum has the file's id. Several are told apart as `file#id`.
-fn feed_xml(
-    reader: &mut dyn io::BufRead,
-    file: &Identity,
-    must_hold_spectra: bool,
-    sink: Sink,
-) -> ControlFlow<()> {
-    let job = |scan: xml::Scan, among_others: bool| {
-        let mut identity = file.clone();
-        if among_others {
-            identity.id = format!("{}#{}", file.id, scan.id);
-            identity.aliases.extend([file.id.clone(), scan.id.clone()]);
-        }
-        Job {
-            identity,
-            work: Work::Scan(scan),
-        }
+/// A worksheet that is no spectrum is passed over, as if it were a file.
+fn feed_workbook(file: Identity, sink: Sink) -> ControlFlow<()> {
+    let (worksheets, outcome) = match workbook::read(&file.source) {
+        Ok(worksheets) => (worksheets, Ok(())),
+        Err(fault) => (Vec::new(), Err(fault.into())),
     };
-    let (mut held, mut count, mut flow) = (None, 0, Continue(()));
-    let outcome = xml::read(reader, &mut |scan| {
-        count += 1;
-        if let Some(previous) = held.replace(scan) {
-            flow = sink(job(previous, true));
-        }
-        flow
-    });
-    flow?;
-    if let Some(last) = held
-        && (count > 1 || outcome.is_ok())
-    {
-        sink(job(last, count > 1))?;
+    let may_be_spectrum = |(_, text): &(String, String)| {
+        matches!(text::recognise(text), Ok(()) | Err(Refusal::Damaged(_)))
+    };
+    let (spectra, others): (Vec<_>, Vec<_>) = worksheets.into_iter().partition(may_be_spectrum);
+    for (name, _) in others {
+        let source = format!("{}{WITHIN}{name}", file.source.display()).into();
+        let refusal = Refusal::Foreign("a worksheet without rows of m/z and intensity".into());
+        sink(Job::new(
+            Identity {
+                source,
+                ..Identity::default()
+            },
+            Work::Refused(refusal),
+        ))?;
     }
-    let refusal = match outcome {
-        Ok(()) if count > 0 => return Continue(()),
-        Ok(()) => Refusal::Damaged("it holds no MS1 spectrum".into()),
-        Err(Refusal::Foreign(what)) if must_hold_spectra => {
-            Refusal::Damaged(format!("it is {what}"))
-        }
-        Err(refusal) => refusal,
-    };
-    sink(Job {
-        identity: file.clone(),
-        work: Work::Refused(refusal),
-    })
+    let mut several = Several::new(file, sink);
+    for (count, (name, text)) in (1..).zip(spectra) {
+        let entry = Entry {
+            is_name: name != count.to_string(),
+            id: name,
+            ..Entry::default()
+        };
+        several.push(entry, Work::Worksheet(text))?;
+    }
+    several.finish(outcome, "it holds no peak list")
 }

@@ -5,68 +5,55 @@
 
 mod archive;
 mod biotyper;
+mod budget;
 mod catalogue;
 mod content;
 mod featurise;
 mod feed;
+mod first_files;
+mod item;
 mod job;
 mod names;
+mod several;
+mod stray;
+mod walk;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 
-pub(super) use catalogue::aliases_of;
-use catalogue::{Catalogue, Format};
+use catalogue::Catalogue;
 pub use content::is_spectrum_file;
-pub(super) use content::{Sniffed, sniff_file};
-use featurise::{Featuriser, FirstFiles};
-use ferulic_tables::name_some;
-use job::{Job, Parsed};
-use names::Role;
+pub(super) use content::{Sniffed, is_table, sniff_file};
+use featurise::Featuriser;
+use first_files::FirstFiles;
+use item::{Format, Item};
+use job::{Job, Parsed, Work};
 use rayon::prelude::*;
+use stray::Stray;
 
-use super::{Batch, ReadOptions, Row, Selection, Status};
-use crate::formats::{FORMATS, Refusal};
-use crate::{Error, FeatureSpace, Result};
+use super::batch::{Batch, Row, Status};
+use super::options::{ReadOptions, Selection};
+use crate::error::{Error, Result};
+use crate::formats::Refusal;
+use crate::space::FeatureSpace;
 
 /// A chunk ends at this many spectra, or sooner if its files or features fill `CHUNK_BYTES`.
 const CHUNK_JOBS: usize = 256;
 const CHUNK_BYTES: usize = 16 << 20;
-const TABLE: &str = "a table or a sheet, which is read only when named by itself";
-
-/// A file that is not a spectrum, and what it is.
-pub(super) type PassedOver = (PathBuf, String);
 
 pub(super) struct Files {
     chunks: Receiver<Vec<Job>>,
     feeder: Option<JoinHandle<()>>,
     featuriser: Featuriser,
-    expected_rows: u64,
-    pub passed_over: Vec<PassedOver>,
+    pub expected_rows: u64,
+    /// Whether rows may have a sample or a position.
+    pub has_spots: bool,
+    pub passed_over: Vec<Stray>,
     /// The usable spectra so far, by format.
     pub formats: BTreeMap<&'static str, u64>,
-}
-
-/// Whether a path that was named holds a table, rather than spectra.
-pub(super) fn is_table(path: &Path) -> Result<bool> {
-    let metadata = path.metadata().map_err(|cause| Error::io(path, cause))?;
-    if !metadata.is_file() {
-        // A pipe cannot be looked into first, and only tables are read in one pass.
-        return Ok(!metadata.is_dir());
-    }
-    Ok(match names::role(names::file_name(&names::slashed(path))) {
-        Role::Table => true,
-        Role::Text | Role::Unknown | Role::Other => {
-            matches!(
-                sniff_file(path),
-                Ok(Sniffed::Array | Sniffed::Refused(Refusal::Table))
-            )
-        }
-        _ => false,
-    })
 }
 
 impl Files {
@@ -77,19 +64,18 @@ impl Files {
         selection: Selection,
     ) -> Result<(FeatureSpace, Self)> {
         let mut catalogue = Catalogue::new(paths, options)?;
+        catalogue.remove(strays_that_collide(&catalogue));
         let listed = catalogue.items.len();
         if let Some(wanted) = selection.wanted {
             let mut items = std::mem::take(&mut catalogue.items);
-            items.retain(|item| {
-                matches!(item.format, Format::Xml) || wanted(&catalogue.identity(item))
-            });
+            items.retain(|item| item.may_hold_several() || wanted(&catalogue.identity(item)));
             catalogue.items = items;
         }
-        let first = FirstFiles::read(&catalogue, options.kind);
+        let first = FirstFiles::read(&catalogue, options);
         let mut passed_over = std::mem::take(&mut catalogue.passed_over);
         if !first.any_row && catalogue.items.len() == listed {
-            passed_over.splice(..0, first.passed_over);
-            return Err(no_spectra(paths, &passed_over));
+            passed_over.extend(first.passed_over);
+            return Err(stray::no_spectra(paths, &passed_over));
         }
         let space = space
             .cloned()
@@ -97,6 +83,7 @@ impl Files {
         space.validate()?;
         let featuriser = Featuriser::new(space.clone(), options, selection.keep_prepared);
         first.check(&featuriser)?;
+        let has_spots = first.any_spot || catalogue.items.iter().any(Item::is_bruker);
         // Only now, so that every shard has judged the same first files.
         if let Some(shard) = options.shard {
             shard.keep(&mut catalogue.items)?;
@@ -112,6 +99,7 @@ impl Files {
             feeder: Some(feeder),
             featuriser,
             expected_rows,
+            has_spots,
             passed_over,
             formats: BTreeMap::new(),
         };
@@ -146,32 +134,40 @@ impl Files {
         None
     }
 
-    pub fn expected_rows(&self) -> u64 {
-        self.expected_rows
+    pub fn notes(&self) -> Vec<String> {
+        stray::notes(&self.passed_over)
     }
+}
 
-    pub fn note(&self) -> Option<String> {
-        let names = self
-            .passed_over
-            .iter()
-            .filter_map(|(path, _)| path.file_name()?.to_str());
-        let (count, names) = (self.passed_over.len(), name_some(names));
-        match count {
-            0 => None,
-            1 => Some(format!(
-                "passed over 1 file that is not a spectrum: {names}"
-            )),
-            _ => Some(format!(
-                "passed over {count} files that are not spectra: {names}"
-            )),
+/// Of the files that would share an id with another, those that will give no row.
+fn strays_that_collide(catalogue: &Catalogue) -> Vec<Stray> {
+    // A look at its start is enough to clear a text spectrum, and they may be many.
+    let is_plainly_spectrum = |item: &Item| {
+        let look = || sniff_file(&item.source, catalogue.encoding);
+        item.member.is_none() && look().is_ok_and(|found| found == Sniffed::Spectrum)
+    };
+    let suspects = catalogue.items.iter().filter(|item| {
+        item.collides
+            && matches!(item.format, Format::Text | Format::Unknown)
+            && !is_plainly_spectrum(item)
+    });
+    let (mut strays, mut buffer) = (Vec::new(), Vec::new());
+    let _ = feed::feed(catalogue, &Vec::from_iter(suspects.cloned()), &mut |job| {
+        if matches!(job.work, Work::Text { .. } | Work::Refused(_)) {
+            match job.work.parse(&job.identity.source, &mut buffer) {
+                Ok(_) | Err(Refusal::Damaged(_)) => {}
+                Err(refusal) => strays.push(Stray::new(job.identity.source, refusal)),
+            }
         }
-    }
+        ControlFlow::Continue(())
+    });
+    strays
 }
 
 /// Ends early if the reader is dropped.
 fn send_chunks(catalogue: &Catalogue, row_bytes: usize, sender: &SyncSender<Vec<Job>>) {
     let (mut chunk, mut bytes) = (Vec::new(), 0);
-    let flow = feed::feed(catalogue, &mut |job| {
+    let flow = feed::feed(catalogue, &catalogue.items, &mut |job| {
         bytes += job.work.size() + row_bytes;
         chunk.push(job);
         if chunk.len() == CHUNK_JOBS || bytes >= CHUNK_BYTES {
@@ -187,43 +183,27 @@ fn send_chunks(catalogue: &Catalogue, row_bytes: usize, sender: &SyncSender<Vec<
     }
 }
 
+/// The format, the row and its features, unless the file gives no row.
 fn run(
     featuriser: &Featuriser,
-    Job { identity, work }: Job,
+    Job {
+        identity,
+        work,
+        warning,
+    }: Job,
     buffer: &mut Vec<u8>,
-) -> Result<(&'static str, Row, Vec<f32>), PassedOver> {
-    let format = work.format();
-    match work.parse(&identity.source, buffer).map_err(sort_refusal) {
+) -> Result<(&'static str, Row, Vec<f32>), Stray> {
+    let mut format = work.format();
+    let (mut row, features) = match work.parse(&identity.source, buffer) {
         Ok(parsed) => {
-            let format = if matches!(parsed, Parsed::Bins(_)) {
-                "DRIAMS binned"
-            } else {
-                format
-            };
-            let (row, features) = featuriser.row(identity, parsed);
-            Ok((format, row, features))
+            if matches!(parsed, Parsed::Bins(_)) {
+                format = "DRIAMS binned";
+            }
+            featuriser.row(identity, parsed)
         }
-        Err(Ok(status)) => Ok((format, Row::new(identity, status), Vec::new())),
-        Err(Err(reason)) => Err((identity.source, reason)),
-    }
-}
-
-/// The status of the file's row, or the reason why it has none.
-fn sort_refusal(refusal: Refusal) -> Result<Status, String> {
-    match refusal {
-        Refusal::Damaged(reason) => Ok(Status::Damaged(reason)),
-        Refusal::Foreign(what) => Err(what),
-        Refusal::Table => Err(TABLE.into()),
-    }
-}
-
-fn no_spectra(paths: &[&Path], passed_over: &[PassedOver]) -> Error {
-    let mut text = name_some(paths.iter().map(|path| path.to_string_lossy()));
-    for (path, what) in passed_over.iter().take(3) {
-        text += &format!(
-            "; {}: {what}",
-            path.file_name().unwrap_or_default().display()
-        );
-    }
-    Error::NoSpectra(format!("{text}. {FORMATS}"))
+        Err(Refusal::Damaged(reason)) => (Row::new(identity, Status::Damaged(reason)), Vec::new()),
+        Err(refusal) => return Err(Stray::new(identity.source, refusal)),
+    };
+    row.warnings.extend(warning);
+    Ok((format, row, features))
 }

@@ -2,15 +2,52 @@
 
 use std::path::Path;
 
+use crate::formats::unread;
+use crate::read::identity::file_name;
+
 const TEXT_EXTENSIONS: [&str; 7] = ["txt", "csv", "tsv", "tab", "asc", "ascii", "xy"];
-const OTHER_EXTENSIONS: [&str; 25] = [
-    "bmp", "doc", "docx", "ferulic", "htm", "html", "ini", "jpeg", "jpg", "json", "log", "md",
-    "org", "par", "pdf", "png", "py", "r", "sh", "svg", "tif", "tiff", "toml", "yaml", "yml",
+const OTHER_EXTENSIONS: [&str; 26] = [
+    "bmp", "doc", "docx", "ferulic", "gif", "htm", "html", "ini", "jpeg", "jpg", "json", "log",
+    "md", "org", "par", "pdf", "png", "py", "r", "sh", "svg", "tif", "tiff", "toml", "yaml", "yml",
+];
+/// Of files that only their content shows to be spectra. Any other word after a dot is part of
+/// the name, as in `E.coli`.
+const LOOSE_EXTENSIONS: [&str; 18] = [
+    "dat", "data", "dpt", "dx", "list", "lst", "ms", "out", "peaks", "pkl", "pks", "prn", "raw",
+    "spec", "spectrum", "text", "xml", "xye",
 ];
 /// In the name of a text file without points, these show that it never was a spectrum.
-const DOCUMENT_WORDS: [&str; 20] = [
-    "audit", "checksum", "comment", "info", "label", "licen", "log", "manifest", "md5", "meta",
-    "method", "note", "param", "readme", "report", "setting", "sha256", "sheet", "summary", "todo",
+const DOCUMENT_WORDS: [&str; 30] = [
+    "audit",
+    "changelog",
+    "checksum",
+    "comment",
+    "info",
+    "information",
+    "label",
+    "licence",
+    "license",
+    "log",
+    "logfile",
+    "manifest",
+    "md5",
+    "md5sum",
+    "meta",
+    "metadata",
+    "method",
+    "note",
+    "param",
+    "parameter",
+    "readme",
+    "report",
+    "runlog",
+    "samplesheet",
+    "setting",
+    "sha256",
+    "sha256sum",
+    "sheet",
+    "summary",
+    "todo",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +67,11 @@ pub(super) enum Role {
     Xml,
     /// Probably a text spectrum.
     Text,
-    /// An array or a workbook.
-    Table,
+    Mgf,
+    Array,
+    Workbook,
+    /// In this known format, which is not read.
+    Unread(&'static str),
     /// Never a spectrum.
     Other,
     /// Only the content can tell.
@@ -51,48 +91,90 @@ pub(super) fn role(relative: &str) -> Role {
     }
     let name = file_name(&lower);
     let name = name.strip_suffix(".gz").unwrap_or(name);
-    match (name, name.rsplit_once('.').map_or("", |parts| parts.1)) {
-        ("fid", _) => Role::Fid,
-        ("acqu" | "acqus", _) => Role::Parameters,
-        ("info", _) => Role::SpotInfo,
-        ("runinfo.json", _) => Role::RunInfo,
-        ("sptype" | "acqu.org" | "acqus.org", _) => Role::Companion,
-        (_, "zip") => Role::Zip,
-        (_, "tar" | "tgz") => Role::Tar,
-        (_, "mzml" | "mzxml") => Role::Xml,
-        (_, "npy" | "xlsx" | "xls" | "ods") => Role::Table,
-        (_, extension) if TEXT_EXTENSIONS.contains(&extension) => Role::Text,
-        (_, extension) if OTHER_EXTENSIONS.contains(&extension) => Role::Other,
-        _ => Role::Unknown,
+    match name {
+        "fid" => Role::Fid,
+        "acqu" | "acqus" => Role::Parameters,
+        "info" => Role::SpotInfo,
+        "runinfo.json" => Role::RunInfo,
+        "sptype" | "acqu.org" | "acqus.org" => Role::Companion,
+        _ => role_of_extension(name.rsplit_once('.').map_or("", |parts| parts.1)),
     }
 }
 
-/// Whether a file that holds no points is more likely a document than a ruined spectrum.
-pub(super) fn is_document(relative: &str) -> bool {
-    let name = file_name(relative).to_ascii_lowercase();
-    DOCUMENT_WORDS.iter().any(|word| name.contains(word))
+pub(super) fn role_of_file(path: &Path) -> Role {
+    role(file_name(&slashed(path)))
 }
 
-pub(super) fn file_name(relative: &str) -> &str {
-    relative.rsplit('/').next().unwrap_or_default()
+fn role_of_extension(extension: &str) -> Role {
+    match extension {
+        "zip" => Role::Zip,
+        "tar" | "tgz" => Role::Tar,
+        "mzml" | "mzxml" => Role::Xml,
+        "mgf" => Role::Mgf,
+        "npy" => Role::Array,
+        "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Role::Workbook,
+        _ if TEXT_EXTENSIONS.contains(&extension) => Role::Text,
+        _ if OTHER_EXTENSIONS.contains(&extension) => Role::Other,
+        _ => unread::by_extension(extension).map_or(Role::Unknown, Role::Unread),
+    }
 }
 
-pub(super) fn folder(relative: &str) -> &str {
-    relative.rsplit_once('/').map_or("", |parts| parts.0)
+/// How strongly a name says that its file, should it hold no points, is a document and not a
+/// ruined spectrum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Document {
+    No,
+    /// Such as `run_log`, but also `log_phase_3`.
+    IfItHasText,
+    Yes,
 }
 
-/// Without `.gz`, and then without the extension. In `isolate_2.1` the `1` is none.
+pub(super) fn document(relative: &str) -> Document {
+    let name = without_extension(file_name(relative));
+    let is_listed = |word: &str| {
+        let word = word.to_lowercase();
+        let plain = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        let spellings = [&word, plain, word.strip_suffix('s').unwrap_or_default()];
+        spellings.iter().any(|word| DOCUMENT_WORDS.contains(word))
+    };
+    let mut words = name.split(|c: char| !c.is_alphanumeric());
+    // The `Log` of `PlateLog`.
+    let ends_listed = |word: &str| {
+        word.rfind(char::is_uppercase)
+            .is_some_and(|at| is_listed(&word[at..]))
+    };
+    if words.clone().all(is_listed) {
+        Document::Yes
+    } else if words.any(|word| is_listed(word) || ends_listed(word)) {
+        Document::IfItHasText
+    } else {
+        Document::No
+    }
+}
+
+/// Without `.gz`, and then without its extension, if that is a known one.
 pub(super) fn without_extension(relative: &str) -> &str {
-    fn strip(path: &str, is_extension: fn(&str) -> bool) -> &str {
-        match file_name(path).rsplit_once('.') {
-            Some((_, last)) if is_extension(last) => &path[..path.len() - last.len() - 1],
-            _ => path,
-        }
-    }
-    let plain = strip(relative, |last| last.eq_ignore_ascii_case("gz"));
-    strip(plain, |last| {
-        last.starts_with(|c: char| c.is_ascii_alphabetic())
+    let plain = without_last_word(relative, |last| last == "gz");
+    without_last_word(plain, |last| {
+        role_of_extension(last) != Role::Unknown || LOOSE_EXTENSIONS.contains(&last)
     })
+}
+
+/// Without what may be an extension that is not known, such as the last word of `A1.peak`.
+pub(super) fn without_possible_extension(relative: &str) -> &str {
+    without_last_word(relative, |last| {
+        last.chars().all(|c| c.is_ascii_alphabetic())
+    })
+}
+
+/// `is_extension` gets the word in lower case.
+fn without_last_word(path: &str, is_extension: fn(&str) -> bool) -> &str {
+    match file_name(path).rsplit_once('.') {
+        Some((_, last)) if is_extension(&last.to_ascii_lowercase()) => {
+            &path[..path.len() - last.len() - 1]
+        }
+        _ => path,
+    }
 }
 
 /// A path as ids spell it, alike on every system.

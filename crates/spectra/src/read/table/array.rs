@@ -24,7 +24,8 @@ pub fn ids_path(array: &Path) -> PathBuf {
 pub(super) fn is_array(path: &Path) -> bool {
     path.extension()
         .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
-        || path.is_file() && sniff_file(path).is_ok_and(|found| found == Sniffed::Array)
+        || path.is_file()
+            && sniff_file(path, Default::default()).is_ok_and(|found| found == Sniffed::Array)
 }
 
 /// The rows of an array, if its file is large enough to hold that many.

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use ferulic_tables::{DecimalMark, Header, NumberError, Record, is_id_heading};
 
-use crate::read::files::aliases_of;
 use crate::{Identity, ReadOptions, Result, Row, Status, Warning};
 
 /// What a reader of tables knows of their columns that are not features.
@@ -18,6 +17,8 @@ pub struct TableFacts {
     pub id_column: Option<usize>,
     /// How the tables that have been opened write numbers.
     pub decimal_mark: DecimalMark,
+    /// Whether the first holds features that Ferulic saved.
+    pub is_saved: bool,
 }
 
 /// What runs on from one table to the next.
@@ -32,8 +33,8 @@ pub(super) struct Shared {
 #[derive(Default)]
 pub(super) struct TextCells {
     id: Option<usize>,
-    /// Only in features that Ferulic saved: the columns `sample` and `position`.
-    saved: Option<[Option<usize>; 2]>,
+    /// Only in features that Ferulic saved: the columns `sample`, `position` and `aliases`.
+    saved: Option<[Option<usize>; 3]>,
     /// One for each of the first table's text columns.
     columns: Vec<Option<usize>>,
 }
@@ -63,11 +64,12 @@ impl TextCells {
                         .collect(),
                     id_column: others.iter().position(|&column| Some(column) == id),
                     decimal_mark: header.decimal_mark(),
+                    is_saved,
                 });
                 others.into_iter().map(Some).collect()
             }
         };
-        let saved = is_saved.then(|| ["sample", "position"].map(find));
+        let saved = is_saved.then(|| ["sample", "position", "aliases"].map(find));
         Self { id, saved, columns }
     }
 
@@ -92,10 +94,10 @@ impl TextCells {
             source: path.to_owned(),
             ..Identity::default()
         };
-        if let Some([sample, position]) = self.saved {
+        if let Some([sample, position, aliases]) = self.saved {
             identity.sample = cell(sample).filter(|sample| *sample != identity.id);
             identity.position = cell(position);
-            identity.aliases = aliases_of(&identity.id);
+            identity.restore_aliases(aliases.map(|column| record.text(column)));
         }
         let mut row = Row::new(identity, Status::Ok);
         row.text = Vec::from_iter(self.columns.iter().map(|&at| cell(at).unwrap_or_default()));

@@ -94,3 +94,97 @@ fn expansion_is_limited() {
         &["larger than the limit"],
     );
 }
+
+/// A tar with links after its files: each a kind, a name and a target.
+fn tar_with_links(files: Members, links: &[(tar::EntryType, &str, &str)]) -> Vec<u8> {
+    let mut start = tar(files);
+    // The two blocks that end an archive.
+    start.truncate(start.len() - 1024);
+    let mut builder = tar::Builder::new(start);
+    for &(kind, name, target) in links {
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(kind);
+        header.set_size(0);
+        builder.append_link(&mut header, name, target).unwrap();
+    }
+    builder.into_inner().unwrap()
+}
+
+#[test]
+fn the_last_copy_of_a_file_counts() {
+    let unpacked: Members = &[
+        ("a.txt", &profile(300)),
+        ("b/acqu", ACQU),
+        ("b/fid", &fid(90)),
+        ("c.txt", &profile(200)),
+    ];
+    let older: Members = &[
+        ("a.txt", &profile(100)),
+        ("b/acqu", b"cut"),
+        ("b/fid", &fid(50)),
+    ];
+    let updated = tar(&[older, &unpacked[3..], &unpacked[..3]].concat());
+    let expected = Folder::with(unpacked).read("").unwrap();
+    let all = Folder::with(&[("x.tar", &updated)]).read("x.tar").unwrap();
+    assert_eq!(all.ids(), ["a", "b", "c"]);
+    assert_eq!(all.features, expected.features);
+}
+
+#[test]
+fn a_link_stands_for_its_target_or_is_named() {
+    use tar::EntryType::{Link, Symlink};
+    let files: Members = &[
+        ("a/acqu", ACQU),
+        ("a/fid", &fid(50)),
+        ("raw/b.txt", &profile(9)),
+    ];
+    let links = [
+        (Link, "c/acqu", "./a/acqu"),
+        (Link, "c/fid", "a/fid"),
+        (Symlink, "d/e.txt", "../f.txt"),
+        (Symlink, "f.txt", "raw/b.txt"),
+        (Symlink, "g.txt", "../raw/b.txt"),
+        (Symlink, "h.txt", "h.txt"),
+        (Symlink, "latest", "raw"),
+    ];
+    let folder = Folder::with(&[("x.tar", &tar_with_links(files, &links))]);
+    let all = folder.read("x.tar").unwrap();
+    assert_eq!(all.ids(), ["a", "raw/b", "c", "d/e", "f", "g", "h"]);
+    let [spot, text] = [0, 1].map(|row| all.features[row].clone());
+    assert_eq!(all.features[2..], [spot, text.clone(), text]);
+    assert_says(&all.rows[5].status, &["link", "../raw/b.txt"]);
+    assert_says(&all.rows[6].status, &["link"]);
+    assert_says(all.reader.notes().concat(), &["latest"]);
+
+    let mut writer = zip::ZipWriter::new_append(Cursor::new(zip(files))).unwrap();
+    let options = zip::write::SimpleFileOptions::default();
+    writer
+        .add_symlink("link.txt", "raw/b.txt", options)
+        .unwrap();
+    folder.add("x.zip", writer.finish().unwrap().into_inner());
+    let all = folder.read("x.zip").unwrap();
+    assert_eq!(all.ids(), ["a", "link", "raw/b"]);
+    assert_eq!(all.features[1], all.features[2]);
+}
+
+#[test]
+fn zeros_after_gzip_are_padding_and_other_bytes_are_damage() {
+    let packed = gzip(&tar(&[("a.txt", PEAKS)]));
+    let folder = Folder::with(&[
+        ("padded.tgz", &[packed.clone(), vec![0; 200_000]].concat()),
+        (
+            "a.txt.gz",
+            &[gzip(&PEAKS[..7]), vec![0; 3], gzip(&PEAKS[7..])].concat(),
+        ),
+        (
+            "spoilt.tgz",
+            &[&packed[..], b"\0\0these are no gzip"].concat(),
+        ),
+    ]);
+    let [padded, joined] = ["padded.tgz", "a.txt.gz"].map(|name| folder.read(name).unwrap());
+    assert_eq!(
+        (padded.ids(), &padded.features),
+        (vec!["a"], &joined.features)
+    );
+    assert_says(folder.read("spoilt.tgz").unwrap_err(), &["cannot be read"]);
+}

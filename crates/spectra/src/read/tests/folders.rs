@@ -45,60 +45,6 @@ fn a_failed_spot_has_no_signal_and_half_a_spot_is_damaged() {
 }
 
 #[test]
-fn stray_files_are_passed_over_and_listed() {
-    let folder = Folder::with(&[
-        ("run/A1.txt", &profile(100)),
-        ("run/._A1.txt", b"\0\x05"),
-        ("__MACOSX/run/A1.txt", b"\0\x05"),
-        (".DS_Store", b"\0"),
-        ("README.txt", b"Plates of 3 May"),
-        ("flex.log", b"1 2\n3 4\n"),
-        ("isolates.csv", b"id,label\nA1,R\n"),
-        ("method.xml", b"<Method/>"),
-        ("numbers.csv", b"1,0\n2,1\n"),
-    ]);
-    let options = ReadOptions {
-        exclude: vec![folder.path("run/../numbers.csv")],
-        ..Default::default()
-    };
-    let survey = survey(&[folder.path("")], &options).unwrap();
-    assert_eq!((survey.spectra, survey.usable), (1, 1));
-    assert_eq!(survey.first_ids, ["run/A1"]);
-    let expected = [
-        "README.txt",
-        "flex.log",
-        "isolates.csv",
-        "method.xml",
-        "numbers.csv",
-    ];
-    let listed: Vec<_> = survey
-        .passed_over
-        .iter()
-        .map(|stray| PathBuf::from(&stray.path))
-        .collect();
-    assert_eq!(listed, expected.map(|name| folder.path(name)));
-}
-
-#[test]
-fn input_without_spectra_is_an_error_that_says_what_it_is() {
-    let folder = Folder::with(&[("run.xml", b"<?xml version='1.0'?><AcmeExport/>")]);
-    for name in ["", "run.xml"] {
-        assert_says(
-            folder.read(name).unwrap_err(),
-            &["run.xml", "AcmeExport", "mzML", "Bruker"],
-        );
-    }
-    for name in ["empty.csv", "empty.mzML"] {
-        folder.add(name, "");
-        assert_says(folder.read(name).unwrap_err(), &["no spectra", name]);
-    }
-    assert_says(
-        folder.read("absent").unwrap_err(),
-        &["cannot read", "absent"],
-    );
-}
-
-#[test]
 fn ids_are_paths_and_never_collide() {
     let folder = Folder::with(&[
         ("one/x.txt", PEAKS),
@@ -113,52 +59,6 @@ fn ids_are_paths_and_never_collide() {
     let ids = all.ids();
     assert!(ids.len() == 4 && ids[1].ends_with("one/x.txt") && ids[3].ends_with("two/x.csv"));
     assert!(all.rows[1].identity.aliases.contains(&"x".into()));
-}
-
-#[test]
-fn spectra_in_one_xml_file_are_told_apart() {
-    let folder = Folder::with(&[
-        (
-            "many.mzml",
-            mzml(&[("A1", 2001.0), ("007", 2004.0)]).as_bytes(),
-        ),
-        ("single", mzml(&[("B2", 2007.0)]).as_bytes()),
-    ]);
-    let all = folder.read("").unwrap();
-    assert_eq!(all.ids(), ["many#A1", "many#007", "single"]);
-    assert!((0..3).all(|row| all.features[row][row] == 1.0));
-}
-
-#[test]
-fn biotyper_replicates_share_their_laboratory_number() {
-    let listed = "\u{feff}{\"Analytes\":[{\"AnalyteUid\":\"u1\",\"AnalyteId\":\"KPN336\"}]}";
-    let members: Members = &[
-        ("p/u1/0_A1/1/1SLin/fid", &fid(50)),
-        ("p/u1/0_A1/1/1SLin/acqu", ACQU),
-        ("p/u1/info", br#"{"AnalyteUid":"u1","AnalyteId":"336"}"#),
-        ("p/u2/0_A2/1/1SLin/acqu", ACQU),
-        ("p/u2/0_A2/1/1SLin/fid", &fid(90)),
-        ("p/u2/info", br#"{"AnalyteUid":"u2","AnalyteId":"337"}"#),
-        ("p/runInfo.json", listed.as_bytes()),
-    ];
-    let folder = Folder::with(members);
-    folder.add("p.tar", tar(members));
-    for name in ["p", "p.tar", "p/u1/0_A1/1/1SLin/fid"] {
-        let all = folder.read(name).unwrap();
-        let first = &all.rows[0].identity;
-        assert!(first.id.ends_with("u1/0_A1/1/1SLin"), "{first:?}");
-        assert_eq!(first.sample.as_deref(), Some("KPN336"));
-        assert!(
-            ["KPN336", "336", "u1"]
-                .iter()
-                .all(|&alias| first.aliases.contains(&alias.into()))
-        );
-        assert!(
-            all.rows[1..]
-                .iter()
-                .all(|row| row.identity.sample.as_deref() == Some("337"))
-        );
-    }
 }
 
 #[test]
@@ -209,41 +109,6 @@ fn a_dense_trace_is_a_profile_whatever_its_file_declares() {
     let [flagged, trace] = ["flagged.mzXML", "trace.txt"].map(|name| folder.read(name).unwrap());
     assert_eq!(flagged.reader.space(), &recipe_space("driams"));
     assert_eq!(flagged.features, trace.features);
-}
-
-#[test]
-fn binned_files_are_never_preprocessed_again() {
-    let values: Vec<f32> = (0..6000).map(|bin| bin as f32 / 7.0).collect();
-    let rows = values
-        .iter()
-        .enumerate()
-        .map(|(bin, value)| format!("{bin} {value}\n"));
-    let text = format!("bin_index binned_intensity\n{}", rows.collect::<String>());
-    let folder = Folder::with(&[("code.txt", text.as_bytes())]);
-    let all = folder.read("code.txt").unwrap();
-    assert_eq!(
-        (all.reader.space(), &all.features[0]),
-        (&recipe_space("driams"), &values)
-    );
-    let error = folder
-        .read_for("", &recipe_space("maldiamrkit"))
-        .unwrap_err();
-    assert_says(error, &["code.txt", "driams", "maldiamrkit"]);
-}
-
-#[test]
-fn preprocessed_files_are_only_binned() {
-    let folder = Folder::with(&[("a.txt", &profile(100))]);
-    let options = ReadOptions {
-        preprocessed: true,
-        ..Default::default()
-    };
-    let all = All::of(Reader::open(&[folder.path("")], &options)).unwrap();
-    assert_eq!(all.reader.space(), &recipe_space("driams"));
-    assert_eq!(
-        all.features[0][1],
-        counts(100).skip(6).take(6).sum::<u32>() as f32
-    );
 }
 
 #[test]
@@ -310,4 +175,59 @@ fn many_files_come_in_order_in_bounded_batches() {
         }
     }
     assert_eq!(file, 600);
+}
+
+#[test]
+fn only_a_known_extension_is_taken_off_an_id() {
+    let names = ["E.coli", "S.aureus_1.txt", "a.DAT", "iso1.A1", "iso2.trace"];
+    let all = Folder::with(&names.map(|name| (name, PEAKS)))
+        .read("")
+        .unwrap();
+    assert_eq!(
+        all.ids(),
+        ["E.coli", "S.aureus_1", "a", "iso1.A1", "iso2.trace"]
+    );
+    assert!(all.rows[0].identity.aliases.is_empty());
+    assert_eq!(all.rows[4].identity.aliases, ["iso2"]);
+}
+
+#[test]
+fn a_position_comes_from_acqu_or_else_from_the_folder() {
+    let folder = Folder::with(&[
+        (
+            "a/0_A1/1/1SLin/acqu",
+            &[ACQU, b"##$PATCHNO= <H10>\n##$SPOTNO= <>\n"].concat(),
+        ),
+        ("a/0_A1/1/1SLin/fid", &fid(50)),
+        ("b/0_B2/1/1SLin/acqu", ACQU),
+        ("b/0_B2/1/1SLin/fid", &[0; 1600]),
+        ("c/0_C3_1SLin/fid", &fid(50)),
+        (
+            "d.txt",
+            &[&b"#  /data/d/0_D8/1/1SLin/fid\n"[..], &profile(9)].concat(),
+        ),
+        ("e/E5.txt", &profile(9)),
+    ]);
+    let all = folder.read("").unwrap();
+    assert_eq!(all.positions(), ["H10", "B2", "C3", "D8", ""]);
+    assert!(all.reader.has_spots());
+    assert!(!folder.read("e").unwrap().reader.has_spots());
+}
+
+#[test]
+fn text_is_read_in_the_encoding_given() {
+    let folder = Folder::with(&[
+        ("a.txt", b"2\xa0001,5;9\n2\xa0950,5;4\n7000;1\n"),
+        ("b.txt", PEAKS),
+    ]);
+    let options = ReadOptions {
+        encoding: "windows-1252".parse().unwrap(),
+        ..Default::default()
+    };
+    let all = All::of(Reader::open(&[folder.path("")], &options)).unwrap();
+    assert_eq!(all.features[0], all.features[1]);
+    assert_says(
+        &folder.read("").unwrap().rows[0].status,
+        &["line 1", "`encoding`"],
+    );
 }

@@ -52,6 +52,22 @@ fn every_instrument_file_is_read() {
 }
 
 #[test]
+fn each_instrument_gives_its_spot() {
+    let Some(formats) = find("data/formats") else {
+        return;
+    };
+    for (name, spot) in [
+        ("bruker/rki/Burkholderia_contaminans", "H10"),
+        ("driams/raw_spectrum.txt", "D8"),
+        ("mzml/bruker_export.mzml", "G10"),
+        ("mzml/low_mass_64bit.mzML", "J1"),
+        ("mzxml/hpc_zeros_dropped.mzXML", "A20"),
+    ] {
+        assert_eq!(read(formats.join(name)).positions(), [spot], "{name}");
+    }
+}
+
+#[test]
 fn a_real_archive_has_the_ids_of_its_sheet() {
     let Some(folder) = find("data/bruker_species") else {
         return;

@@ -1,9 +1,13 @@
 //! Reading from paths to batches. All data here are made up, except in `instruments`.
 
 mod archives;
+mod biotyper;
+mod containers;
 mod folders;
 mod instruments;
 mod mutations;
+mod stages;
+mod strays;
 mod tables;
 
 use std::fs;
@@ -13,6 +17,7 @@ use std::path::PathBuf;
 use flate2::write::GzEncoder;
 
 use super::*;
+use crate::{FeatureSpace, Result, Warning};
 
 type Members<'a> = &'a [(&'a str, &'a [u8])];
 
@@ -76,6 +81,11 @@ impl All {
 
     fn ids(&self) -> Vec<&str> {
         self.rows.iter().map(|row| &row.identity.id[..]).collect()
+    }
+
+    fn positions(&self) -> Vec<&str> {
+        let positions = self.rows.iter().map(|row| row.identity.position.as_deref());
+        positions.map(Option::unwrap_or_default).collect()
     }
 
     fn statuses(&self) -> Vec<&str> {

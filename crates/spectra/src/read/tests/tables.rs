@@ -124,9 +124,9 @@ fn tables_run_on_but_do_not_mix_with_spectra() {
 fn saved_features_serve_only_their_own_recipe() {
     let (driams, other) = (recipe_space("driams"), recipe_space("maldiamrkit"));
     let table = |names: Vec<String>| {
-        let (blank, ones) = (",".repeat(6000), ",1".repeat(6000));
+        let (blank, flat) = (",".repeat(6000), ",2e-4".repeat(6000));
         format!(
-            "id,status,{}\na,damaged{blank}\nb,ok{ones}\n",
+            "id,status,{}\na,damaged{blank}\nb,ok{flat}\n",
             names.join(",")
         )
     };
@@ -138,7 +138,7 @@ fn saved_features_serve_only_their_own_recipe() {
         );
         assert_eq!(
             (all.features, all.reader.notes()),
-            (vec![vec![1.0; 6000]], vec![])
+            (vec![vec![2e-4; 6000]], vec![])
         );
     }
     assert_says(

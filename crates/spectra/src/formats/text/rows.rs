@@ -1,0 +1,178 @@
+//! The rows of a text spectrum, once its layout is known.
+
+use std::borrow::Cow;
+
+use ferulic_tables::{DecimalMark, NumberError};
+
+use super::headings::heads_points;
+use super::layout::Layout;
+use super::line::{fields, is_blank, is_comment, is_number, long_line};
+use crate::formats::points::Points;
+use crate::formats::refusal::excerpt;
+use crate::limits;
+
+pub(super) const SEVERAL: &str = "it seems to hold several spectra; save one file a spectrum, \
+    or a table with one row a spectrum";
+/// The rows that are asked for the decimal mark, before all of them are.
+const FIRST_ROWS: usize = 4;
+
+pub(super) fn read(text: &str, layout: &Layout) -> Result<Points, String> {
+    let body = &text[layout.start..];
+    let mark = decimal_mark(body, layout);
+    let with_points = with_decimal_points(body, layout, mark);
+    let lines = memchr::memchr_iter(b'\n', body.as_bytes())
+        .count()
+        .min(limits::POINTS)
+        + 1;
+    let (mut mz, mut intensity) = (Vec::with_capacity(lines), Vec::with_capacity(lines));
+    let mut at = 0;
+    while at < body.len() {
+        let quick = with_points
+            .as_ref()
+            .and_then(|bytes| plain_row(&bytes[at..], layout.separator));
+        let (point, length) = match quick {
+            Some((point, length)) => (Some(point), length),
+            None => {
+                let rest = &body[at..];
+                let length = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
+                let point =
+                    any_row(&rest[..length], &rest[length..], layout, mark).map_err(|fault| {
+                        format!("line {}: {fault}", line_number(&text[..layout.start + at]))
+                    })?;
+                (point, length + 1)
+            }
+        };
+        if let Some((mass, height)) = point {
+            if mz.len() == limits::POINTS {
+                return Err(format!(
+                    "it has more than the limit of {} points",
+                    limits::POINTS
+                ));
+            }
+            mz.push(mass);
+            intensity.push(height);
+        }
+        at += length;
+    }
+    Ok(Points::new(mz, intensity))
+}
+
+fn decimal_mark(body: &str, layout: &Layout) -> DecimalMark {
+    let rows = || body.split(['\n', '\r']).filter(|line| !is_comment(line));
+    let cells = |count| {
+        rows()
+            .take(count)
+            .flat_map(|line| fields(line, layout.separator))
+    };
+    if memchr::memchr2(b'.', b',', body.as_bytes()).is_none() {
+        return DecimalMark::Point;
+    }
+    let shown = DecimalMark::shown_by(cells(FIRST_ROWS));
+    shown
+        .or_else(|| DecimalMark::shown_by(cells(usize::MAX)))
+        .unwrap_or_else(|| {
+            // `3.689` is in doubt only beside whole numbers: a file of three decimals has none.
+            let mut heights =
+                rows().filter_map(|line| fields(line, layout.separator).nth(layout.intensity));
+            let is_whole = |cell: &str| cell.parse::<u64>().is_ok_and(|height| height > 0);
+            match b";\t".contains(&layout.separator) && body.contains('.') && heights.any(is_whole)
+            {
+                true => DecimalMark::Doubtful,
+                false => DecimalMark::Unknown,
+            }
+        })
+}
+
+/// The same bytes with decimal points, if [`plain_row`] can read them.
+fn with_decimal_points<'a>(
+    body: &'a str,
+    layout: &Layout,
+    mark: DecimalMark,
+) -> Option<Cow<'a, [u8]>> {
+    match mark {
+        _ if (layout.columns, layout.mz) != (2, 0) => None,
+        DecimalMark::Point | DecimalMark::Unknown => Some(body.as_bytes().into()),
+        DecimalMark::Comma if layout.separator != b',' && !body.contains('.') => {
+            let point = |byte| if byte == b',' { b'.' } else { byte };
+            Some(body.bytes().map(point).collect())
+        }
+        _ => None,
+    }
+}
+
+/// The usual row (number, separator, number, end of line), and its length.
+#[inline]
+fn plain_row(bytes: &[u8], separator: u8) -> Option<((f64, f64), usize)> {
+    let (mz, at) = fast_float2::parse_partial(bytes).ok()?;
+    let rest = bytes[at..].strip_prefix(&[separator])?;
+    let (intensity, length) = fast_float2::parse_partial(rest).ok()?;
+    match rest[length..] {
+        [b'\n', ..] => Some(((mz, intensity), at + length + 2)),
+        [b'\r', b'\n', ..] => Some(((mz, intensity), at + length + 3)),
+        _ => None,
+    }
+}
+
+/// Any row: its point, or `None` for a line that holds none. `after` is the rest of the file.
+fn any_row(
+    line: &str,
+    after: &str,
+    layout: &Layout,
+    mark: DecimalMark,
+) -> Result<Option<(f64, f64)>, String> {
+    if line.len() > limits::LINE_BYTES {
+        return Err(long_line());
+    }
+    if is_blank(line) || is_comment(line) {
+        return Ok(None);
+    }
+    let cells = || fields(line, layout.separator);
+    if cells().eq(["END"]) || cells().eq(["END", "IONS"]) || cells().eq(["END IONS"]) {
+        let mut later = after.split(['\n', '\r']);
+        return match later.all(|line| is_blank(line) || is_comment(line)) {
+            true => Ok(None),
+            false => Err(SEVERAL.into()),
+        };
+    }
+    let (mut mz, mut intensity, mut count) = (None, None, 0);
+    for cell in cells() {
+        if count == layout.mz {
+            mz = Some(cell);
+        } else if count == layout.intensity {
+            intensity = Some(cell);
+        }
+        count += 1;
+    }
+    let value = |cell: &str| match mark.parse(cell) {
+        Ok(value) => Ok(value),
+        Err(NumberError::Missing | NumberError::Infinite) => Ok(f64::NAN),
+        Err(NumberError::Text) if cell.contains(char::REPLACEMENT_CHARACTER) => Err(format!(
+            "{} is not a number; name the file's encoding with the option `encoding`",
+            excerpt(cell)
+        )),
+        Err(NumberError::Text) => Err(format!("{} is not a number; mend the line", excerpt(cell))),
+        Err(why) => Err(format!("{} {why}", excerpt(cell))),
+    };
+    let point = match mz.zip(intensity) {
+        Some((mz, intensity)) if count == 2 || layout.columns > 2 => {
+            value(mz).and_then(|mz| Ok(Some((mz, value(intensity)?))))
+        }
+        _ => Err(format!(
+            "{} is not an m/z and an intensity; mend the line, or export the spectrum again",
+            excerpt(line)
+        )),
+    };
+    // To remove a second header, as the message would advise, is to merge two spectra.
+    point.map_err(
+        |fault| match !cells().any(is_number) && heads_points(cells()) {
+            true => SEVERAL.into(),
+            false => fault,
+        },
+    )
+}
+
+/// The number of the line that follows `before`.
+fn line_number(before: &str) -> usize {
+    let count = |end| before.matches(end).count();
+    1 + count('\n').max(count('\r'))
+}
