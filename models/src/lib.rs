@@ -1,7 +1,4 @@
-//! Ferulic's named architectures and recipes, as TOML text. It serves Ferulic's other crates, and is
-//! no part of the stable API.
-
-#![doc(hidden)]
+//! Ferulic's named architectures and recipes, as TOML text.
 
 /// Each preprocessing recipe's name and text.
 pub const RECIPES: &[(&str, &str)] = &[

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
+from ._batch import BatchOptions, describe_batch
 from ._data import SPACE_KEY, Labelled, group_names, seed_of, texts, to_json, warn
 from ._model import Model
 from ._result import UncertaintyResult, result_of
@@ -57,6 +58,7 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         *,
         sample_weight: Any = None,
         groups: Any = None,
+        samples: Any = None,
         warm_start: bool = False,
     ) -> Self:
         """Trains on features `[spectra, bins]` and their labels.
@@ -64,6 +66,8 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         Args:
             sample_weight: How much each spectrum counts in the loss.
             groups: The isolate, patient or donor of each spectrum. No split divides a group.
+                Without it or `samples`, likely replicates are found and kept together.
+            samples: The isolate of each spectrum, whose replicates can then be pooled.
             warm_start: Continue from the fitted networks, if there are any, on the same classes.
         """
         start: Model | None = getattr(self, "_model", None) if warm_start else None
@@ -81,6 +85,7 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             features=np.require(features, requirements=["C", "A"]),
             labels=start.label_texts(labels) if start else _label_texts(labels),
             groups=group_names(groups),
+            samples=group_names(samples, "samples"),
             weights=_weights(sample_weight, labels),
             names=None if names is None else texts(names),
             space=getattr(X, "attrs", {}).get(SPACE_KEY),
@@ -116,14 +121,15 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         features = validate_data(self, X, reset=False, dtype=np.float32, order="C")
         return np.require(features, np.float32, ["C", "A"])
 
-    def _labelled(self, X: Any, y: Any, groups: Any = None) -> Labelled:
+    def _labelled(self, X: Any, y: Any, groups: Any = None, samples: Any = None) -> Labelled:
         features, labels = self._features(X), column_or_1d(y)
         check_consistent_length(features, labels)
-        return Labelled(features, self._model.label_texts(labels), group_names(groups))
+        names = self._model.label_texts(labels)
+        return Labelled(features, names, group_names(groups), group_names(samples, "samples"))
 
     def _probabilities(self, X: Any) -> dict[str, Any]:
         features = self._features(X)
-        return self._model.answer(features, method="probabilities", device=str(self.device))[0]
+        return self._model.probabilities(features, str(self.device))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest label of each spectrum, or the one that a tuned threshold chooses."""
@@ -133,12 +139,21 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         """The probability of each of `classes_`, averaged over an ensemble's members."""
         return np.asarray(self._probabilities(X)["proba_mean"])
 
-    def predict_with_uncertainty(self, X: Any) -> UncertaintyResult:
-        """What `ferulic predict` gives: entropy, and the model's sets, decisions and novelty."""
+    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> UncertaintyResult:
+        """What `ferulic predict` gives: entropy, and the model's sets, decisions and referrals.
+
+        It takes `samples`, `pool`, `species` and `novelty_level`, as every estimator's does.
+        """
+        return self._answer(None, X, batch)
+
+    def _answer(
+        self, model: Model | None, X: Any, batch: BatchOptions, **request: Any
+    ) -> UncertaintyResult:
+        """By `model`, which has this classifier's networks; by default its own."""
         features = self._features(X)
-        fields, warnings = self._model.answer(features, device=str(self.device))
-        warn(warnings)
-        return result_of(fields, self.classes_)
+        model = model or self._model
+        request |= describe_batch(X, len(features), batch)
+        return result_of(model.answer(features, device=str(self.device), **request), model.classes)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the model file that the command line uses."""

@@ -23,6 +23,7 @@ class Labelled:
     features: NDArray[np.float32]
     labels: list[str]
     groups: list[str] | None = None
+    samples: list[str] | None = None
     weights: list[float] | None = None
     names: list[str] | None = None
     space: str | None = None
@@ -46,14 +47,19 @@ def typed_labels(labels: list[str]) -> NDArray[Any]:
     return np.array(labels)
 
 
-def group_names(groups: Any) -> list[str] | None:
+def cells(name: str, values: Any) -> list[str | None]:
+    """One text for each spectrum, or None where it is missing."""
+    given = texts(column_or_1d(values, input_name=name))
+    return [None if text in {"", "nan", "None", "<NA>"} else text for text in given]
+
+
+def group_names(groups: Any, name: str = "groups") -> list[str] | None:
     if groups is None:
         return None
-    names = texts(column_or_1d(groups, input_name="groups"))
-    missing = [row for row, name in enumerate(names) if name in {"", "nan", "None", "<NA>"}]
-    if missing:
-        raise ValueError(f"groups has no value in row {missing[0]}; give every spectrum a group")
-    return names
+    names = cells(name, groups)
+    if None in names:
+        raise ValueError(f"{name} has no value in row {names.index(None)}; give every spectrum one")
+    return texts(names)
 
 
 def seed_of(random_state: Any) -> int:
@@ -84,6 +90,6 @@ def to_json(settings: Mapping[str, Any]) -> str:
     return json.dumps(plain(settings), default=plain, allow_nan=False)
 
 
-def warn(messages: Iterable[str]) -> None:
+def warn(messages: Iterable[str], depth: int = 3) -> None:
     for message in messages:
-        warnings.warn(message, stacklevel=3)
+        warnings.warn(message, stacklevel=depth)

@@ -30,11 +30,30 @@ class Model:
         spelling = dict(zip(self.classes.tolist(), texts(self.classes), strict=True))
         return [spelling.get(label, str(label)) for label in labels.tolist()]
 
-    def answer(
-        self, features: NDArray[np.float32], **request: Any
-    ) -> tuple[dict[str, Any], list[str]]:
-        """Every field of the result, and the warnings that go with it."""
-        blocks, warnings = self.native.predict(features, to_json(request))
+    def probabilities(self, features: NDArray[np.float32], device: str) -> dict[str, Any]:
+        """`proba_mean` and `predictions` for every row, with nothing that judges them."""
+        return self._joined(self.native.probabilities(features, to_json({"device": device})))
+
+    def answer(self, features: NDArray[np.float32], **request: Any) -> dict[str, Any]:
+        """Every field of the result. An answer that was not scored has NaN for its numbers."""
+        words, blocks, summary = self.native.predict(features, to_json(request))
+        scored = np.array(words["status"]) == "ok"
+        blank = {
+            "predictions": np.empty(0, dtype=int),
+            "proba_mean": np.empty((0, len(self.classes))),
+            "uncertainty": np.empty(0),
+        }
+        fields = self._joined(blocks or [blank])
+        if not scored.all():
+            for key, values in fields.items():
+                if isinstance(values, np.ndarray) and key != "quantile":
+                    fields[key] = _spread(values, scored, axis=int(key in _STACKED))
+        fields |= {key: np.array(values) for key, values in words.items()}
+        if "novelty_p" in fields:
+            fields["unfamiliar"] = fields["referral"] == "unfamiliar"
+        return fields | {"summary": json.loads(summary)}
+
+    def _joined(self, blocks: list[dict[str, Any]]) -> dict[str, Any]:
         fields = dict(blocks[0])
         for key, first in blocks[0].items():
             if isinstance(first, np.ndarray):
@@ -46,4 +65,14 @@ class Model:
             thresholds = np.array(fields["quantile"])
             per_class = len(thresholds) > 1
             fields["quantile"] = thresholds[self._columns] if per_class else float(thresholds[0])
-        return fields, warnings
+        return fields
+
+
+def _spread(values: NDArray[Any], scored: NDArray[np.bool_], axis: int) -> NDArray[Any]:
+    """`values` where `scored` holds; elsewhere NaN, no class in a set, or no prediction."""
+    values = np.moveaxis(values, axis, 0)
+    is_label = values.ndim == 1 and values.dtype.kind != "f"
+    filler = None if is_label else {"b": False, "f": np.nan}[values.dtype.kind]
+    whole = np.full((len(scored), *values.shape[1:]), filler)
+    whole[scored] = values
+    return np.moveaxis(whole, 0, axis)

@@ -6,10 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._data import warn
+
 if TYPE_CHECKING:
     import pandas as pd
 
-_COLUMNS = ("set_sizes", "predictive_variance", "decisions", "novelty_p", "unfamiliar")
+_COLUMNS = (
+    *("set_sizes", "predictive_variance", "decisions", "novelty_p", "unfamiliar"),
+    *("referral", "position", "notes"),
+)
 
 
 @dataclass
@@ -23,7 +28,8 @@ class UncertaintyResult:
         epistemic: The part due to doubt about the model, if the method has one.
         aleatoric: The part that remains within each plausible model.
         method: "mc_dropout", "laplace", "conformal", "ensemble" or "softmax".
-        metadata: `classes`, and whatever is particular to the method or the model.
+        metadata: `classes`; each answer's `referral`, which is empty if it may be reported; the
+            batch's `summary`; and whatever is particular to the method or the model.
     """
 
     predictions: NDArray[Any]
@@ -35,7 +41,7 @@ class UncertaintyResult:
     metadata: dict[str, Any] = field(default_factory=dict)
 
     def to_frame(self, index: Any = None) -> "pd.DataFrame":
-        """One row for each spectrum, under `index` if one is given. Needs pandas."""
+        """One row for each answer, under `index` if one is given. Needs pandas."""
         import pandas as pd
 
         classes = self.metadata.get("classes", range(self.proba_mean.shape[1]))
@@ -51,12 +57,16 @@ class UncertaintyResult:
 
 
 def result_of(fields: dict[str, Any], classes: NDArray[Any]) -> UncertaintyResult:
-    """Whatever is no attribute of the result becomes its metadata."""
+    """Whatever is no attribute of the result becomes its metadata. Warns as the summary does."""
+    warn(fields["summary"]["warnings"], depth=4)
     names = {"predictions", "proba_mean", "uncertainty", "epistemic", "aleatoric", "method"}
     metadata = {key: value for key, value in fields.items() if key not in names}
     metadata |= {"classes": classes, "n_classes": len(classes)}
     if "prediction_sets" in metadata:
         sizes = metadata["prediction_sets"].sum(axis=1, dtype=np.int64)
-        metadata |= {"set_sizes": sizes, "n_empty_sets": int((sizes == 0).sum())}
+        metadata |= {
+            "set_sizes": sizes,
+            "n_empty_sets": int((sizes[metadata["status"] == "ok"] == 0).sum()),
+        }
     own = {key: value for key, value in fields.items() if key in names}
     return UncertaintyResult(**own, metadata=metadata)

@@ -98,8 +98,8 @@ fn wrong_calls_exit_with_2() {
             "passes",
         ),
         (
-            "predict m.ferulic test.csv --method laplace --alpha 0.2",
-            "--alpha",
+            "predict m.ferulic test.csv --method mc-dropout --passes 1000000000",
+            "--passes",
         ),
         ("predict m.ferulic test.csv --out ./test.csv", "input"),
         ("predict m.ferulic test.csv --out m.ferulic", "input"),

@@ -38,7 +38,7 @@ fn each_method_fills_its_own_fields_with_the_librarys_numbers() {
             "predict m.ferulic test.csv --method {}",
             method.name()
         ));
-        assert!(run.out.starts_with("id,prediction,uncertainty,epistemic,aleatoric,set,p_a,p_b,sample,status,decision,novelty_p\n"));
+        assert!(run.out.starts_with("id,prediction,uncertainty,epistemic,aleatoric,set,p_a,p_b,sample,status,decision,novelty_p,referral,position,notes\n"));
         let expected = score(&model, method, test.features());
         let rows = run.rows();
         let printed: Vec<f64> = rows.iter().map(|row| row["p_b"].parse().unwrap()).collect();
@@ -285,12 +285,13 @@ fn guarantees_outlive_calibrating_and_fine_tuning_until_they_are_reset() {
     let guarantees = |name: &str| {
         let model =
             ferulic_pipeline::Pipeline::load(folder.path(&format!("{name}.ferulic"))).unwrap();
-        let sets = model.conformal_settings().unwrap();
+        let promises = model.promises().unwrap();
+        let major = promises.bounds.as_ref().map(|bounds| bounds.major);
         (
-            sets.alpha,
-            sets.per_class,
-            model.pools(),
-            model.decision_settings().map(|bounds| bounds.major),
+            promises.sets.alpha,
+            promises.sets.per_class,
+            promises.pooled,
+            major,
         )
     };
     assert_eq!(

@@ -28,8 +28,9 @@ fn assert_agrees_with_flex(device: &Device, networks: &[&str]) {
         agree(
             &|model| {
                 model
-                    .calibrate_conformal(&calibration, &Default::default())
+                    .calibrate_conformal(&calibration, &Default::default(), 0)
                     .unwrap()
+                    .model
             },
             Method::Conformal,
         );
@@ -44,7 +45,7 @@ fn assert_agrees_with_flex(device: &Device, networks: &[&str]) {
             let mut settings = LaplaceSettings::default();
             (settings.subset, settings.hessian) = variant;
             agree(
-                &|model| model.calibrate_laplace(&training, &settings).unwrap(),
+                &|model| model.calibrate_laplace(&training, &settings).unwrap().model,
                 Method::Laplace,
             );
         }

@@ -15,7 +15,7 @@ fn interruptible(toml: &[&str], folder: &Folder, stop: f64) -> (Trainer, Arc<Ato
     let steps = Arc::new(AtomicUsize::new(0));
     let counted = steps.clone();
     let trainer = trainer(toml)
-        .with_checkpoints(folder.path("saved"), Duration::ZERO)
+        .with_checkpoints(folder.path("saved"), Duration::ZERO, drop)
         .on_progress(move |progress| {
             counted.fetch_add(1, Ordering::Relaxed);
             match progress.share_done < stop {
@@ -47,7 +47,7 @@ fn an_interrupted_fit_resumes_to_the_same_model_in_fewer_steps() {
     for toml in variants {
         let (whole, all_steps) = interruptible(&toml, &Folder::new(), 2.0);
         let expected = whole.fit(&data).unwrap().to_bytes().unwrap();
-        whole.remove_checkpoints().unwrap();
+        whole.remove_checkpoints();
 
         let folder = Folder::new();
         assert!(matches!(
@@ -63,13 +63,13 @@ fn an_interrupted_fit_resumes_to_the_same_model_in_fewer_steps() {
             steps.load(Ordering::Relaxed) + 6 < all_steps.load(Ordering::Relaxed),
             "{toml:?}"
         );
-        resumed.remove_checkpoints().unwrap();
+        resumed.remove_checkpoints();
         assert!(!folder.path("saved").exists());
     }
 }
 
 #[test]
-fn a_checkpoint_serves_only_its_own_data_fold_and_seed_and_damage_to_it_is_named() {
+fn a_checkpoint_serves_only_its_own_data_fold_and_seed() {
     let (folder, toml) = (Folder::new(), [MLP, BRIEF]);
     let [data, other] = [0, 1].map(|seed| simulated(&[40, 40], 2.0, seed));
     let saving = || interruptible(&toml, &folder, 2.0).0;
@@ -79,20 +79,37 @@ fn a_checkpoint_serves_only_its_own_data_fold_and_seed_and_damage_to_it_is_named
     assert!(bytes(saving().with_seed(1), &data) == bytes(trainer(&toml).with_seed(1), &data));
     let folds = |trainer: Trainer| {
         trainer
-            .cross_validate(&data, &Folds::Stratified(2), &options(None))
+            .cross_validate(&data, &Folds::Stratified(2), &options(None), false)
             .unwrap()
             .models
     };
     assert_eq!(folds(saving()), folds(trainer(&toml)));
+}
 
+#[test]
+fn a_checkpoint_that_cannot_be_read_or_written_is_named_and_training_goes_on() {
+    let (folder, data) = (Folder::new(), simulated(&[40, 40], 2.0, 0));
+    let expected = train(&[MLP, BRIEF], &data).to_bytes().unwrap();
+    interruptible(&[MLP, BRIEF], &folder, 2.0)
+        .0
+        .fit(&data)
+        .unwrap();
     for file in fs::read_dir(folder.path("saved")).unwrap() {
         fs::write(file.unwrap().path(), "cut").unwrap();
     }
-    let message = saving().fit(&data).err().unwrap().to_string();
-    assert!(
-        message.contains(".member") && message.contains("delete it"),
-        "{message}"
-    );
+    folder.write("a-file", "");
+    for (name, words) in [("saved", "cannot resume from"), ("a-file", "cannot write")] {
+        let (sender, warnings) = std::sync::mpsc::channel();
+        let warn = move |warning| sender.send(warning).unwrap();
+        let trainer =
+            trainer(&[MLP, BRIEF]).with_checkpoints(folder.path(name), Duration::ZERO, warn);
+        assert!(trainer.fit(&data).unwrap().to_bytes().unwrap() == expected);
+        let warnings: Vec<String> = warnings.try_iter().collect();
+        assert!(
+            warnings.len() == 1 && warnings[0].contains(words),
+            "{warnings:?}"
+        );
+    }
 }
 
 #[test]
@@ -252,6 +269,95 @@ fn files_past_a_limit_are_refused_within_a_cap_on_memory_and_processor_time() {
             (1..=3).contains(&run.code) && run.err.contains(words),
             "{line}: {} {}",
             run.code,
+            run.err
+        );
+    }
+}
+
+#[test]
+fn a_reader_that_leaves_early_costs_no_other_output() {
+    let folder = Folder::with_model("");
+    folder.write("many.csv", table(&simulated(&[2000, 2000], 2.5, 3), "new"));
+    for line in [
+        "predict m.ferulic many.csv",
+        "predict m.ferulic many.csv --json",
+        "evaluate m.ferulic test.csv",
+        "explain m.ferulic test.csv",
+    ] {
+        for (flags, has_report) in [("", false), ("--report r.html", true)] {
+            let (reader, writer) = std::io::pipe().unwrap();
+            drop(reader);
+            let mut command = folder.command(&format!("{line} {flags}"), &[]);
+            command.stdout(writer);
+            let run = Run::of(command);
+            assert_eq!(
+                (run.code, fs::remove_file(folder.path("r.html")).is_ok()),
+                (0, has_report),
+                "{line}: {}",
+                run.err
+            );
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_under_the_report_leaves_the_result() {
+    let folder = Folder::with_model("");
+    for line in [
+        "cv train.csv --label label --model tiny.toml --folds 2",
+        "evaluate m.ferulic test.csv",
+    ] {
+        let run = folder.run(&format!("{line} --json --report /dev/full"));
+        assert!(
+            run.code == 1 && run.err.contains("cannot write /dev/full"),
+            "{run:?}"
+        );
+        assert!(run.json()["accuracy"].as_f64().unwrap() > 0.7);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_follows_the_job_and_what_cannot_fit_is_refused_before_training() {
+    let folder = Folder::new();
+    let write = |name: &str, [rows, width, classes]: [usize; 3]| {
+        let value = |(row, bin): (usize, usize)| ((row + 1) * (bin + 7) * 7919 % 10_007) as f32;
+        let labels = (0..rows).map(|row| format!("c{}", row % classes)).collect();
+        let data = ferulic_spectra::Dataset::new(
+            ndarray::Array2::from_shape_fn((rows, width), value),
+            labels,
+        );
+        folder.write(name, table(&data.unwrap(), "x"));
+    };
+    let within = |line: &str| {
+        run_within(
+            "ulimit -d 2000000",
+            &folder,
+            &format!("{line} --threads 2 --device cpu"),
+        )
+    };
+    write("classes.csv", [1500, 20, 500]);
+    write("wide.csv", [8, 400_000, 2]);
+    for line in [
+        "train classes.csv --label label --epochs 1 --out m",
+        "evaluate m classes.csv --report r.html",
+        "train wide.csv --label label --epochs 1 --out m",
+    ] {
+        let run = within(line);
+        assert!(run.code == 0 && run.err.len() < 4000, "{line}: {}", run.err);
+    }
+    for (flags, words) in [
+        ("classes.csv --hessian full", "use the kron"),
+        ("wide.csv --model mlp", "GB of memory"),
+    ] {
+        // So many epochs would never end.
+        let run = within(&format!(
+            "train {flags} --label label --epochs 1000000 --patience 0 --out m"
+        ));
+        assert!(
+            run.code == 1 && run.err.contains(words),
+            "{flags}: {}",
             run.err
         );
     }

@@ -1,6 +1,7 @@
 //! What holds for every estimator on every network.
 
-use ferulic_pipeline::{ConformalOptions, Pipeline};
+use ferulic_answers::Promises;
+use ferulic_pipeline::Pipeline;
 use ferulic_uncertainty::{
     Details, EnsembleEstimator, Estimator, McDropoutEstimator, Method, Samples, Score,
     UncertaintyResult,
@@ -24,7 +25,14 @@ fn models() -> impl Iterator<Item = Pipeline> {
 }
 
 fn rows(result: &UncertaintyResult, rows: &[usize]) -> UncertaintyResult {
-    UncertaintyResult::gather(&rows.iter().map(|&row| (result, row)).collect::<Vec<_>>())
+    let pick = |values: &Vec<f64>| rows.iter().map(|&row| values[row]).collect();
+    let mut picked = result.clone();
+    picked.proba_mean = result.proba_mean.select(Axis(0), rows);
+    picked.uncertainty = pick(&result.uncertainty);
+    picked.epistemic = result.epistemic.as_ref().map(pick);
+    picked.aleatoric = result.aleatoric.as_ref().map(pick);
+    picked.sets = result.sets.as_ref().map(|sets| sets.select(Axis(0), rows));
+    picked
 }
 
 #[test]
@@ -152,7 +160,7 @@ fn a_pooled_answer_is_the_mean_of_its_replicates_for_every_method() {
         options.pool = Some(true);
         let samples = Samples::by_name(["x", "y", "x", "z", "y", "x"]);
         let pooled = model
-            .scorer(&options)
+            .estimator(&options)
             .unwrap()
             .predict_samples(test.features(), &samples)
             .unwrap();
@@ -191,21 +199,27 @@ fn all_weight_on_one_member_leaves_no_disagreement() {
 fn another_alpha_without_the_data_equals_calibrating_at_that_alpha() {
     let [training, calibration, test] = [0, 1, 2].map(|seed| simulated(&[50, 50, 50], 1.5, seed));
     let model = train(&[MLP, BRIEF], &training);
-    let mut wanted = ConformalOptions::default();
-    let first = model.calibrate_conformal(&calibration, &wanted).unwrap();
-    let settings = &mut wanted.conformal;
+    let mut wanted = Promises::default();
+    let first = model
+        .calibrate_conformal(&calibration, &wanted, 0)
+        .unwrap()
+        .model;
+    let settings = &mut wanted.sets;
     (settings.alpha, settings.score, settings.per_class) = (0.3, Score::Raps, true);
     let direct = score(
-        &model.calibrate_conformal(&calibration, &wanted).unwrap(),
+        &model
+            .calibrate_conformal(&calibration, &wanted, 0)
+            .unwrap()
+            .model,
         Method::Conformal,
         test.features(),
     );
 
     let mut options = options(Some(Method::Conformal));
-    options.conformal = Some(wanted.conformal);
+    options.conformal = Some(wanted.sets);
     assert_eq!(
         first
-            .scorer(&options)
+            .estimator(&options)
             .unwrap()
             .predict_with_uncertainty(test.features())
             .unwrap(),
@@ -215,4 +229,39 @@ fn another_alpha_without_the_data_equals_calibrating_at_that_alpha() {
         score(&first, Method::Conformal, test.features()).sets,
         direct.sets
     );
+}
+
+#[test]
+fn every_method_hands_on_the_plain_logits_and_so_gives_the_same_referrals() {
+    let test = simulated(&[20, 20, 20], 1.5, 1);
+    let samples = Samples::by_name((0..60).map(|row| row % 25));
+    for model in models() {
+        let plain = model.classifier().logits(test.features()).unwrap();
+        let referrals = |method, block_size| -> Vec<_> {
+            let mut options = options(method);
+            options.block_size = block_size;
+            let answers = answers(&model, &options, test.features()).unwrap();
+            answers.into_iter().map(|answer| answer.referral).collect()
+        };
+        for method in model.methods() {
+            let mut pooling = options(Some(method));
+            pooling.pool = Some(true);
+            let (_, logits) = model
+                .estimator(&pooling)
+                .unwrap()
+                .predict_with_logits(test.features(), &samples)
+                .unwrap();
+            assert_close(
+                logits.iter().flatten(),
+                plain.iter().flatten(),
+                1e-5,
+                method,
+            );
+            assert_eq!(
+                referrals(Some(method), Some(7)),
+                referrals(None, None),
+                "{method:?}"
+            );
+        }
+    }
 }

@@ -3,8 +3,8 @@
 use burn::module::Module;
 use faer::Mat;
 use faer::linalg::solvers::DenseSolveCore;
-use ferulic_classifier::internal::{Network, Pass, Pointwise, TapKind, Transform, read_matrix};
 use ferulic_classifier::{Classifier, Device, Member};
+use ferulic_classifier::{Network, Pass, Pointwise, TapKind, Transform, read_matrix};
 use ferulic_spectra::Dataset;
 use ferulic_training::Settings;
 use ferulic_uncertainty::{

@@ -3,7 +3,6 @@
 
 use ferulic_fuzz::Case;
 use ferulic_pipeline::Pipeline;
-use ferulic_uncertainty::Estimator;
 use ndarray::Array2;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -127,11 +126,9 @@ fn assert_usable(model: &Pipeline) {
     let shape = (2, model.classifier().width());
     let features = Array2::from_shape_fn(shape, |(row, bin)| (1 + (row + bin) % 7) as f32);
     for method in model.methods().into_iter().map(Some).chain([None]) {
-        let scorer = model.scorer(&options(method));
-        if let Ok(Ok(result)) =
-            scorer.map(|scorer| scorer.predict_with_uncertainty(features.view()))
-        {
-            let mut numbers = result.proba_mean.iter().chain(&result.uncertainty);
+        let answers = answers(model, &options(method), features.view()).unwrap_or_default();
+        for estimate in answers.into_iter().filter_map(|answer| answer.estimate) {
+            let mut numbers = estimate.probabilities.iter().chain([&estimate.uncertainty]);
             assert!(numbers.all(|number| number.is_finite()), "{method:?}");
         }
     }
@@ -141,6 +138,10 @@ fn assert_usable(model: &Pipeline) {
 fn fuzz_the_model_file() {
     let files = FORMAT_1_MODELS
         .map(|name| std::fs::read(fixture(&format!("format-1/{name}.ferulic"))).unwrap());
+    let upgraded = files
+        .each_ref()
+        .map(|bytes| Pipeline::from_bytes(bytes).unwrap().to_bytes().unwrap());
+    let files = [files, upgraded].concat();
     let opened = std::cell::Cell::new(0);
     ferulic_fuzz::run(300, |case| {
         let file = case.pick(&files);

@@ -1,9 +1,9 @@
 //! Promises that are checked on real spectra.
 
+use ferulic_answers::{DecisionSettings, Promises};
 use ferulic_labels::{LabelOptions, Labelled};
 use ferulic_shared_data::find;
 use ferulic_spectra::{Dataset, ReadOptions};
-use ferulic_uncertainty::DecisionSettings;
 use ndarray::{Axis, concatenate};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -61,15 +61,17 @@ fn coverage_and_error_bounds_hold_over_random_splits_of_mrsa() {
     let model = train(&["ensemble.members = 3"], &data.subset(training));
     let mut bounds = DecisionSettings::default();
     (bounds.resistant, bounds.very_major, bounds.major) = ("R".into(), 0.03, 0.03);
-    let mut wanted = ferulic_pipeline::ConformalOptions::default();
-    wanted.decisions = Some(bounds);
+    let wanted = Promises {
+        bounds: Some(bounds),
+        ..Promises::default()
+    };
 
     let mut means = [0.0; 4];
     for _ in 0..SPLITS {
         held_out.shuffle(random);
         let (calibration, test) = held_out.split_at(held_out.len() / 2);
-        let calibrated = model.calibrate_conformal(&data.subset(calibration), &wanted);
-        let metrics = evaluate(&calibrated.unwrap(), &data.subset(test));
+        let calibrated = model.calibrate_conformal(&data.subset(calibration), &wanted, 0);
+        let metrics = evaluate(&calibrated.unwrap().model, &data.subset(test));
         let values = [
             metrics.coverage,
             metrics.very_major_error_rate,
@@ -127,4 +129,43 @@ fn an_archive_of_bruker_spectra_trains_a_model_that_scores_one_raw_fid() {
         (answer.len(), &answer[0]["prediction"]),
         (1, &row["species"])
     );
+}
+
+#[test]
+fn laplace_is_about_as_well_calibrated_as_the_ensemble_on_micromass() {
+    let Some(data) = find("data/micromass") else {
+        return;
+    };
+    let (spectra, sheet) = (data.join("spectra.csv"), data.join("labels.csv"));
+    let folder = Folder::new();
+    let with = |line: &str| {
+        folder.ok_on(
+            &format!("{line} {{}} --labels {{}} --label species --group strain"),
+            &[&spectra, &sheet],
+        )
+    };
+    with("train --where fold!=0 --out m.ferulic");
+    let nll = |model: &str, method: &str| {
+        with(&format!(
+            "evaluate --where fold=0 --method {method} --json {model}"
+        ))
+        .json()["nll"]
+            .as_f64()
+            .unwrap()
+    };
+    let ensemble = nll("m.ferulic", "ensemble");
+    assert!(nll("m.ferulic", "laplace") < ensemble + 0.06);
+    for (flags, is_close) in [
+        ("--hessian kron", true),
+        ("--prior marginal-likelihood", false),
+    ] {
+        with(&format!(
+            "calibrate --where fold!=0 --method laplace {flags} --out c.ferulic m.ferulic"
+        ));
+        assert_eq!(
+            nll("c.ferulic", "laplace") < ensemble + 0.06,
+            is_close,
+            "{flags}"
+        );
+    }
 }

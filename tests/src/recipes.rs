@@ -170,7 +170,7 @@ fn averages_lag_behind_the_weights_and_vanish_at_their_limits() {
 fn sam_ends_where_an_uphill_step_costs_less() {
     use burn::module::Module;
     use burn::tensor::activation::log_softmax;
-    use ferulic_classifier::internal::{Network, Pass, upload};
+    use ferulic_classifier::{Network, Pass, upload};
 
     let data = simulated(&[80, 80], 0.8, 0);
     let rise_on = |member: &ferulic_classifier::Member, batch: &Dataset| {

@@ -5,11 +5,12 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use ferulic_answers::{Answer, Subject};
 use ferulic_classifier::DeviceChoice;
-use ferulic_pipeline::{Pipeline, ScoringOptions};
+use ferulic_pipeline::{Block, Pipeline, ScoringOptions, Session};
 use ferulic_spectra::Dataset;
 use ferulic_training::{Settings, Trainer};
-use ferulic_uncertainty::{Estimator, Method, UncertaintyResult};
+use ferulic_uncertainty::{Method, UncertaintyResult};
 use ndarray::{Array2, ArrayView2};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -68,20 +69,39 @@ pub fn options(method: Option<Method>) -> ScoringOptions {
 
 pub fn score(model: &Pipeline, method: Method, features: ArrayView2<f32>) -> UncertaintyResult {
     model
-        .scorer(&options(Some(method)))
+        .estimator(&options(Some(method)))
         .unwrap()
         .predict_with_uncertainty(features)
         .unwrap()
 }
 
+pub fn answers(
+    model: &Pipeline,
+    options: &ScoringOptions,
+    features: ArrayView2<f32>,
+) -> ferulic_pipeline::Result<Vec<Answer>> {
+    let subjects = (0..features.nrows())
+        .map(|row| Subject::new(row.to_string()))
+        .collect();
+    let (mut session, mut answers) = (Session::new(model, options)?, Vec::new());
+    let take = &mut |block: Block| {
+        answers.extend(block.answers);
+        Ok::<_, ferulic_pipeline::Error>(())
+    };
+    session.add(subjects, features, take)?;
+    session.finish(take)?;
+    Ok(answers)
+}
+
 pub fn evaluate(model: &Pipeline, dataset: &Dataset) -> ferulic_statistics::Evaluation {
-    model
-        .scorer(&options(None))
-        .unwrap()
-        .predict_labelled(dataset)
-        .unwrap()
-        .evaluate(0)
-        .unwrap()
+    let mut session = Session::new(model, &options(None)).unwrap();
+    let (assessment, _) = session.assess(dataset, dataset.groups()).unwrap();
+    assessment.metrics(None).unwrap().evaluation
+}
+
+pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let values: Vec<f64> = values.into_iter().collect();
+    values.iter().sum::<f64>() / values.len() as f64
 }
 
 #[track_caller]
@@ -111,7 +131,7 @@ pub fn assert_same_answers(
     what: impl std::fmt::Debug,
 ) {
     let numbers = |result: &UncertaintyResult| -> Vec<f64> {
-        let optional = [&result.epistemic, &result.aleatoric, &result.novelty_p]
+        let optional = [&result.epistemic, &result.aleatoric]
             .into_iter()
             .flatten()
             .flatten();
@@ -124,11 +144,7 @@ pub fn assert_same_answers(
             .collect()
     };
     assert_close(&numbers(found), &numbers(expected), tolerance, &what);
-    assert_eq!(
-        (&found.sets, &found.decisions),
-        (&expected.sets, &expected.decisions),
-        "{what:?}"
-    );
+    assert_eq!(found.sets, expected.sets, "{what:?}");
 }
 
 pub fn fixture(name: &str) -> PathBuf {
@@ -139,9 +155,10 @@ pub fn fixture(name: &str) -> PathBuf {
 
 /// A table with ids, labels, groups of three rows and features.
 pub fn table(dataset: &Dataset, id_prefix: &str) -> String {
-    let mut text = (0..WIDTH).fold("id,label,patient".to_owned(), |text, bin| {
-        format!("{text},bin{bin}")
-    }) + "\n";
+    let mut text =
+        (0..dataset.features().ncols()).fold("id,label,patient".to_owned(), |text, bin| {
+            format!("{text},bin{bin}")
+        }) + "\n";
     for (row, features) in dataset.features().rows().into_iter().enumerate() {
         write!(
             text,

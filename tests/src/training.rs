@@ -6,7 +6,6 @@ use ferulic_pipeline::Resampling;
 use ferulic_spectra::{Dataset, Recipe, Simulator};
 use ferulic_training::{Error, Folds, Settings};
 use ferulic_uncertainty::{Details, Method};
-use ndarray::s;
 
 use crate::support::*;
 
@@ -16,8 +15,7 @@ fn every_preset_is_valid_and_the_peers_shapes_are_kept() {
     let count = |name| {
         let network = Settings::resolve(name).unwrap().network;
         burn::module::Module::num_params(
-            &ferulic_classifier::internal::Network::random(&network, [6000, 2], 0, &device)
-                .unwrap(),
+            &ferulic_classifier::Network::random(&network, [6000, 2], 0, &device).unwrap(),
         )
     };
     assert!(Settings::presets().all(|name| count(name) > 0));
@@ -226,7 +224,7 @@ fn calibrating_on_training_spectra_is_refused_under_any_ids() {
     let [training, fresh] = [0, 1].map(|seed| simulated(&[60, 60], 2.0, seed));
     let model = train(&[BRIEF, "ensemble.members = 2"], &training);
     let calibrate = |model: &ferulic_pipeline::Pipeline, data| {
-        model.calibrate_conformal(data, &Default::default())
+        model.calibrate_conformal(data, &Default::default(), 0)
     };
     let mut one_leaked = fresh.features().to_owned();
     one_leaked.row_mut(7).assign(&training.features().row(30));
@@ -237,7 +235,13 @@ fn calibrating_on_training_spectra_is_refused_under_any_ids() {
     ));
     assert!(calibrate(&model, &fresh).is_ok());
     // Spectra that fitted the temperature have shaped the model too.
-    assert!(calibrate(&model.calibrate_temperature(&fresh).unwrap(), &fresh).is_err());
+    assert!(
+        calibrate(
+            &model.calibrate_temperature(&fresh, 0).unwrap().model,
+            &fresh
+        )
+        .is_err()
+    );
 }
 
 #[test]
@@ -276,14 +280,16 @@ fn a_fold_is_scored_by_a_model_that_its_rows_did_not_shape() {
     let first_answers = |spectra: &[_], labels: Vec<String>| {
         let data = Dataset::from_spectra(spectra, simulation.ids.clone(), labels, &recipe)
             .unwrap()
+            .with_groups(simulation.ids.clone())
+            .unwrap()
             .with_column("site", folds.clone())
             .unwrap();
         let trainer = trainer(&[BRIEF, "ensemble.members = 2"]);
         trainer
-            .cross_validate(&data, &Folds::Column("site".into()), &options(None))
+            .cross_validate(&data, &Folds::Column("site".into()), &options(None), false)
             .unwrap()
-            .predictions
-            .result
+            .assessment
+            .tested
     };
     let before = first_answers(&simulation.spectra, simulation.labels.clone());
 
@@ -293,14 +299,17 @@ fn a_fold_is_scored_by_a_model_that_its_rows_did_not_shape() {
     labels[1..8].rotate_left(1);
     let after = first_answers(&spectra, labels);
     assert_close(
-        after.proba_mean.row(0),
-        before.proba_mean.row(0),
+        &after[0].estimate().probabilities,
+        &before[0].estimate().probabilities,
         1e-6,
         "fold 0",
     );
-    assert_eq!(after.novelty_p.unwrap()[0], before.novelty_p.unwrap()[0]);
+    assert_eq!(
+        after[0].estimate().novelty_p,
+        before[0].estimate().novelty_p
+    );
     assert_ne!(
-        after.proba_mean.slice(s![8.., ..]),
-        before.proba_mean.slice(s![8.., ..])
+        after[8].estimate().probabilities,
+        before[8].estimate().probabilities
     );
 }

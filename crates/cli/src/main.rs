@@ -82,7 +82,14 @@ fn main() -> ExitCode {
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             output::error(&error);
-            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+            let is_wrong_call = error.chain().any(|cause| {
+                cause.is::<Usage>()
+                    || matches!(
+                        cause.downcast_ref(),
+                        Some(ferulic_spectra::Error::Options(_))
+                    )
+            });
+            ExitCode::from(if is_wrong_call { 2 } else { 1 })
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use ferulic_spectra::{ids_path, is_spectrum_file};
@@ -10,6 +11,9 @@ use ferulic_tables::{AtomicFile, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::Usage;
+
+/// Whether the command has files to write, and so goes on when its standard output is closed.
+static HAS_FILES: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -34,13 +38,13 @@ impl OutputArguments {
 
 /// Standard output, or a file that appears only when it is whole.
 pub(crate) enum Output {
-    Standard(BufWriter<io::Stdout>),
+    Standard(BufWriter<Pipe>),
     File(AtomicFile, PathBuf),
 }
 
 impl Output {
     pub fn standard() -> Self {
-        Self::Standard(BufWriter::new(io::stdout()))
+        Self::Standard(BufWriter::new(Pipe(io::stdout())))
     }
 
     /// Refuses a spectrum, and a path that is one of `taken`: the command's inputs and other outputs.
@@ -63,6 +67,7 @@ impl Output {
         if let Some(problem) = problem.filter(|_| !is_device(path)) {
             return Err(Usage(format!("{} {problem}; choose another name", path.display())).into());
         }
+        HAS_FILES.store(true, Ordering::Relaxed);
         Ok(Self::File(AtomicFile::create(path)?, path.into()))
     }
 
@@ -110,6 +115,41 @@ impl Write for Output {
             Self::File(file, _) => file.flush(),
         }
     }
+}
+
+/// Standard output, whose reader may leave early, as `head` does.
+pub(crate) struct Pipe(io::Stdout);
+
+impl Pipe {
+    fn unless_closed<T>(outcome: io::Result<T>, instead: T) -> io::Result<T> {
+        match outcome {
+            Err(cause)
+                if cause.kind() == io::ErrorKind::BrokenPipe
+                    && HAS_FILES.load(Ordering::Relaxed) =>
+            {
+                Ok(instead)
+            }
+            other => other,
+        }
+    }
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Self::unless_closed(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Self::unless_closed(self.0.flush(), ())
+    }
+}
+
+/// The first failure among outputs that have all been tried, so that none is lost for another's sake.
+pub(crate) fn all_of<const N: usize>(outcomes: [Result<()>; N]) -> Result<()> {
+    let mut failures = outcomes.into_iter().filter_map(Result::err);
+    let first = failures.next();
+    failures.for_each(|failure| error(&failure));
+    first.map_or(Ok(()), Err)
 }
 
 /// The path without links or dots, whether or not the file exists yet.

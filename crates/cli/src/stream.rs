@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use ferulic_labels::{Annotator, LabelRules};
-use ferulic_spectra::{Batch, Reader, Status};
-use ferulic_tables::{counted, name_some};
+use ferulic_answers::{BatchSummary, Referral, Subject};
+use ferulic_labels::Annotator;
+use ferulic_spectra::{Batch, Reader};
+use ndarray::ArrayView2;
 
 use crate::{Outcome, output};
 
@@ -15,24 +16,37 @@ const WARNINGS_SHOWN: usize = 10;
 /// Batches, with their progress and faults shown on standard error.
 pub(crate) struct Stream<'a> {
     pub reader: Reader,
-    /// Gives rows their sample, and marks those of other species.
-    pub annotator: Option<Annotator>,
     /// The output, which must not be among the spectra.
     pub out: Option<&'a Path>,
 }
 
 impl Stream<'_> {
+    /// Each batch as a session takes it, with the samples and species that `annotator` knows.
+    pub fn for_each_annotated(
+        self,
+        mut annotator: Annotator,
+        mut take: impl FnMut(Vec<Subject>, ArrayView2<f32>) -> Result<()>,
+    ) -> Result<Outcome> {
+        let outcome = self.for_each(|mut batch| {
+            let species = annotator.annotate(&mut batch)?;
+            let subjects = batch
+                .rows
+                .iter()
+                .zip(species)
+                .map(|(row, species)| Subject::of_row(row, species));
+            take(subjects.collect(), batch.features.view())
+        })?;
+        annotator.finish()?.into_iter().for_each(output::note);
+        Ok(outcome)
+    }
+
     pub fn for_each(mut self, mut write: impl FnMut(Batch) -> Result<()>) -> Result<Outcome> {
         let existing = self.out.and_then(|out| out.canonicalize().ok());
         let progress = output::progress(self.reader.expected_rows(), "spectra");
-        let (mut rows, mut unusable, mut doubtful, mut unknown_species) = (0, 0, 0, 0);
+        let (mut rows, mut unusable, mut doubtful) = (0, 0, 0);
         let mut next = self.reader.next();
         while let Some(batch) = next.take() {
-            let mut batch = batch?;
-            if let Some(annotator) = &mut self.annotator {
-                let species = annotator.annotate(&mut batch)?;
-                unknown_species += select_species(&mut batch, &species, annotator.rules());
-            }
+            let batch = batch?;
             for row in &batch.rows {
                 let source = &row.identity.source;
                 ensure!(
@@ -65,16 +79,6 @@ impl Stream<'_> {
             ));
         }
         self.reader.notes().into_iter().for_each(output::note);
-        if let Some(annotator) = self.annotator {
-            if unknown_species > 0 {
-                output::note(format!(
-                    "the model is for {}, and {} scored with no species known; a sheet (--labels) with a column of species can give it",
-                    name_some(&annotator.rules().species),
-                    counted(unknown_species, "spectrum was", "spectra were")
-                ));
-            }
-            annotator.finish()?.into_iter().for_each(output::note);
-        }
         if unusable == 0 {
             return Ok(Outcome::Complete);
         }
@@ -83,20 +87,16 @@ impl Stream<'_> {
     }
 }
 
-/// Marks the rows of other species than a model's, and counts those whose species is unknown.
-fn select_species(batch: &mut Batch, species: &[Option<String>], rules: &LabelRules) -> usize {
-    if rules.species.is_empty() {
-        return 0;
-    }
-    let applies = |row: usize| species[row].as_ref().is_none_or(|name| rules.admits(name));
-    let usable = (0..species.len()).filter(|&row| batch.rows[row].status.is_ok());
-    let kept = usable.enumerate().filter(|&(_, row)| applies(row));
-    let kept: Vec<usize> = kept.map(|(place, _)| place).collect();
-    batch.features = batch.features.select(ndarray::Axis(0), &kept);
-    for row in (0..species.len()).filter(|&row| !applies(row)) {
-        batch.rows[row].status = Status::NotApplicable;
-    }
-    species.iter().filter(|name| name.is_none()).count()
+/// How a command ends whose reading had this `outcome`, once a session has selected the species.
+pub(crate) fn outcome_with(outcome: Outcome, summary: &BatchSummary) -> Outcome {
+    let Some(count) = summary.referrals.get(&Referral::NotApplicable) else {
+        return outcome;
+    };
+    output::warn(format!(
+        "{count} of {} are of another species, so the model is not applicable to them",
+        summary.answers
+    ));
+    Outcome::SomeUnusable
 }
 
 /// Whether `source`, or the archive that holds it, is the file at the `canonical` path.

@@ -6,13 +6,9 @@
 //!
 //! Matrices are row-major. Sequences are channels-last: `[batch, length, channels]`.
 //!
-//! This crate serves Ferulic's other crates, and is no part of the stable API.
-//!
 //! # Panics
 //!
 //! Every routine checks its slices against the shape that it is given, and panics if they disagree.
-
-#![doc(hidden)]
 
 mod adamw;
 mod attention;

@@ -2,7 +2,7 @@
 //!
 //! [`Labelled::load`] reads spectra and joins them to their labels, as [`LabelOptions`] say.
 //! [`LabelRules`] are what a model remembers of that. An [`Annotator`] gives spectra that are to be
-//! scored their sample and species.
+//! scored their sample and species. A [`Grouping`] finds replicates that nobody declared.
 //!
 //! ```
 //! use ferulic_labels::{LabelOptions, Labelled};
@@ -22,11 +22,13 @@ mod classes;
 mod columns;
 mod driams;
 mod filter;
+mod grouping;
 mod join;
 mod left_out;
 mod load;
 mod options;
 mod repeats;
+mod replicates;
 mod rules;
 mod samples;
 mod sources;
@@ -40,6 +42,7 @@ pub use annotator::Annotator;
 pub use ferulic_spectra::{Error, Result};
 pub use ferulic_tables::DateOrder;
 pub use filter::Filter;
+pub use grouping::Grouping;
 pub use load::Labelled;
 pub use options::{DriamsStage, Intermediate, LabelOptions};
 pub use rules::LabelRules;

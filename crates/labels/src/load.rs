@@ -12,6 +12,7 @@ use ndarray::Array2;
 
 use crate::classes::class_notes;
 use crate::columns::{Columns, Gathered};
+use crate::grouping::conflicting_copies;
 use crate::join::Register;
 use crate::left_out::LeftOut;
 use crate::options::LabelOptions;
@@ -347,6 +348,7 @@ impl Loading {
         }
         let dataset = with_groups(dataset, &self.places, kin, columns, options, &mut notes)?;
         notes.extend(class_notes(dataset.labels(), dataset.samples()));
+        notes.extend(conflicting_copies(&dataset));
         Ok(Labelled {
             dataset,
             rules,

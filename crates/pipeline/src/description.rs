@@ -2,13 +2,19 @@
 
 use std::fmt;
 
+use ferulic_answers::{ConformalSettings, DecisionSettings, Referee, Skill};
 use ferulic_classifier::{Architecture, Member};
 use ferulic_labels::LabelRules;
-use ferulic_statistics::{ConformalSettings, DecisionSettings};
-use ferulic_uncertainty::{Estimator, Hessian, LaplaceEstimator, LaplaceSettings, Subset};
+use ferulic_tables::name_some;
+use ferulic_uncertainty::{Hessian, LaplaceEstimator, LaplaceSettings, Subset};
 use serde::Serialize;
 
-use crate::{Pipeline, Provenance, Result};
+use crate::error::Result;
+use crate::pipeline::Pipeline;
+use crate::provenance::Provenance;
+
+/// Beyond these, the line on classes only counts the rest.
+const CLASSES_NAMED: usize = 40;
 
 /// A summary of a model. It prints as one line for each topic, and serialises with all details.
 #[derive(Clone, Debug, Serialize)]
@@ -32,6 +38,9 @@ pub struct Description {
     decisions: Option<DecisionSettings>,
     decision_guarantee: Option<String>,
     smallest_novelty_p: Option<f64>,
+    skill: Option<Skill>,
+    #[serde(skip)]
+    alert: Option<String>,
     warnings: Vec<String>,
     provenance: Provenance,
 }
@@ -39,23 +48,32 @@ pub struct Description {
 impl Pipeline {
     /// Says what the model is, how it was made and what it promises.
     pub fn describe(&self) -> Result<Description> {
-        let (parts, classifier) = (&self.parts, self.classifier());
-        let members = classifier.members();
-        let conformal = parts.conformal.as_ref();
-        let predictor = conformal
-            .map(|it| it.predictor(classifier, &it.settings, it.pooled))
-            .transpose()?;
-        let rule = conformal
-            .map(|it| it.decision_rule(classifier.classes(), it.pooled, None))
-            .transpose()?
-            .flatten();
+        let (target, classifier) = (&self.targets[0], self.classifier());
+        let (members, promises) = (classifier.members(), self.promises());
+        let referee = Referee::new(target.calibration.as_ref(), &target.promises, 0.0)?;
         let temperature = members[0].temperature();
-        let mut warnings = parts.provenance.warnings.clone();
-        warnings.extend(predictor.iter().flat_map(Estimator::warnings));
+        let alert = target.skill.as_ref().and_then(Skill::alert);
+        let absent = target
+            .calibration
+            .as_ref()
+            .map(|it| it.absent_classes())
+            .filter(|classes| !classes.is_empty());
+        let absent = absent.map(|classes| {
+            format!("the calibration spectra have none of {}, so nothing is known of how often the sets cover that", name_some(classes))
+        });
+        let reveals = self.novelty.as_ref().is_some_and(|novelty| novelty.reveals_spectra()).then(|| {
+            "training spectra can be read back from this model's novelty score, which is of format 1; train it again before you share it".into()
+        });
+        let warnings = alert.iter().chain(&self.provenance.warnings).cloned();
+        let warnings = warnings
+            .chain(self.shortage()?)
+            .chain(absent)
+            .chain(reveals)
+            .collect();
         Ok(Description {
             classes: classifier.classes().to_vec(),
             features: classifier.width(),
-            input: parts.space.to_string(),
+            input: self.space.to_string(),
             members: members.len(),
             architecture: members[0].architecture().clone(),
             parameters: members.iter().map(Member::parameter_count).sum(),
@@ -69,36 +87,37 @@ impl Pipeline {
                 .into_iter()
                 .map(|method| method.name())
                 .collect(),
-            labels: parts.rules.clone(),
-            laplace: parts.laplace.as_ref().map(|laplace| *laplace.settings()),
-            prior_precisions: parts
+            labels: target.rules.clone(),
+            laplace: self.laplace.as_ref().map(|laplace| *laplace.settings()),
+            prior_precisions: self
                 .laplace
                 .iter()
                 .flat_map(LaplaceEstimator::prior_precisions)
                 .collect(),
-            log_marginal_likelihoods: parts
+            log_marginal_likelihoods: self
                 .laplace
                 .iter()
                 .flat_map(LaplaceEstimator::log_marginal_likelihoods)
                 .collect(),
-            conformal: self.conformal_settings().cloned(),
-            pooled: conformal.is_some_and(|conformal| conformal.pooled),
-            guarantee: predictor.map(|predictor| predictor.guarantee().to_string()),
-            decisions: self.decision_settings().cloned(),
-            decision_guarantee: rule.map(|rule| rule.to_string()),
-            smallest_novelty_p: parts
+            conformal: promises.map(|promises| promises.sets.clone()),
+            pooled: promises.is_some_and(|promises| promises.pooled),
+            guarantee: referee.sets().map(|sets| sets.guarantee().to_string()),
+            decisions: promises.and_then(|promises| promises.bounds.clone()),
+            decision_guarantee: referee.bounds().map(ToString::to_string),
+            smallest_novelty_p: self
                 .novelty
                 .as_ref()
                 .map(|novelty| novelty.scale().smallest_p()),
+            skill: target.skill,
+            alert,
             warnings,
-            provenance: parts.provenance.clone(),
+            provenance: self.provenance.clone(),
         })
     }
 }
 
 impl Description {
     /// Each topic with its sentence, leaving out those that do not apply.
-    #[doc(hidden)]
     pub fn lines(&self) -> Vec<(&'static str, String)> {
         let made = &self.provenance;
         let seed = made
@@ -122,6 +141,12 @@ impl Description {
             ),
             ("Network", Some(self.network())),
             ("Data", (!parts.is_empty()).then(|| parts.join("; "))),
+            ("Groups", made.grouping.clone()),
+            (
+                "Held out",
+                self.skill
+                    .map(|skill| format!("AUROC {:.3} on {} groups", skill.auroc, skill.groups)),
+            ),
             (
                 "Temperature",
                 self.temperature
@@ -157,9 +182,14 @@ impl Description {
             .collect()
     }
 
-    /// What training and calibration warned of.
+    /// What must be said before anything else: that the model is no better than chance.
+    pub fn alert(&self) -> Option<&str> {
+        self.alert.as_deref()
+    }
+
+    /// What else training and calibration warned of.
     pub fn warnings(&self) -> &[String] {
-        &self.warnings
+        &self.warnings[usize::from(self.alert.is_some())..]
     }
 
     fn classes_with_counts(&self) -> String {
@@ -168,12 +198,17 @@ impl Description {
             Some(count) => format!("{class} ({count})"),
             None => class.clone(),
         };
-        self.classes
+        let first: Vec<_> = self
+            .classes
             .iter()
+            .take(CLASSES_NAMED)
             .enumerate()
             .map(named)
-            .collect::<Vec<_>>()
-            .join(", ")
+            .collect();
+        match self.classes.len() - first.len() {
+            0 => first.join(", "),
+            rest => format!("{} and {rest} more", first.join(", ")),
+        }
     }
 
     fn network(&self) -> String {
@@ -202,19 +237,29 @@ impl Description {
         };
         let mean = self.prior_precisions.iter().sum::<f64>() / self.prior_precisions.len() as f64;
         format!(
-            "{subset}, {hessian} Hessian, {}prior precision {mean:.4}",
-            if self.members > 1 { "mean " } else { "" }
+            "{subset}, {hessian} Hessian, {}prior precision {mean:.4}{}",
+            if self.members > 1 && !settings.tunes_prior() {
+                "mean "
+            } else {
+                ""
+            },
+            if settings.tunes_prior() {
+                ", chosen on held-out spectra"
+            } else {
+                ""
+            }
         )
     }
 }
 
 impl fmt::Display for Description {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let warnings = self
-            .warnings
-            .iter()
-            .map(|warning| ("Warning", warning.clone()));
-        for (topic, text) in self.lines().into_iter().chain(warnings) {
+        let warning = |text: &String| ("Warning", text.clone());
+        let alert = self.alert.iter().map(warning);
+        for (topic, text) in alert
+            .chain(self.lines())
+            .chain(self.warnings().iter().map(warning))
+        {
             writeln!(
                 formatter,
                 "{topic:<12} {}",

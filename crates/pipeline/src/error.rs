@@ -45,10 +45,19 @@ pub enum Error {
         problem: String,
     },
     /// The model lacks the calibration that a method needs.
+    #[error("the model is not calibrated for {}; calibrate it by that method on labelled spectra", .0.name())]
+    NotCalibrated(ferulic_uncertainty::Method),
+    /// Spectra show that the model's promises do not hold for them, and cannot support new ones.
     #[error(
-        "the model is not calibrated for {0}; run `ferulic calibrate --method {0}` on labelled spectra"
+        "{evidence}, so the model's promises would have to be calibrated on these spectra too, but {cause}. \
+         Nothing was changed; give more spectra, or first calibrate the sets with looser promises"
     )]
-    NotCalibrated(&'static str),
+    PromisesAtStake {
+        /// What shows it.
+        evidence: String,
+        /// Why they cannot.
+        cause: String,
+    },
     /// Spectra that shaped the model were offered as held-out ones.
     #[error(
         "{seen} of these {spectra} spectra, such as {example:?}, were used in training this model or its \
@@ -71,7 +80,10 @@ pub enum Error {
     /// From an estimator.
     #[error(transparent)]
     Uncertainty(#[from] ferulic_uncertainty::Error),
-    /// From a threshold or a metric.
+    /// From sets, bounds or metrics.
+    #[error(transparent)]
+    Answers(#[from] ferulic_answers::Error),
+    /// From a temperature.
     #[error(transparent)]
     Statistics(#[from] ferulic_statistics::Error),
     /// From the novelty score.

@@ -1,37 +1,32 @@
 //! A fitted whole: preprocessing, networks and calibrations, with its file.
 //!
-//! [`Pipeline::load`] opens a model file, and [`Pipeline::scorer`] gives an estimator whose results
-//! also carry the model's sets, decisions and novelty.
+//! [`Pipeline::load`] opens a model file, and a [`Session`] turns batches of spectra into answers.
 //!
 //! The crate `ferulic-training` has an example, since it takes a trained model.
 
-mod calibration;
-mod coverage;
+mod assessing;
+mod comparison;
 mod description;
 mod error;
 mod explanation;
 mod file;
+mod held_out;
 mod import;
+mod options;
 mod pipeline;
-mod predictions;
 mod provenance;
-mod scorer;
+mod recalibration;
 mod seen;
+mod session;
 
-pub use calibration::ConformalOptions;
+pub use comparison::{Comparison, SetCounts};
 pub use description::Description;
 pub use error::{Error, Result};
 pub use explanation::{Explanation, Peak};
-pub use pipeline::Pipeline;
-pub use predictions::LabelledPredictions;
+pub use file::{pack, unpack};
+pub use held_out::{HeldOut, HeldOutRows};
+pub use options::ScoringOptions;
+pub use pipeline::{Pipeline, Target};
 pub use provenance::{Epoch, MemberHistory, Part, Provenance, Resampling};
-pub use scorer::{Scorer, ScoringOptions};
-
-/// Shared with Ferulic's other crates, and no part of the stable API.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::coverage::SetCounts;
-    pub use crate::file::{pack, unpack};
-    pub use crate::pipeline::{Conformalised, Parts, codes};
-    pub use crate::seen::Seen;
-}
+pub use recalibration::Recalibrated;
+pub use session::{Block, Session};

@@ -43,12 +43,13 @@ pub struct Provenance {
     /// The seed of its training.
     pub seed: Option<u64>,
     /// Every training setting, as resolved; null for an imported model.
-    #[doc(hidden)]
     pub settings: serde_json::Value,
     /// What makes the members differ, where that is known.
     pub resampling: Option<Resampling>,
     /// How the data were divided.
     pub parts: Vec<Part>,
+    /// How groups were found, where they were not simply those named.
+    pub grouping: Option<String>,
     /// The spectra of each class in the data.
     pub class_counts: Vec<usize>,
     /// The training of each member; none for an imported model.
@@ -58,7 +59,7 @@ pub struct Provenance {
 }
 
 impl Provenance {
-    #[doc(hidden)]
+    /// A record of this release, with nothing but the origin.
     pub fn new(origin: impl Into<String>) -> Self {
         Self {
             version: env!("CARGO_PKG_VERSION").into(),

@@ -1,7 +1,9 @@
 //! Scoring rows as Python asks, and the results as dictionaries of arrays.
 
-use ferulic_pipeline::{Pipeline, ScoringOptions};
-use ferulic_statistics::ConformalSettings;
+use std::borrow::Cow;
+
+use ferulic_answers::{Answer, BatchSummary, ConformalSettings, Decision, Referral, Subject};
+use ferulic_pipeline::{Block, Pipeline, ScoringOptions, Session};
 use ferulic_uncertainty::{
     Details, Estimator, LaplaceSplit, Method, SoftmaxEstimator, UncertaintyResult,
 };
@@ -21,7 +23,7 @@ const FEWEST_ROWS_IN_A_BLOCK: usize = 64;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Request {
-    /// Without one, the command line's default. `probabilities` leaves out sets and novelty.
+    /// Without one, the command line's default.
     method: Option<String>,
     device: String,
     passes: Option<usize>,
@@ -30,43 +32,89 @@ pub(crate) struct Request {
     entropy_split: bool,
     conformal: Option<ConformalSettings>,
     weights: Option<Vec<f64>>,
+    pool: bool,
+    novelty_level: Option<f64>,
+    /// These have an entry for each row, if they are given.
+    ids: Vec<String>,
+    samples: Vec<Option<String>>,
+    positions: Vec<Option<String>>,
+    species: Vec<Option<String>>,
     seed: u64,
 }
 
 impl Request {
+    /// The answers in consecutive blocks.
     pub fn answer(
         self,
         model: &Pipeline,
         features: ArrayView2<f32>,
         interruption: &Interruption,
-    ) -> Result<(Vec<UncertaintyResult>, Vec<String>), Refusal> {
-        let flops_a_row = model.classifier().flops() * self.passes.unwrap_or(1) as f64;
-        let device = device_choice(&self.device)?.open(flops_a_row * features.nrows() as f64)?;
-        let moved = device
-            .is_gpu()
-            .then(|| model.to_device(&device))
-            .transpose()?;
-        let model = moved.as_ref().unwrap_or(model);
-        let rows = ((FLOPS_IN_A_BLOCK / flops_a_row) as usize).max(FEWEST_ROWS_IN_A_BLOCK);
-        let rows = self.batch_size.unwrap_or(rows).max(1);
-
-        let estimator: Box<dyn Estimator + '_> = match self.method.as_deref() {
-            Some("probabilities") => Box::new(SoftmaxEstimator::new(model.classifier())),
-            _ => Box::new(model.scorer(&self.options()?)?),
+    ) -> Result<(Vec<Block>, BatchSummary), Refusal> {
+        let (model, block_size) = self.placed(model, features.nrows())?;
+        let subjects = (0..features.nrows()).map(|row| self.subject(row)).collect();
+        let mut options = self.options()?;
+        options.block_size = Some(block_size);
+        let (mut session, mut blocks) = (Session::new(&model, &options)?, Vec::new());
+        let take = &mut |block| {
+            blocks.push(block);
+            interruption.check()
         };
-        let answer = |block| {
+        session.add(subjects, features, take)?;
+        let summary = session.finish(take)?;
+        Ok((blocks, summary))
+    }
+
+    /// Only the probabilities and predictions, as scikit-learn asks for them.
+    pub fn probabilities(
+        self,
+        model: &Pipeline,
+        features: ArrayView2<f32>,
+        interruption: &Interruption,
+    ) -> Result<Vec<UncertaintyResult>, Refusal> {
+        let (model, block_size) = self.placed(model, features.nrows())?;
+        let estimator = SoftmaxEstimator::new(model.classifier());
+        let predict = |block| {
             interruption.check()?;
             Ok(estimator.predict_with_uncertainty(block)?)
         };
-        let blocks = features.axis_chunks_iter(Axis(0), rows).map(answer);
-        Ok((
-            blocks.collect::<Result<_, Refusal>>()?,
-            estimator.warnings(),
-        ))
+        features
+            .axis_chunks_iter(Axis(0), block_size)
+            .map(predict)
+            .collect()
+    }
+
+    /// The model on its device, and the rows in a block.
+    fn placed<'a>(
+        &self,
+        model: &'a Pipeline,
+        rows: usize,
+    ) -> Result<(Cow<'a, Pipeline>, usize), Refusal> {
+        let flops_a_row = model.classifier().flops() * self.passes.unwrap_or(1) as f64;
+        let device = device_choice(&self.device)?.open(flops_a_row * rows as f64)?;
+        let model = match device.is_gpu() {
+            true => Cow::Owned(model.to_device(&device)?),
+            false => Cow::Borrowed(model),
+        };
+        let rows = ((FLOPS_IN_A_BLOCK / flops_a_row) as usize).max(FEWEST_ROWS_IN_A_BLOCK);
+        Ok((model, self.batch_size.unwrap_or(rows).max(1)))
+    }
+
+    fn subject(&self, row: usize) -> Subject {
+        let cell = |cells: &[Option<String>]| cells.get(row).cloned().flatten();
+        let mut subject = Subject::new(
+            self.ids
+                .get(row)
+                .cloned()
+                .unwrap_or_else(|| row.to_string()),
+        );
+        (subject.sample, subject.species) = (cell(&self.samples), cell(&self.species));
+        subject.positions.extend(cell(&self.positions));
+        subject
     }
 
     fn options(self) -> Result<ScoringOptions, Refusal> {
         let methods = [
+            Method::Softmax,
             Method::McDropout,
             Method::Laplace,
             Method::Conformal,
@@ -84,9 +132,74 @@ impl Request {
             options.laplace_split = LaplaceSplit::Entropy;
         }
         (options.conformal, options.weights) = (self.conformal, self.weights);
-        (options.pool, options.seed) = (Some(false), self.seed);
+        (options.pool, options.seed) = (Some(self.pool), self.seed);
+        options.novelty_level = self.novelty_level.unwrap_or(options.novelty_level);
         Ok(options)
     }
+}
+
+/// The fields of `predict`'s table that are text, with an entry for every answer, scored or not.
+pub(crate) fn texts_of<'py>(py: Python<'py>, blocks: &[Block]) -> PyResult<Bound<'py, PyDict>> {
+    type Field = fn(&Answer) -> String;
+    let fields: [(&str, Field); 7] = [
+        ("id", |answer| answer.subject.id.clone()),
+        ("sample", |answer| {
+            answer.subject.sample.clone().unwrap_or_default()
+        }),
+        ("status", |answer| answer.subject.status.name().into()),
+        ("decisions", |answer| {
+            answer.decision().map_or("", Decision::name).into()
+        }),
+        ("referral", |answer| {
+            answer.referral.map_or("", Referral::name).into()
+        }),
+        ("position", |answer| answer.subject.positions.join("|")),
+        ("notes", |answer| answer.subject.notes.join("; ")),
+    ];
+    let dict = PyDict::new(py);
+    for (key, field) in fields {
+        dict.set_item(
+            key,
+            blocks
+                .iter()
+                .flat_map(|block| &block.answers)
+                .map(field)
+                .collect::<Vec<_>>(),
+        )?;
+    }
+    Ok(dict)
+}
+
+/// The numbers of a block's scored answers; `None` if it has none.
+pub(crate) fn numbers_of<'py>(
+    py: Python<'py>,
+    block: &Block,
+) -> PyResult<Option<Bound<'py, PyDict>>> {
+    let Some(result) = &block.result else {
+        return Ok(None);
+    };
+    let (dict, (rows, classes)) = (to_dict(py, result)?, result.proba_mean.dim());
+    let estimates = || {
+        block
+            .answers
+            .iter()
+            .filter_map(|answer| answer.estimate.as_ref())
+    };
+    if let Some(p_values) = estimates()
+        .map(|estimate| estimate.novelty_p)
+        .collect::<Option<Vec<_>>>()
+    {
+        dict.set_item("novelty_p", to_numpy(py, &[rows], &p_values)?)?;
+    }
+    if let Some(sets) = estimates()
+        .map(|estimate| estimate.set.as_ref())
+        .collect::<Option<Vec<_>>>()
+    {
+        let holds = |(row, class): (usize, usize)| sets[row].binary_search(&class).is_ok();
+        let sets = ndarray::Array2::from_shape_fn((rows, classes), holds);
+        dict.set_item("prediction_sets", to_numpy(py, &[rows, classes], &sets)?)?;
+    }
+    Ok(Some(dict))
 }
 
 /// Arrays have an entry for each row; the other values are the same in every block.
@@ -109,24 +222,10 @@ pub(crate) fn to_dict<'py>(
         ("uncertainty", Some(&result.uncertainty)),
         ("epistemic", result.epistemic.as_ref()),
         ("aleatoric", result.aleatoric.as_ref()),
-        ("novelty_p", result.novelty_p.as_ref()),
     ] {
         if let Some(values) = values {
             dict.set_item(key, to_numpy(py, &[rows], values)?)?;
         }
-    }
-    if let Some(sets) = &result.sets {
-        dict.set_item("prediction_sets", to_numpy(py, &[rows, classes], sets)?)?;
-    }
-    if let Some(unfamiliar) = &result.unfamiliar {
-        dict.set_item("unfamiliar", to_numpy(py, &[rows], unfamiliar)?)?;
-    }
-    if let Some(decisions) = &result.decisions {
-        let words: Vec<&str> = decisions.iter().map(|decision| decision.name()).collect();
-        dict.set_item(
-            "decisions",
-            py.import("numpy")?.call_method1("array", (words,))?,
-        )?;
     }
     add_details(&dict, &result.details, [rows, classes])?;
     Ok(dict)

@@ -15,6 +15,7 @@ pub(crate) struct Labelled {
     features: Borrowed<f32>,
     labels: Vec<String>,
     groups: Option<Vec<String>>,
+    samples: Option<Vec<String>>,
     pub weights: Option<Vec<f64>>,
     names: Option<Vec<String>>,
     /// The space in which `read_spectra` made the features, as JSON.
@@ -27,6 +28,9 @@ impl Labelled {
         let mut dataset = Dataset::new(self.features.view()?.to_owned(), self.labels)?;
         if let Some(names) = self.names {
             dataset = dataset.with_space(space_of(names, self.space.as_deref())?)?;
+        }
+        if let Some(samples) = self.samples {
+            dataset = dataset.with_samples(samples)?;
         }
         if let Some(groups) = self.groups {
             dataset = dataset.with_groups(groups)?;

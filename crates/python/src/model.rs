@@ -15,6 +15,8 @@ use crate::arrays::Borrowed;
 use crate::data::Labelled;
 use crate::worker::{self, Refusal};
 
+type Dict<'py> = Bound<'py, PyDict>;
+
 #[pyclass(frozen, from_py_object, module = "ferulic._native")]
 #[derive(Clone)]
 pub(crate) struct Model(pub Arc<Pipeline>);
@@ -89,40 +91,67 @@ impl Model {
     ) -> PyResult<Self> {
         self.run(py, move |model| {
             let settings = serde_json::from_str(&settings)?;
-            Ok(model.calibrate_laplace(&data.dataset()?, &settings)?.into())
+            Ok(model
+                .calibrate_laplace(&data.dataset()?, &settings)?
+                .model
+                .into())
         })
     }
 
+    /// The calibrated model, and any warnings.
     fn calibrate_conformal(
         &self,
         py: Python<'_>,
         data: Labelled,
         settings: String,
         seed: u64,
-    ) -> PyResult<Self> {
+    ) -> PyResult<(Self, Vec<String>)> {
         self.run(py, move |model| {
-            let mut options = ferulic_pipeline::ConformalOptions::default();
-            (options.conformal, options.seed) = (serde_json::from_str(&settings)?, seed);
-            options.decisions = model.decision_settings().cloned();
-            Ok(model
-                .calibrate_conformal(&data.dataset()?, &options)?
-                .into())
+            let mut promises = model.promises().cloned().unwrap_or_default();
+            promises.sets = serde_json::from_str(&settings)?;
+            let calibrated = model.calibrate_conformal(&data.dataset()?, &promises, seed)?;
+            Ok((calibrated.model.into(), calibrated.warnings))
         })
     }
 
-    /// The answers for consecutive blocks of rows, and any warnings.
+    /// The text of every answer, the numbers of consecutive blocks of them, and their summary as JSON.
     fn predict<'py>(
         &self,
         py: Python<'py>,
         features: Borrowed<f32>,
         request: String,
-    ) -> PyResult<(Vec<Bound<'py, PyDict>>, Vec<String>)> {
+    ) -> PyResult<(Dict<'py>, Vec<Dict<'py>>, String)> {
         let model = self.0.clone();
-        let (blocks, warnings) = worker::run(py, move |interruption| {
+        let (blocks, summary) = worker::run(py, move |interruption| {
             let request: Request = serde_json::from_str(&request)?;
-            request.answer(&model, features.view()?, interruption)
+            let (blocks, summary) = request.answer(&model, features.view()?, interruption)?;
+            Ok((blocks, serde_json::to_string(&summary)?))
         })?;
-        let blocks = blocks.into_iter().map(|block| answers::to_dict(py, &block));
-        Ok((blocks.collect::<PyResult<_>>()?, warnings))
+        let numbers = blocks
+            .iter()
+            .filter_map(|block| answers::numbers_of(py, block).transpose());
+        Ok((
+            answers::texts_of(py, &blocks)?,
+            numbers.collect::<PyResult<_>>()?,
+            summary,
+        ))
+    }
+
+    /// The probabilities and predictions of consecutive blocks of rows.
+    fn probabilities<'py>(
+        &self,
+        py: Python<'py>,
+        features: Borrowed<f32>,
+        request: String,
+    ) -> PyResult<Vec<Dict<'py>>> {
+        let model = self.0.clone();
+        let blocks = worker::run(py, move |interruption| {
+            let request: Request = serde_json::from_str(&request)?;
+            request.probabilities(&model, features.view()?, interruption)
+        })?;
+        blocks
+            .iter()
+            .map(|block| answers::to_dict(py, block))
+            .collect()
     }
 }

@@ -2,8 +2,8 @@
 
 use ferulic_decompose::{Disputed, GroupSummary, MemberSummary, Summary, Units};
 
-use crate::Report;
-use crate::page::Block;
+use crate::blocks::{Bar, Block, Dispute};
+use crate::page::Report;
 use crate::plot::{Axis, BLUE, Figure, GREY, Key, Mark, PALETTE, Plot, VERMILION, css};
 use crate::table::{Cell, Column, Table};
 use crate::words::{clipped, decimal, list, percent};
@@ -13,22 +13,6 @@ const MOST_BARS: usize = 20;
 const MOST_GROUPS: usize = 100;
 /// A label that no member gives this much is drawn with the others.
 const VISIBLE: f64 = 0.05;
-
-/// Each member's probabilities for one sample, as stacked bars.
-#[derive(Debug)]
-pub(crate) struct Dispute {
-    pub id: String,
-    pub detail: String,
-    pub legend: Vec<Key>,
-    pub bars: Vec<Bar>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Bar {
-    pub member: String,
-    /// A colour and a whole percentage.
-    pub parts: Vec<(String, u32)>,
-}
 
 impl Dispute {
     fn new(summary: &Summary, sample: &Disputed) -> Self {

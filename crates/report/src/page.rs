@@ -2,10 +2,7 @@
 
 use askama::Template;
 
-use crate::ensemble::Dispute;
-use crate::labelled::Confusion;
-use crate::plot::Figure;
-use crate::table::Table;
+use crate::blocks::Block;
 use crate::words::{clipped, sentence};
 
 /// A page in the making.
@@ -13,6 +10,7 @@ use crate::words::{clipped, sentence};
 pub struct Report {
     title: String,
     subject: String,
+    alert: Option<String>,
     pub(crate) headlines: Vec<Headline>,
     pub(crate) findings: Vec<String>,
     warnings: Vec<String>,
@@ -33,25 +31,6 @@ struct Section {
     blocks: Vec<Block>,
 }
 
-#[derive(Debug)]
-pub(crate) enum Block {
-    Heading(String),
-    Text(String),
-    Figures(Vec<Figure>),
-    Table(Table),
-    Confusion(Confusion),
-    Disputes(Vec<Dispute>),
-    Facts(Vec<(String, String)>),
-    /// Preformatted text under a heading that unfolds it.
-    Listing(&'static str, String),
-}
-
-impl Block {
-    pub(crate) fn text(text: impl Into<String>) -> Self {
-        Self::Text(text.into())
-    }
-}
-
 #[derive(Template)]
 #[template(path = "page.html")]
 struct Page<'a> {
@@ -65,11 +44,17 @@ impl Report {
         Self {
             title: title.to_owned(),
             subject: subject.to_owned(),
+            alert: None,
             headlines: Vec::new(),
             findings: Vec::new(),
             warnings: Vec::new(),
             sections: Vec::new(),
         }
+    }
+
+    /// Says this before anything else.
+    pub fn alert(&mut self, alert: &str) {
+        self.alert = Some(sentence(alert));
     }
 
     /// Adds a sentence to the findings at the top.

@@ -1,7 +1,7 @@
 //! A spectrum, with the peaks that the model leaned on.
 
-use crate::Report;
-use crate::page::Block;
+use crate::blocks::Block;
+use crate::page::Report;
 use crate::plot::{Axis, BLUE, Figure, INK, Mark, Plot, Point, VERMILION};
 use crate::table::{Cell, Column, Table};
 use crate::words::{clipped, decimal, percent};

@@ -1,7 +1,7 @@
 //! Loss against epoch.
 
-use crate::Report;
-use crate::page::Block;
+use crate::blocks::Block;
+use crate::page::Report;
 use crate::plot::{Axis, BLUE, Mark, Plot, Point, VERMILION, thinned};
 
 /// More curves than this only darken the plot.

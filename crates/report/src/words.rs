@@ -1,5 +1,6 @@
 //! Numbers and lists as the page spells them.
 
+use ferulic_answers::Basis;
 use ferulic_statistics::Interval;
 
 /// Longer text is cut, so that no label or id can swell a page.
@@ -62,4 +63,13 @@ pub(crate) fn sentence(text: &str) -> String {
     let mut letters = text.trim_end_matches('.').chars();
     let capital = letters.next().into_iter().flat_map(char::to_uppercase);
     capital.chain(letters).chain(['.']).collect()
+}
+
+/// Completes "referred when it is unlike the training data, or when".
+pub(crate) fn rule(basis: Basis) -> &'static str {
+    match basis {
+        Basis::Bounds => "the error bounds allow no call",
+        Basis::Sets => "its set is not exactly one class",
+        Basis::RuleOfThumb => "its probability is below 90% (a rule of thumb, with no guarantee)",
+    }
 }

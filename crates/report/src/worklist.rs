@@ -2,20 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use ferulic_statistics::Decision;
+use ferulic_answers::{Answer, Basis, Decision, Referral};
 
-use crate::Report;
-use crate::page::Block;
-use crate::referral::Evidence;
+use crate::blocks::Block;
+use crate::page::Report;
 use crate::table::{Cell, Column, Table};
-use crate::words::{decimal, list, percent, probability};
+use crate::words::{decimal, list, percent, probability, rule};
 
 /// Each reason lists this many rows and bytes of text at most, which bounds the page.
 const MOST_ROWS: usize = 500;
 const MOST_BYTES: usize = 60_000;
-/// Members disagree from this between-model entropy, if it is also this share of the total.
-const DISAGREEING_BITS: f64 = 0.1;
-const DISAGREEING_SHARE: f64 = 0.1;
 
 const COLUMNS: [Column; 8] = [
     Column::text("Spectrum"),
@@ -28,110 +24,63 @@ const COLUMNS: [Column; 8] = [
     Column::number("Novelty p"),
 ];
 
-/// The answer for one spectrum, or for one pooled sample.
-#[derive(Debug, Clone, Default)]
-pub struct Answer<'a> {
-    /// Which it is.
-    pub id: &'a str,
-    /// The predicted class.
-    pub prediction: &'a str,
-    /// That class's probability.
-    pub probability: f64,
-    /// From 0 to 1.
-    pub uncertainty: f64,
-    /// An ensemble's within-model and between-model entropy, in bits.
-    pub entropies: Option<[f64; 2]>,
-    /// The classes in its prediction set.
-    pub set: Option<Vec<&'a str>>,
-    /// Its decision, where the model has error bounds.
-    pub decision: Option<Decision>,
-    /// Small for a spectrum that is far from the training data.
-    pub novelty_p: Option<f64>,
-    /// Whether that p-value is below the chosen level.
-    pub is_unfamiliar: bool,
+/// A reason's name, its badge, and what it means.
+fn wording(referral: Option<Referral>) -> [&'static str; 3] {
+    match referral {
+        Some(Referral::Unreadable) => [
+            "Unreadable",
+            "bad",
+            "The file is damaged or has no signal. Measure or export it again.",
+        ],
+        Some(Referral::NotApplicable) => [
+            "Not applicable",
+            "plain",
+            "Of a species that the model was not trained for.",
+        ],
+        Some(Referral::Unfamiliar) => [
+            "Unfamiliar",
+            "bad",
+            "Far from the training spectra, so the prediction means little, however sure it looks. A few familiar spectra are flagged by chance.",
+        ],
+        Some(Referral::NoClassFits) => [
+            "No class fits",
+            "doubt",
+            "No class is likely enough to be named.",
+        ],
+        Some(Referral::MembersDisagree) => [
+            "Members disagree",
+            "doubt",
+            "The ensemble's networks give different probabilities. That may mean too few training spectra like it, or only a fragile fit.",
+        ],
+        Some(Referral::Ambiguous) => [
+            "Ambiguous",
+            "doubt",
+            "More than one class remains plausible. That is the model's ambiguity, not proof of biological ambiguity.",
+        ],
+        None => [
+            "No flag",
+            "good",
+            "Nothing was flagged, which does not show that the answer is right.",
+        ],
+    }
 }
 
-/// In the order of the list.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reason {
-    Unreadable,
-    Unfamiliar,
-    NoClassFits,
-    Disagreement,
-    Ambiguous,
-    Unclear,
-    Clear,
-    NotApplicable,
+/// Sorts as the list does: what needs a second look, then what may be reported, then the rest.
+type Reason = (u8, Option<Referral>);
+
+fn reason_of(referral: Option<Referral>) -> Reason {
+    match referral {
+        Some(Referral::NotApplicable) => (2, referral),
+        None => (1, referral),
+        Some(_) => (0, referral),
+    }
 }
 
-impl Reason {
-    fn of(answer: &Answer, evidence: Evidence) -> Self {
-        match answer.entropies {
-            _ if answer.is_unfamiliar => Self::Unfamiliar,
-            _ if !evidence.is_doubtful() => Self::Clear,
-            Some([within, between])
-                if between >= DISAGREEING_BITS.max(DISAGREEING_SHARE * (within + between)) =>
-            {
-                Self::Disagreement
-            }
-            _ if matches!(evidence, Evidence::SetSize(0)) => Self::NoClassFits,
-            Some(_) => Self::Ambiguous,
-            None => Self::Unclear,
-        }
-    }
-
-    /// Its name, its badge, and what it means.
-    fn wording(self) -> [&'static str; 3] {
-        match self {
-            Self::Unreadable => [
-                "Unreadable",
-                "bad",
-                "The file is damaged or has no signal. Measure or export it again.",
-            ],
-            Self::Unfamiliar => [
-                "Unfamiliar",
-                "bad",
-                "Far from the training spectra, so the prediction means little, however sure it looks. A few familiar spectra are flagged by chance.",
-            ],
-            Self::NoClassFits => [
-                "No class fits",
-                "doubt",
-                "No class is likely enough to enter the set.",
-            ],
-            Self::Disagreement => [
-                "Members disagree",
-                "doubt",
-                "The ensemble's networks give different probabilities. That may mean too few training spectra like it, or only a fragile fit.",
-            ],
-            Self::Ambiguous => [
-                "Members agree: ambiguous",
-                "doubt",
-                "The networks hesitate alike. That is the model's ambiguity, not proof of biological ambiguity.",
-            ],
-            Self::Unclear => [
-                "No clear answer",
-                "doubt",
-                "More than one class remains plausible.",
-            ],
-            Self::Clear => [
-                "No flag",
-                "good",
-                "Nothing was flagged, which does not show that the answer is right.",
-            ],
-            Self::NotApplicable => [
-                "Not applicable",
-                "plain",
-                "Of a species that the model was not trained for.",
-            ],
-        }
-    }
-
-    fn cell(self) -> Cell {
-        let [name, badge, _] = self.wording();
-        Cell {
-            key: Some(f32::from(self as u8)),
-            ..Cell::text(name).with_badge(badge)
-        }
+fn reason_cell((place, referral): Reason) -> Cell {
+    let [name, badge, _] = wording(referral);
+    Cell {
+        key: Some(f32::from(10 * place + referral.map_or(0, |it| it as u8))),
+        ..Cell::text(name).with_badge(badge)
     }
 }
 
@@ -166,65 +115,57 @@ impl Pile {
 }
 
 /// Counts every answer and keeps the most doubtful, so that its memory does not grow with a batch.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Worklist {
+    classes: Vec<String>,
+    basis: Basis,
     piles: BTreeMap<Reason, Pile>,
-    rule: Option<&'static str>,
 }
 
 impl Worklist {
+    /// For the answers of a model of these classes, which refers on this basis.
+    pub fn new(classes: Vec<String>, basis: Basis) -> Self {
+        Self {
+            classes,
+            basis,
+            piles: BTreeMap::new(),
+        }
+    }
+
     /// Adds an answer.
     pub fn add(&mut self, answer: &Answer) {
-        let evidence = Evidence::new(
-            answer.decision,
-            answer.set.as_ref().map(Vec::len),
-            answer.probability,
-        );
-        self.rule = Some(evidence.rule());
-        let reason = Reason::of(answer, evidence);
-        let set = match answer.set.as_deref() {
-            None => Cell::default(),
-            Some([]) => Cell::text("(empty)"),
-            Some(classes) => Cell {
-                text: list(classes),
-                ..Cell::default()
-            },
-        };
-        let cells = [
-            Cell::text(answer.id),
-            reason.cell(),
-            Cell::text(answer.prediction),
-            set,
-            Cell::text(answer.decision.map_or("", Decision::name)),
-            Cell::number(answer.probability, probability),
-            Cell::number(answer.uncertainty, decimal),
-            Cell::number(answer.novelty_p, |p| format!("{p:.4}")),
-        ];
-        let doubt = match (reason, answer.novelty_p) {
-            (Reason::Unfamiliar, Some(p)) => -p,
-            _ => answer.uncertainty,
-        };
-        self.push(reason, doubt, cells);
-    }
-
-    /// Adds a spectrum that gave no features, and why not.
-    pub fn add_unreadable(&mut self, id: &str, cause: &str) {
-        self.add_unanswered(id, Reason::Unreadable, Some(cause));
-    }
-
-    /// Adds a spectrum of a species that the model is not for.
-    pub fn add_not_applicable(&mut self, id: &str) {
-        self.add_unanswered(id, Reason::NotApplicable, None);
-    }
-
-    fn add_unanswered(&mut self, id: &str, reason: Reason, cause: Option<&str>) {
+        let (reason, subject) = (reason_of(answer.referral), &answer.subject);
         let mut cells: [Cell; COLUMNS.len()] = Default::default();
-        cells[0] = Cell::text(id);
-        cells[1] = reason.cell().with_detail(cause);
-        self.push(reason, 0.0, cells);
-    }
-
-    fn push(&mut self, reason: Reason, doubt: f64, cells: [Cell; COLUMNS.len()]) {
+        let is_unreadable = answer.referral == Some(Referral::Unreadable);
+        cells[0] = Cell::text(&subject.id);
+        cells[1] =
+            reason_cell(reason).with_detail(is_unreadable.then(|| subject.status.to_string()));
+        let mut doubt = 0.0;
+        if let Some(estimate) = &answer.estimate {
+            let set = match estimate.set.as_deref() {
+                None => String::new(),
+                Some([]) => "(empty)".into(),
+                Some(set) => list(set.iter().map(|&class| &self.classes[class])),
+            };
+            cells[2] = Cell::text(&self.classes[estimate.prediction]);
+            cells[3] = Cell {
+                text: set,
+                ..Cell::default()
+            };
+            cells[4] = Cell::text(
+                estimate
+                    .call
+                    .and(answer.decision())
+                    .map_or("", Decision::name),
+            );
+            cells[5] = Cell::number(estimate.probabilities[estimate.prediction], probability);
+            cells[6] = Cell::number(estimate.uncertainty, decimal);
+            cells[7] = Cell::number(estimate.novelty_p, |p| format!("{p:.4}"));
+            doubt = match (answer.referral, estimate.novelty_p) {
+                (Some(Referral::Unfamiliar), Some(p)) => -p,
+                _ => estimate.uncertainty,
+            };
+        }
         let pile = self.piles.entry(reason).or_default();
         pile.count += 1;
         pile.rows.push((doubt, cells));
@@ -243,8 +184,8 @@ impl Report {
     /// Adds the count of each reason for doubt, and the sortable list.
     pub fn add_worklist(&mut self, worklist: Worklist) {
         let all = worklist.count(|_| true);
-        let doubtful = worklist.count(|reason| reason < Reason::Clear);
-        let clear = worklist.count(|reason| reason == Reason::Clear);
+        let doubtful = worklist.count(|(place, _)| place == 0);
+        let clear = worklist.count(|(_, referral)| referral.is_none());
         let share =
             |count: usize| format!("{} of the batch", percent(count as f64 / all.max(1) as f64));
         self.add_headline("In the batch", all.to_string(), String::new());
@@ -253,17 +194,16 @@ impl Report {
         self.state(&format!(
             "{doubtful} of {all} need a second look; they come first in the worklist"
         ));
-        if let Some(rule) = worklist.rule {
-            self.state(&format!(
-                "an answer is listed for review when it is unfamiliar, or when {rule}"
-            ));
-        }
+        self.state(&format!(
+            "an answer is referred when it is unfamiliar, or when {}",
+            rule(worklist.basis)
+        ));
 
         let reasons = worklist.piles.iter().map(|(reason, pile)| {
             [
-                reason.cell(),
+                reason_cell(*reason),
                 Cell::count(pile.count),
-                Cell::text(reason.wording()[2]),
+                Cell::text(wording(reason.1)[2]),
             ]
         });
         let reasons = Table::new(

@@ -27,6 +27,8 @@ pub enum Architecture {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cost {
     pub multiply_adds: f64,
+    pub weights: f64,
+    pub last_outputs: usize,
     /// Elements of the largest tensor.
     pub elements: usize,
 }
@@ -34,6 +36,8 @@ pub(crate) struct Cost {
 impl Cost {
     /// Adds a layer that maps `inputs` values to `outputs` at each of `positions`.
     pub fn add_layer(&mut self, positions: usize, inputs: usize, outputs: usize) {
+        (self.weights, self.last_outputs) =
+            (self.weights + inputs as f64 * outputs as f64, outputs);
         self.multiply_adds += positions as f64 * inputs as f64 * outputs as f64;
         self.elements = self.elements.max(positions.saturating_mul(outputs));
     }
@@ -71,15 +75,27 @@ impl Architecture {
     }
 
     /// About how many floating-point operations one spectrum of `width` features takes.
-    #[doc(hidden)]
     pub fn flops(&self, width: usize) -> f64 {
         2.0 * self.cost(width).multiply_adds
+    }
+
+    /// About how many weights a network of this shape has, without building it.
+    pub fn weight_count(&self, [width, classes]: [usize; 2]) -> f64 {
+        let cost = self.cost(width);
+        cost.weights + cost.last_outputs as f64 * classes as f64
+    }
+
+    /// The elements of the largest tensor that one spectrum of `width` features makes.
+    pub fn largest_tensor(&self, width: usize) -> usize {
+        self.cost(width).elements
     }
 
     pub(crate) fn cost(&self, width: usize) -> Cost {
         let mut cost = Cost {
             multiply_adds: width as f64,
             elements: width,
+            weights: 0.0,
+            last_outputs: width,
         };
         if self.validate().is_ok() {
             match self {

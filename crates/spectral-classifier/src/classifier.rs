@@ -1,6 +1,6 @@
 //! The fitted classifier: one network, or an ensemble of them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
@@ -16,7 +16,7 @@ pub struct Classifier {
 }
 
 impl Classifier {
-    #[doc(hidden)]
+    /// From members whose outputs are `classes`, and a tuned [`threshold`](Self::threshold), if any.
     pub fn new(classes: Vec<String>, members: Vec<Member>, threshold: Option<f64>) -> Result<Self> {
         let refuse = |problem: &str| Err(Error::Inconsistent(problem.into()));
         let Some(first) = members.first() else {
@@ -63,13 +63,25 @@ impl Classifier {
         self.threshold
     }
 
+    /// The same networks, with their logits divided by `temperature`.
+    pub fn with_temperature(&self, temperature: f64) -> Result<Self> {
+        let members = self
+            .members
+            .iter()
+            .map(|member| member.clone().with_temperature(temperature));
+        Self::new(
+            self.classes.clone(),
+            members.collect::<Result<_>>()?,
+            self.threshold,
+        )
+    }
+
     /// Where the networks run.
     pub fn device(&self) -> &Device {
         self.members[0].device()
     }
 
     /// About how many floating-point operations one spectrum takes, over all members.
-    #[doc(hidden)]
     pub fn flops(&self) -> f64 {
         self.members
             .iter()
@@ -113,10 +125,12 @@ impl Classifier {
 
     /// The index in [`Self::classes`] of each label.
     pub fn encode(&self, labels: &[impl AsRef<str>]) -> Result<Vec<usize>> {
+        let codes: HashMap<&str, usize> =
+            self.classes.iter().map(String::as_str).zip(0..).collect();
         let code = |label: &str| {
-            self.classes
-                .iter()
-                .position(|class| class == label)
+            codes
+                .get(label)
+                .copied()
                 .ok_or_else(|| Error::UnknownLabel {
                     label: label.into(),
                     classes: self.classes.clone(),

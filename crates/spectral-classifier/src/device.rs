@@ -80,13 +80,12 @@ impl Device {
         self.kind != Kind::Cpu
     }
 
-    #[doc(hidden)]
+    /// Burn's own handle of it.
     pub fn burn(&self) -> &burn::tensor::Device {
         &self.burn
     }
 
     /// How many rows fit in one batch, when the largest tensor has `elements` for each row.
-    #[doc(hidden)]
     pub fn rows_that_fit(&self, elements: usize) -> usize {
         (self.tensor_elements / elements.max(1)).max(1)
     }

@@ -37,8 +37,9 @@ pub enum Error {
     },
     /// A label is none of the classes.
     #[error(
-        "the label {label:?} is not one of the model's classes, {classes:?}; \
-         map it to one of them, or leave those rows out"
+        "the label {label:?} is not one of the model's classes, {}; \
+         map it to one of them, or leave those rows out",
+        ferulic_tables::name_some(classes)
     )]
     UnknownLabel {
         /// The label given.

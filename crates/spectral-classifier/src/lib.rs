@@ -2,6 +2,10 @@
 //!
 //! A network is a deterministic prefix, a stochastic body and a linear head. MC dropout computes
 //! the prefix once, and the Laplace approximation reads the head's input.
+//!
+//! To predict, a [`Classifier`] is enough. To write an estimator or a trainer, take each [`Member`]'s
+//! [`Network`], run it under a [`Pass`], and move numbers with [`upload`] and [`read_matrix`]. Those
+//! expose Burn's tensors, and so change with Burn.
 
 mod architecture;
 mod classifier;
@@ -22,17 +26,10 @@ pub use classifier::Classifier;
 pub use device::{Device, DeviceChoice};
 pub use error::{Error, Result};
 pub use member::Member;
-pub use networks::{CnnConfig, MlpConfig, ResnetConfig, TokenPooling, TransformerConfig};
-pub use transform::TransformKind;
-
-/// Shared with Ferulic's other crates. It exposes Burn's types, so it is no part of the stable API.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::networks::Network;
-    pub use crate::ops::FEWEST_THINNED_ROWS;
-    pub use crate::optimiser::{AdamW, Step, gradient_length};
-    pub use crate::pass::{Pass, Tap, TapKind};
-    pub use crate::seed::{Stream, derive_seed, generator};
-    pub use crate::transform::{Pointwise, Transform, append_row, rows_of};
-    pub use crate::weights::{Weights, read_matrix, read_values, upload};
-}
+pub use networks::{CnnConfig, MlpConfig, Network, ResnetConfig, TokenPooling, TransformerConfig};
+pub use ops::FEWEST_THINNED_ROWS;
+pub use optimiser::{AdamW, Step, gradient_length};
+pub use pass::{Pass, Tap, TapKind};
+pub use seed::{Stream, derive_seed, generator};
+pub use transform::{Pointwise, Transform, TransformKind, append_row, rows_of};
+pub use weights::{Weights, read_matrix, read_values, upload};

@@ -14,7 +14,8 @@ use crate::{Architecture, Device, Error, Result};
 /// Larger batches gain nothing on a CPU, and hold more memory.
 const MOST_CPU_ROWS: usize = 512;
 
-/// One fitted network of a [`Classifier`](crate::Classifier).
+/// One fitted network of a [`Classifier`](crate::Classifier). Features given to it must have passed
+/// that classifier's `check`.
 #[derive(Clone, Debug)]
 pub struct Member {
     architecture: Architecture,
@@ -48,7 +49,7 @@ impl Member {
         self.network.head_parameters().1.dims()[0]
     }
 
-    #[doc(hidden)]
+    /// The same member on another device.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         let shape = [self.width(), self.class_count()];
         let network =
@@ -59,11 +60,8 @@ impl Member {
             ..self.clone()
         })
     }
-}
 
-/// For Ferulic's other crates. Features must have passed `Classifier::check`.
-#[doc(hidden)]
-impl Member {
+    /// A member at temperature 1. The network must be of that architecture, and on that device.
     pub fn new(
         architecture: Architecture,
         network: Network,
@@ -80,6 +78,7 @@ impl Member {
         })
     }
 
+    /// The same member, with its logits divided by `temperature`.
     pub fn with_temperature(self, temperature: f64) -> Result<Self> {
         match temperature.is_normal() && temperature > 0.0 {
             true => Ok(Self {
@@ -92,14 +91,17 @@ impl Member {
         }
     }
 
+    /// Its network.
     pub fn network(&self) -> &Network {
         &self.network
     }
 
+    /// What is done to features before the network.
     pub fn transform(&self) -> &Transform {
         &self.transform
     }
 
+    /// Where it runs.
     pub fn device(&self) -> &Device {
         &self.device
     }

@@ -11,7 +11,7 @@ use crate::minimise::bisect;
 const NORMAL_SHAPE: f64 = 1e5;
 
 /// The chance of at least `successes` (from 1 to `trials`) when each has the chance `p`.
-pub(crate) fn upper_tail(successes: usize, trials: usize, p: f64) -> f64 {
+pub fn upper_tail(successes: usize, trials: usize, p: f64) -> f64 {
     beta_reg(successes as f64, (trials + 1 - successes) as f64, p)
 }
 

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 /// Arbitrary group codes renumbered from 0, in order of first appearance.
 #[derive(Debug, Clone)]
-pub(crate) struct Groups {
+pub struct Groups {
     pub(crate) of_row: Vec<usize>,
     sizes: Vec<usize>,
 }
 
 impl Groups {
-    pub(crate) fn new(codes: impl IntoIterator<Item = usize>) -> Self {
+    /// From one code a row.
+    pub fn new(codes: impl IntoIterator<Item = usize>) -> Self {
         let mut numbers = HashMap::new();
         let (mut of_row, mut sizes) = (Vec::new(), Vec::new());
         for code in codes {
@@ -24,17 +25,18 @@ impl Groups {
         Self { of_row, sizes }
     }
 
-    pub(crate) fn count(&self) -> usize {
+    /// The number of groups.
+    pub fn count(&self) -> usize {
         self.sizes.len()
     }
 
-    /// Whether any group has more than one row.
-    pub(crate) fn repeat(&self) -> bool {
-        self.sizes.len() < self.of_row.len()
+    /// Each row's group.
+    pub fn of_row(&self) -> &[usize] {
+        &self.of_row
     }
 
     /// Each row's share of its group.
-    pub(crate) fn weights(&self) -> impl Iterator<Item = f64> {
+    pub fn weights(&self) -> impl Iterator<Item = f64> {
         self.of_row
             .iter()
             .map(|&group| 1.0 / self.sizes[group] as f64)
@@ -52,7 +54,7 @@ impl Groups {
 
 /// Sorted values with their running weight.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct WeightedValues {
+pub struct WeightedValues {
     values: Vec<f64>,
     /// The weight before each value, then the total.
     running: Vec<f64>,
@@ -60,7 +62,7 @@ pub(crate) struct WeightedValues {
 
 impl WeightedValues {
     /// From pairs of a value and its weight.
-    pub(crate) fn new(pairs: impl IntoIterator<Item = (f64, f64)>) -> Self {
+    pub fn new(pairs: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let mut pairs: Vec<_> = pairs.into_iter().collect();
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut running = vec![0.0];
@@ -74,18 +76,18 @@ impl WeightedValues {
     }
 
     /// The weight of the values strictly below `value`.
-    pub(crate) fn below(&self, value: f64) -> f64 {
+    pub fn below(&self, value: f64) -> f64 {
         self.running[self.values.partition_point(|&v| v < value)]
     }
 
     /// The share of the weight below `value`, with ties counted as half.
-    pub(crate) fn mid_rank(&self, value: f64) -> f64 {
+    pub fn mid_rank(&self, value: f64) -> f64 {
         let through = self.running[self.values.partition_point(|&v| v <= value)];
         self.below(value).midpoint(through) / self.running[self.values.len()]
     }
 
     /// The smallest value at which the running weight reaches `weight`; infinite if it never does.
-    pub(crate) fn reaching(&self, weight: f64) -> f64 {
+    pub fn reaching(&self, weight: f64) -> f64 {
         let position = self.running[1..].partition_point(|&w| w < weight);
         self.values.get(position).copied().unwrap_or(f64::INFINITY)
     }

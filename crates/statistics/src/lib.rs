@@ -1,41 +1,35 @@
-//! Entropy, conformal thresholds and metrics on any classifier's probabilities.
+//! Entropy, temperature, novelty p-values and metrics on any classifier's probabilities.
 //!
 //! Everything is computed in `f64`. Matrices hold one spectrum a row and one class a column.
 //! Labels are column numbers; groups are arbitrary codes, equal for rows that belong together.
 //!
 //! ```
-//! use ferulic_statistics::{Conformal, ConformalSettings, HeldOut};
-//! use ndarray::{Array2, array};
-//!
-//! // Nineteen held-out spectra of class 0, which got probabilities from 0.60 to 0.96.
-//! let p = |row: usize| 0.6 + 0.02 * row as f64;
-//! let probabilities = Array2::from_shape_fn((19, 2), |(row, class)| [p(row), 1.0 - p(row)][class]);
-//! let held_out = HeldOut::new(probabilities, vec![0; 19], (0..19).collect(), vec![1.0; 19], None)?;
+//! use ferulic_statistics::{Evaluation, Scored};
 //!
 //! let classes = ["R".to_owned(), "S".to_owned()];
-//! let conformal = Conformal::new(&held_out, &ConformalSettings::default(), &classes)?;
-//! assert_eq!(conformal.sets(&[array![[0.9, 0.1]].view()], &[1.0]), array![[true, false]]);
+//! let probabilities = ndarray::array![[0.9, 0.1], [0.4, 0.6], [0.2, 0.8], [0.3, 0.7]];
+//! let evaluation = Evaluation::new(&Scored::new(&classes, &[0, 0, 1, 1], probabilities.view()))?;
+//! assert_eq!((evaluation.accuracy, evaluation.auroc), (0.75, Some(1.0)));
 //! # Ok::<(), ferulic_statistics::Error>(())
 //! ```
 
 mod binomial;
-mod conformal;
+pub mod check;
 mod decision;
 mod entropy;
 mod error;
 mod groups;
-mod held_out;
 mod metrics;
 mod minimise;
 mod novelty;
 mod temperature;
 mod threshold;
 
-pub use conformal::{Conformal, ConformalSettings, Guarantee, Score};
-pub use decision::{Decision, DecisionRule, DecisionSettings};
+pub use binomial::upper_tail;
+pub use decision::Decision;
 pub use entropy::{Decomposition, EntropyAccumulator, argmax, entropy, softmax};
 pub use error::{Error, Result};
-pub use held_out::HeldOut;
+pub use groups::{Groups, WeightedValues};
 pub use metrics::{ClassMetrics, Evaluation, Interval, Scored, share_interval};
 pub use minimise::minimise;
 pub use novelty::{Drift, NoveltyScale};

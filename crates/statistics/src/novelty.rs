@@ -4,7 +4,8 @@ use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, DiscreteCDF, Hypergeometric, StudentsT};
 use statrs::function::erf::erfc;
 
-use crate::error::{Error, Result, check_length, check_values};
+use crate::check::{check_length, check_values};
+use crate::error::{Error, Result};
 use crate::groups::{Groups, WeightedValues};
 
 /// With fewer groups on either side, the normal approximation of the drift test is too rough.

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use crate::error::{Error, Result, check_codes, check_values};
+use crate::check::{check_codes, check_values};
+use crate::error::{Error, Result};
 use crate::minimise::{bisect, minimise};
 
 const COLDEST: f64 = 0.05;

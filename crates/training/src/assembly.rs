@@ -1,21 +1,18 @@
 //! From trained members to a pipeline: temperature, threshold, posterior, sets and novelty.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use ferulic_classifier::{Classifier, Member};
-use ferulic_labels::LabelRules;
+use ferulic_labels::{Grouping, LabelRules};
 use ferulic_novelty::Novelty;
-use ferulic_pipeline::internal::{Conformalised, Parts, Seen, codes};
-use ferulic_pipeline::{MemberHistory, Pipeline, Provenance, Resampling};
+use ferulic_pipeline::{HeldOut, HeldOutRows, MemberHistory, Pipeline, Provenance, Resampling};
 use ferulic_spectra::Dataset;
-use ferulic_statistics::{DecisionRule, fit_temperature_by_group, tune_threshold};
 use ferulic_tables::name_some;
 use ferulic_uncertainty::LaplaceEstimator;
-use ferulic_uncertainty::internal::{CalibrationRecord, Posterior, fingerprint, probabilities};
-use ndarray::{Array2, Axis, concatenate};
 
 use crate::checkpoint::Checkpoints;
-use crate::fit::Task;
+use crate::fit::{FEWEST_AVERAGED, Task};
 use crate::plan::Plan;
 use crate::{CalibrationScheme, Error, Result};
 
@@ -24,6 +21,7 @@ pub(crate) struct Assembly<'a> {
     pub task: &'a Task<'a>,
     pub plan: &'a Plan,
     pub dataset: &'a Dataset,
+    pub grouping: &'a Grouping,
     pub rules: &'a LabelRules,
     pub base: Option<&'a Pipeline>,
     pub seed: u64,
@@ -42,28 +40,39 @@ impl Assembly<'_> {
                 classes.len()
             )));
         }
-        let rows = self.conformal_rows();
+        let calibration = self.held_out(self.plan.calibration_rows());
+        let rows = calibration.all_rows();
         if let Some(base) = self.base {
-            base.parts().seen.refuse(self.dataset, &rows)?;
+            base.refuse_seen(self.dataset, &rows)?;
         }
-        if rows.is_empty() {
-            let refusal =
-                Error::Data("decisions need calibration spectra, and none are held out".into());
-            return if settings.decisions.is_some() {
-                Err(refusal)
-            } else {
-                Ok(())
-            };
+        if rows.is_empty() && settings.decisions.is_some() {
+            return Err(Error::Data(
+                "decisions need calibration spectra, and none are held out".into(),
+            ));
         }
-        let guesses = Array2::from_elem((rows.len(), classes.len()), 1.0 / classes.len() as f64);
-        let held_out = self
-            .record(&rows, guesses)
-            .held_out(settings.calibration.pool)?;
-        settings
-            .decisions
-            .iter()
-            .try_for_each(|decisions| DecisionRule::new(&held_out, decisions, classes).map(drop))?;
-        Ok(())
+        Ok(calibration.check(classes, &settings.promises())?)
+    }
+
+    fn held_out<'b>(&'b self, rows: HeldOutRows<'b>) -> HeldOut<'b> {
+        let strata = self.task.strata;
+        HeldOut {
+            dataset: self.dataset,
+            labels: &strata.labels,
+            groups: &strata.groups,
+            rows,
+        }
+    }
+
+    /// A model of these members, with no calibration.
+    pub fn bare_model(&self, members: Vec<Member>, provenance: Provenance) -> Result<Pipeline> {
+        let classifier = Classifier::new(self.task.classes.to_vec(), members, None)?;
+        let model = Pipeline::new(
+            classifier,
+            self.dataset.space().clone(),
+            self.rules.clone(),
+            provenance,
+        )?;
+        Ok(model.having_seen(self.dataset, &self.plan.fitting, self.base))
     }
 
     pub fn finish(&self, fitted: Vec<(Member, MemberHistory)>) -> Result<Pipeline> {
@@ -74,179 +83,73 @@ impl Assembly<'_> {
             ..
         } = *self.task;
         let (members, histories): (Vec<_>, Vec<_>) = fitted.into_iter().unzip();
-        let logits = members
-            .iter()
-            .enumerate()
-            .map(|(index, member)| member.logits_of(features, self.plan.held_out(index)));
-        let logits = logits.collect::<ferulic_classifier::Result<Vec<_>>>()?;
-        let classifier = self.tuned_classifier(members, &logits)?;
-        let novelty = || {
-            Novelty::fit(
+        let mut model = self.bare_model(members, self.provenance(histories))?;
+        let tuning = self.held_out(self.plan.tuning_rows());
+        let calibration = self.held_out(self.plan.calibration_rows());
+        let [can_tune, can_calibrate] =
+            [&tuning, &calibration].map(|held_out| !held_out.all_rows().is_empty());
+        if can_tune && settings.calibration.temperature {
+            model = model.with_temperature_from(&tuning)?;
+        }
+        if can_tune && settings.calibration.tune_threshold {
+            model = model.with_threshold_from(&tuning)?;
+        }
+        if can_calibrate {
+            model = model.with_promises_from(&calibration, &settings.promises(), self.seed)?;
+        }
+        if can_tune || can_calibrate {
+            let both = [&self.plan.validation[..], &self.plan.calibration].concat();
+            model = model.with_skill_from(&match self.plan.resampling {
+                Resampling::Folds => tuning.clone(),
+                _ => self.held_out(HeldOutRows::FromAll(&both)),
+            })?;
+        }
+        if settings.calibration.laplace {
+            let laplace = self.laplace(model.classifier(), &tuning)?;
+            model = model.with_laplace(laplace);
+        }
+        if settings.calibration.novelty {
+            let novelty = Novelty::fit(
                 features,
                 &self.plan.fitting,
                 &strata.labels,
                 &strata.groups,
                 self.seed,
-            )
-        };
-        let seen = self
-            .base
-            .map_or_else(Seen::default, |base| base.parts().seen.clone());
-        Ok(Pipeline::new(Parts {
-            space: self.dataset.space().clone(),
-            rules: self.rules.clone(),
-            laplace: settings
-                .calibration
-                .laplace
-                .then(|| self.laplace(&classifier))
-                .transpose()?,
-            conformal: self.conformal(&classifier, &logits)?,
-            novelty: settings
-                .calibration
-                .novelty
-                .then(novelty)
-                .transpose()?
-                .flatten(),
-            seen: seen.with(self.dataset, &self.plan.fitting),
-            provenance: self.provenance(histories),
-            classifier,
-        })?)
+            )?;
+            model = model.with_novelty(novelty);
+        }
+        Ok(model)
     }
 
-    /// Fits the temperature and the threshold on `logits`, each member's for its held-out rows.
-    fn tuned_classifier(&self, members: Vec<Member>, logits: &[Array2<f64>]) -> Result<Classifier> {
-        let wanted = &self.task.settings.calibration;
-        let (rows, logits) = match self.plan.resampling {
-            Resampling::Folds => (self.rows_by_fold(), stacked(logits)),
-            _ => {
-                let sum = logits[1..]
-                    .iter()
-                    .fold(logits[0].clone(), |sum, member| sum + member);
-                (self.plan.validation.clone(), sum / logits.len() as f64)
-            }
-        };
-        let labels: Vec<usize> = rows
-            .iter()
-            .map(|&row| self.task.strata.labels[row])
-            .collect();
-        let groups: Vec<usize> = rows
-            .iter()
-            .map(|&row| self.task.strata.groups[row])
-            .collect();
-        let temperature = match wanted.temperature && !rows.is_empty() {
-            true => fit_temperature_by_group(logits.view(), &labels, &groups)?,
-            false => 1.0,
-        };
-        let threshold = (wanted.tune_threshold && !rows.is_empty()).then(|| {
-            tune_threshold(
-                &probabilities(logits.view(), temperature).column(1).to_vec(),
-                &labels,
-            )
-        });
-        let members = members
-            .into_iter()
-            .map(|member| member.with_temperature(temperature));
-        Ok(Classifier::new(
-            self.task.classes.to_vec(),
-            members.collect::<ferulic_classifier::Result<_>>()?,
-            threshold,
-        )?)
-    }
-
-    fn laplace(&self, classifier: &Classifier) -> Result<LaplaceEstimator> {
+    fn laplace(&self, classifier: &Classifier, tuning: &HeldOut) -> Result<LaplaceEstimator> {
         let Task {
             features,
             strata,
             settings,
             ..
         } = *self.task;
-        let members = classifier.members().iter().zip(&self.plan.members);
-        let posteriors = members.map(|(member, rows)| {
-            Posterior::fit(
-                member,
-                &settings.laplace,
-                features,
-                &strata.labels,
-                &rows.training,
-            )
-        });
-        Ok(LaplaceEstimator::from_posteriors(
-            classifier,
-            settings.laplace,
-            posteriors.collect::<ferulic_uncertainty::Result<_>>()?,
-        )?)
-    }
-
-    fn conformal(
-        &self,
-        classifier: &Classifier,
-        out_of_fold: &[Array2<f64>],
-    ) -> Result<Option<Conformalised>> {
-        let rows = self.conformal_rows();
-        if rows.is_empty() {
-            return Ok(None);
-        }
-        let held_out = if self.plan.cross_conformal {
-            probabilities(stacked(out_of_fold).view(), 1.0)
-        } else {
-            let mut sum = Array2::zeros((rows.len(), classifier.classes().len()));
-            for member in classifier.members() {
-                sum += &probabilities(
-                    member.logits_of(self.task.features, &rows)?.view(),
-                    member.temperature(),
-                );
-            }
-            sum / classifier.members().len() as f64
-        };
-        let settings = self.task.settings;
-        Ok(Some(Conformalised {
-            record: self.record(&rows, held_out),
-            settings: settings.conformal.clone(),
-            decisions: settings.decisions.clone(),
-            pooled: settings.calibration.pool,
-        }))
-    }
-
-    fn rows_by_fold(&self) -> Vec<usize> {
-        self.plan
-            .members
-            .iter()
-            .flat_map(|member| member.left_out.iter().copied())
-            .collect()
-    }
-
-    fn conformal_rows(&self) -> Vec<usize> {
-        if self.plan.cross_conformal {
-            self.rows_by_fold()
-        } else {
-            self.plan.calibration.clone()
-        }
-    }
-
-    fn record(&self, rows: &[usize], probabilities: Array2<f64>) -> CalibrationRecord {
-        let coded =
-            |names: &[String]| codes(&rows.iter().map(|&row| &names[row]).collect::<Vec<_>>());
-        let folds = self
+        let training: Vec<&[usize]> = self
             .plan
             .members
             .iter()
-            .enumerate()
-            .flat_map(|(fold, member)| member.left_out.iter().map(move |_| fold));
-        CalibrationRecord {
-            probabilities,
-            labels: rows
-                .iter()
-                .map(|&row| self.task.strata.labels[row])
-                .collect(),
-            samples: coded(self.dataset.samples()),
-            groups: coded(self.dataset.groups()),
-            fingerprints: rows
-                .iter()
-                .map(|&row| fingerprint(self.task.features.row(row)))
-                .collect(),
-            folds: self.plan.cross_conformal.then(|| folds.collect()),
-            seed: self.seed,
-        }
+            .map(|member| &member.training[..])
+            .collect();
+        let laplace = LaplaceEstimator::fit(
+            classifier,
+            features,
+            &strata.labels,
+            &training,
+            &settings.laplace,
+        )?;
+        Ok(match settings.laplace.tunes_prior() {
+            true => laplace.tuned(
+                features,
+                &strata.labels,
+                &strata.groups,
+                &tuning.by_member(training.len()),
+            )?,
+            false => laplace,
+        })
     }
 
     fn provenance(&self, members: Vec<MemberHistory>) -> Provenance {
@@ -262,6 +165,7 @@ impl Assembly<'_> {
         provenance.settings = serde_json::to_value(settings).expect("settings have only text keys");
         provenance.resampling = (members.len() > 1).then_some(self.plan.resampling);
         provenance.parts = self.plan.parts(strata);
+        provenance.grouping = self.grouping.note();
         provenance.class_counts =
             strata.class_counts(&[&self.plan.fitting[..], &self.plan.calibration].concat());
         provenance.warnings = self.warnings(&members);
@@ -286,7 +190,7 @@ impl Assembly<'_> {
                 name_some(&stalled)
             ));
         }
-        let missing: std::collections::BTreeSet<_> = members
+        let missing: BTreeSet<_> = members
             .iter()
             .flat_map(|member| &member.missing_classes)
             .collect();
@@ -309,17 +213,55 @@ impl Assembly<'_> {
             warnings.push("there are too few groups to hold any out for validation, so training did not stop early".into());
         }
         if settings.calibration.scheme != CalibrationScheme::None
-            && self.conformal_rows().is_empty()
+            && self
+                .held_out(self.plan.calibration_rows())
+                .all_rows()
+                .is_empty()
         {
             warnings.push(
                 "no spectra were held out for calibration, so the model gives no sets".into(),
             );
         }
+        warnings.extend(self.rare_class_warnings());
         warnings
     }
-}
 
-fn stacked(matrices: &[Array2<f64>]) -> Array2<f64> {
-    let views: Vec<_> = matrices.iter().map(|matrix| matrix.view()).collect();
-    concatenate(Axis(0), &views).expect("all members have the same classes")
+    fn rare_class_warnings(&self) -> Vec<String> {
+        let Task {
+            strata,
+            settings,
+            classes,
+            ..
+        } = *self.task;
+        let groups = strata.grouped(&[&self.plan.fitting[..], &self.plan.calibration].concat());
+        let mut counts = vec![0; strata.classes];
+        for group in &groups {
+            let labels: BTreeSet<usize> = group.iter().map(|&row| strata.labels[row]).collect();
+            labels.into_iter().for_each(|label| counts[label] += 1);
+        }
+        let mut warnings = Vec::new();
+        // Good (1953): the share of classes seen once estimates the share not seen at all.
+        let unseen =
+            counts.iter().filter(|&&count| count == 1).count() as f64 / groups.len() as f64;
+        if unseen >= settings.conformal.alpha / 2.0 {
+            warnings.push(format!(
+                "{:.0}% of the groups are the only one of their class, so about as many new spectra will be of a class \
+                 that the model lacks; no set can cover those",
+                100.0 * unseen
+            ));
+        }
+        let small = classes
+            .iter()
+            .zip(counts)
+            .filter(|(_, count)| (1..FEWEST_AVERAGED).contains(count));
+        let small: Vec<&String> = small.map(|(class, _)| class).collect();
+        if !small.is_empty() {
+            warnings.push(format!(
+                "the model shows where the strongest peaks of each class lie, and these have fewer than \
+                 {FEWEST_AVERAGED} groups to hide among: {}",
+                name_some(small)
+            ));
+        }
+        warnings
+    }
 }

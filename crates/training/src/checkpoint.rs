@@ -6,33 +6,49 @@ use std::fmt::Display;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
-use ferulic_pipeline::internal::{pack, unpack};
+use ferulic_pipeline::{pack, unpack};
 use ferulic_tables::AtomicFile;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-use crate::{Error, Result};
 
 const EXTENSION: &str = "member";
 
 pub(crate) type Arrays = BTreeMap<String, Vec<f32>>;
 
-/// Where and how often one run saves.
+/// Where and how often one run saves. A checkpoint only saves time, so its failure ends nothing.
 pub(crate) struct Checkpoints {
     folder: PathBuf,
     interval: Duration,
     began: Instant,
+    warn: Box<dyn Fn(String) + Send + Sync>,
+    warned: Once,
 }
 
 impl Checkpoints {
-    pub fn new(folder: PathBuf, interval: Duration) -> Self {
+    pub fn new(
+        folder: PathBuf,
+        interval: Duration,
+        warn: Box<dyn Fn(String) + Send + Sync>,
+    ) -> Self {
         Self {
             folder,
             interval,
             began: Instant::now(),
+            warn,
+            warned: Once::new(),
         }
+    }
+
+    /// Tells of the first failure; the others are likely to be the same.
+    fn failed(&self, action: &str, path: &Path, cause: impl Display) {
+        let message = format!(
+            "cannot {action} the checkpoint {}: {cause}; going on without it",
+            path.display()
+        );
+        self.warned.call_once(|| (self.warn)(message));
     }
 
     /// `identity` reads all the data, so it is called only if there is something to load or save.
@@ -45,20 +61,19 @@ impl Checkpoints {
     }
 
     /// Leaves the folder if anything else is in it.
-    pub fn remove(&self) -> Result<()> {
+    pub fn remove(&self) {
         let Ok(entries) = fs::read_dir(&self.folder) else {
-            return Ok(());
+            return;
         };
         for path in entries.flatten().map(|entry| entry.path()) {
             if path
                 .extension()
                 .is_some_and(|extension| extension == EXTENSION)
             {
-                fs::remove_file(&path).map_err(|cause| failed("remove", &path, cause))?;
+                fs::remove_file(&path).unwrap_or_else(|cause| self.failed("remove", &path, cause));
             }
         }
         let _ = fs::remove_dir(&self.folder);
-        Ok(())
     }
 }
 
@@ -86,42 +101,30 @@ impl Slot<'_> {
         since.elapsed() >= self.checkpoints.interval
     }
 
-    pub fn load<M: DeserializeOwned>(&self) -> Result<Option<(M, Arrays)>> {
-        let path = self.checkpoints.folder.is_dir().then(|| self.path());
-        let Some(path) = path.filter(|path| path.exists()) else {
-            return Ok(None);
-        };
-        let bytes = fs::read(&path).map_err(|cause| failed("read", &path, cause))?;
-        unpack(&bytes)
-            .map(Some)
-            .map_err(|problem| self.damaged(problem))
+    pub fn load<M: DeserializeOwned>(&self) -> Option<(M, Arrays)> {
+        let path = self
+            .checkpoints
+            .folder
+            .is_dir()
+            .then(|| self.path())
+            .filter(|path| path.exists())?;
+        let loaded = fs::read(&path)
+            .map_err(|cause| cause.to_string())
+            .and_then(|bytes| unpack(&bytes));
+        loaded
+            .map_err(|cause| self.checkpoints.failed("resume from", &path, cause))
+            .ok()
     }
 
-    pub fn damaged(&self, problem: impl Display) -> Error {
-        failed(
-            "resume from",
-            &self.path(),
-            format!("{problem}; delete it to train that member anew"),
-        )
-    }
-
-    pub fn save(&mut self, metadata: &impl Serialize, arrays: &Arrays) -> Result<()> {
+    pub fn save(&mut self, metadata: &impl Serialize, arrays: &Arrays) {
         let path = self.path();
-        let write = || -> std::result::Result<(), Box<dyn std::error::Error>> {
+        let write = || -> Result<(), Box<dyn std::error::Error>> {
             fs::create_dir_all(&self.checkpoints.folder)?;
             let mut file = AtomicFile::create(&path)?;
             file.write_all(&pack(metadata, arrays)?)?;
             Ok(file.commit()?)
         };
-        write().map_err(|cause| failed("write", &path, cause))?;
+        write().unwrap_or_else(|cause| self.checkpoints.failed("write", &path, cause));
         self.saved = Instant::now();
-        Ok(())
     }
-}
-
-fn failed(action: &str, path: &Path, cause: impl Display) -> Error {
-    Error::Checkpoint(format!(
-        "cannot {action} the checkpoint {}: {cause}",
-        path.display()
-    ))
 }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
 
-use ferulic_classifier::internal::{Stream, derive_seed, generator};
-use ferulic_pipeline::{LabelledPredictions, Pipeline, Provenance, ScoringOptions};
+use ferulic_answers::Assessment;
+use ferulic_classifier::{Stream, derive_seed, generator};
+use ferulic_pipeline::{Comparison, Description, Provenance, ScoringOptions, Session};
 use ferulic_spectra::Dataset;
 use ferulic_tables::name_some;
-use ferulic_uncertainty::Estimator;
 
 use crate::parallel::run_jobs;
 use crate::progress::Reporter;
@@ -37,11 +37,15 @@ pub enum Folds {
 #[non_exhaustive]
 pub struct CrossValidation {
     /// In the data set's order. Forward folds have none for the first period.
-    pub predictions: LabelledPredictions,
+    pub assessment: Assessment,
     /// The fold of each answer.
     pub folds: Vec<String>,
     /// How each fold's model was made.
     pub models: Vec<Provenance>,
+    /// One fold's model; it is no better than chance only if none is.
+    pub description: Description,
+    /// Every method on the same folds, if that was asked for.
+    pub comparison: Option<Comparison>,
     /// Of the folds, the training and the scoring; each once.
     pub warnings: Vec<String>,
 }
@@ -54,34 +58,27 @@ struct Fold {
 
 impl Trainer {
     /// Trains one whole model for each fold, and scores the rows that it did not see.
+    /// With `compare`, every other method scores them too.
     pub fn cross_validate(
         &self,
         dataset: &Dataset,
         folds: &Folds,
         scoring: &ScoringOptions,
+        compare: bool,
     ) -> Result<CrossValidation> {
-        Ok(self
-            .cross_validate_with(dataset, folds, scoring, |_, _| Ok(()))?
-            .0)
-    }
-
-    /// Also returns what `inspect` makes of each fold's model and test rows, in the folds' order.
-    #[doc(hidden)]
-    pub fn cross_validate_with<T: Send>(
-        &self,
-        dataset: &Dataset,
-        folds: &Folds,
-        scoring: &ScoringOptions,
-        inspect: impl Fn(&Pipeline, &Dataset) -> ferulic_pipeline::Result<T> + Sync,
-    ) -> Result<(CrossValidation, Vec<T>)> {
-        let targets = self.targets(dataset)?;
-        let mut warnings = Vec::new();
+        let encoded = self.encode(dataset)?;
+        let mut warnings = Vec::from_iter(encoded.grouping.warning());
         let folds = match folds {
-            Folds::Stratified(count) => stratified(&targets.strata, *count, self.seed)?,
-            Folds::Column(column) => by_column(dataset, column, &mut warnings)?,
+            Folds::Stratified(count) => stratified(&encoded.strata, *count, self.seed)?,
+            Folds::Column(column) => by_column(
+                dataset,
+                encoded.grouping.lookalikes(),
+                column,
+                &mut warnings,
+            )?,
             Folds::Forward { column, folds } => forward(
                 &dataset.dates(column)?,
-                &targets.strata,
+                &encoded.strata,
                 *folds,
                 &mut warnings,
             )?,
@@ -91,20 +88,39 @@ impl Trainer {
         let reporter = Reporter::new(self.callback.as_deref(), &done).divided(folds.len());
         let run = |fold: &Fold| -> Result<_> {
             let (pipeline, aligned) =
-                self.fit_rows(dataset, &targets, &fold.training, &device, reporter)?;
-            let scorer = pipeline.scorer(scoring)?;
+                self.fit_rows(dataset, &encoded, &fold.training, &device, reporter)?;
             let tested = aligned.as_ref().unwrap_or(dataset).subset(&fold.test);
-            let mut predictions = scorer.predict_labelled(&tested)?;
-            predictions
-                .rows
+            let groups: Vec<String> = fold
+                .test
+                .iter()
+                .map(|&row| encoded.grouping.names()[row].clone())
+                .collect();
+            let mut session = Session::new(&pipeline, scoring)?;
+            let mut assessment = session.assess(&tested, &groups)?.0;
+            assessment
+                .tested
                 .iter_mut()
-                .for_each(|row| *row = fold.test[*row]);
-            let outcome = (
-                predictions,
-                pipeline.provenance().clone(),
-                scorer.warnings(),
-            );
-            Ok((outcome, inspect(&pipeline, &tested)?))
+                .for_each(|one| one.row = fold.test[one.row]);
+            let comparison = compare
+                .then(|| Comparison::new(&pipeline, &tested, &groups, scoring, dataset.len()));
+            let provenance = pipeline.provenance().clone();
+            let scoring_warnings = session
+                .warnings()
+                .into_iter()
+                .map(|warning| warning.to_string());
+            Ok(CrossValidation {
+                folds: Vec::new(),
+                assessment,
+                warnings: provenance
+                    .warnings
+                    .iter()
+                    .cloned()
+                    .chain(scoring_warnings)
+                    .collect(),
+                models: vec![provenance],
+                description: pipeline.describe()?,
+                comparison: comparison.transpose()?,
+            })
         };
         // An ensemble's members already fill the cores.
         let workers = if device.is_gpu() || self.settings.ensemble.members > 1 {
@@ -121,40 +137,34 @@ impl Trainer {
                 },
             })
         })?;
-        let (outcomes, inspected): (Vec<_>, Vec<_>) = outcomes.into_iter().unzip();
-
-        let mut answers = BTreeMap::new();
-        for (fold, (predictions, provenance, scoring_warnings)) in folds.iter().zip(&outcomes) {
-            answers.extend(
-                predictions
-                    .rows
-                    .iter()
-                    .enumerate()
-                    .map(|(answer, &row)| (row, (fold, predictions, answer))),
-            );
-            for warning in provenance.warnings.iter().chain(scoring_warnings) {
-                if !warnings.contains(warning) {
-                    warnings.push(warning.clone());
-                }
+        let mut outcomes = outcomes.into_iter();
+        let mut whole = outcomes.next().expect("there is a fold");
+        warnings.append(&mut whole.warnings);
+        for mut fold in outcomes {
+            whole.assessment.tested.append(&mut fold.assessment.tested);
+            whole.models.append(&mut fold.models);
+            warnings.append(&mut fold.warnings);
+            if whole.description.alert().is_some() {
+                whole.description = fold.description;
+            }
+            if let Some((comparison, other)) = whole.comparison.as_mut().zip(fold.comparison) {
+                comparison.absorb(other);
             }
         }
-        let picked: Vec<_> = answers
-            .values()
-            .map(|&(_, predictions, answer)| (predictions, answer))
+        let mut said = BTreeSet::new();
+        warnings.retain(|warning| said.insert(warning.clone()));
+        whole.assessment.tested.sort_by_key(|one| one.row);
+        let fold_of_row: BTreeMap<usize, &String> = folds
+            .iter()
+            .flat_map(|fold| fold.test.iter().map(|&row| (row, &fold.name)))
             .collect();
-        let validation = CrossValidation {
-            predictions: LabelledPredictions::gather(&picked),
-            folds: answers
-                .values()
-                .map(|(fold, ..)| fold.name.clone())
-                .collect(),
-            models: outcomes
-                .iter()
-                .map(|(_, provenance, _)| provenance.clone())
-                .collect(),
-            warnings,
-        };
-        Ok((validation, inspected))
+        whole.folds = whole
+            .assessment
+            .tested
+            .iter()
+            .map(|one| fold_of_row[&one.row].clone())
+            .collect();
+        Ok(CrossValidation { warnings, ..whole })
     }
 }
 
@@ -186,7 +196,13 @@ fn stratified(strata: &Strata, count: usize, seed: u64) -> Result<Vec<Fold>> {
         .collect())
 }
 
-fn by_column(dataset: &Dataset, column: &str, warnings: &mut Vec<String>) -> Result<Vec<Fold>> {
+/// Rows that share a code in `lookalikes` are copies or likely replicates of one another.
+fn by_column(
+    dataset: &Dataset,
+    lookalikes: &[usize],
+    column: &str,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Fold>> {
     let mut tests = BTreeMap::<&str, Vec<usize>>::new();
     let mut fold_of_group = BTreeMap::new();
     let mut crossing = BTreeSet::new();
@@ -219,10 +235,28 @@ fn by_column(dataset: &Dataset, column: &str, warnings: &mut Vec<String>) -> Res
             name_some(&crossing)
         ));
     }
-    Ok(tests
-        .into_iter()
-        .map(|(name, test)| leaving_out(name.into(), test, dataset.len()))
-        .collect())
+    let mut folds = Vec::new();
+    let mut kept_out = 0;
+    for (name, test) in tests {
+        let tested: BTreeSet<usize> = test.iter().map(|&row| lookalikes[row]).collect();
+        let mut fold = leaving_out(name.into(), test, dataset.len());
+        kept_out += fold
+            .training
+            .extract_if(.., |row| tested.contains(&lookalikes[*row]))
+            .count();
+        if fold.training.is_empty() {
+            return Err(Error::Data(format!(
+                "every spectrum outside fold {name:?} is a copy or a likely replicate of one in it, so there is nothing to train on"
+            )));
+        }
+        folds.push(fold);
+    }
+    if kept_out > 0 {
+        warnings.push(format!(
+            "{kept_out} times a spectrum was kept out of a fold's training, since the fold tests a copy or a likely replicate of it"
+        ));
+    }
+    Ok(folds)
 }
 
 fn forward(

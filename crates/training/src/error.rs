@@ -16,9 +16,14 @@ pub enum Error {
         /// From 1.
         epoch: usize,
     },
-    /// A checkpoint cannot be written or resumed from.
-    #[error("{0}")]
-    Checkpoint(String),
+    /// The job would not fit in memory. Nothing was trained.
+    #[error("training needs about {:.1} GB of memory, which is more than there is; {remedy}", bytes * 1e-9)]
+    TooLarge {
+        /// The estimate.
+        bytes: f64,
+        /// What would make it smaller.
+        remedy: &'static str,
+    },
     /// The progress callback asked to stop.
     #[error("training was cancelled")]
     Cancelled,
@@ -36,9 +41,9 @@ pub enum Error {
     /// From an estimator.
     #[error(transparent)]
     Uncertainty(#[from] ferulic_uncertainty::Error),
-    /// From a threshold or a temperature.
+    /// From sets, bounds or metrics.
     #[error(transparent)]
-    Statistics(#[from] ferulic_statistics::Error),
+    Answers(#[from] ferulic_answers::Error),
     /// From the novelty score.
     #[error(transparent)]
     Novelty(#[from] ferulic_novelty::Error),

@@ -7,15 +7,15 @@
 //! use ferulic_uncertainty::{Estimator, McDropoutEstimator};
 //!
 //! // Simulated: each class has a peak in a bin of its own.
-//! let height = |(row, bin): (usize, usize)| if bin == row % 2 { 90 } else { 1 + row * bin % 5 };
+//! let height = |(row, bin): (usize, usize)| if bin == row % 2 { 900 } else { 1 + row * bin % 61 };
 //! let features = ndarray::Array2::from_shape_fn((60, 8), |place| height(place) as f32);
 //! let labels = (0..60).map(|row| ["R", "S"][row % 2].to_owned()).collect();
 //! let data = Dataset::new(features, labels)?;
 //!
 //! let model = Trainer::new(Settings::from_toml("ensemble.members = 2")?)?.fit(&data)?;
-//! let answers = model.scorer(&Default::default())?.predict_with_uncertainty(data.features())?;
-//! assert_eq!(answers.predictions[..2], ["R", "S"]);
-//! assert!(answers.sets.is_some());
+//! let mut session = ferulic_pipeline::Session::new(&model, &Default::default())?;
+//! let (assessment, _) = session.assess(&data, data.groups())?;
+//! assert_eq!(assessment.metrics(None)?.evaluation.accuracy, 1.0);
 //!
 //! let dropout = McDropoutEstimator::new(model.classifier());
 //! assert!(dropout.predict_with_uncertainty(data.features())?.epistemic.is_some());
@@ -31,6 +31,7 @@ mod cross_validation;
 mod error;
 mod fit;
 mod members;
+mod memory;
 mod parallel;
 mod plan;
 mod progress;

@@ -5,13 +5,12 @@
 
 use std::sync::atomic::AtomicU64;
 
-use ferulic_classifier::internal::derive_seed;
-use ferulic_classifier::{Classifier, Member};
-use ferulic_pipeline::internal::{Parts, Seen};
+use ferulic_classifier::Member;
+use ferulic_classifier::derive_seed;
 use ferulic_pipeline::{MemberHistory, Pipeline, Provenance};
 use ferulic_spectra::Dataset;
 use ferulic_tables::name_some;
-use ferulic_uncertainty::internal::fingerprint;
+use ferulic_uncertainty::fingerprint;
 
 use crate::assembly::Assembly;
 use crate::fit::fit_member;
@@ -22,7 +21,7 @@ impl Trainer {
     /// Trains only member `number`, from 1, of the ensemble that [`Self::fit`] would train.
     pub fn fit_part(&self, dataset: &Dataset, number: usize) -> Result<Pipeline> {
         let done = AtomicU64::new(0);
-        self.on_all_rows(dataset, |assembly| {
+        self.on_all_rows(dataset, |assembly, _| {
             let count = assembly.plan.members.len();
             if !(1..=count).contains(&number) {
                 return Err(Error::Settings(format!(
@@ -36,23 +35,14 @@ impl Trainer {
             provenance.members = vec![history];
             provenance.warnings =
                 vec!["this is one uncalibrated part of a model; merge it with the others".into()];
-            Ok(Pipeline::new(Parts {
-                classifier: Classifier::new(assembly.task.classes.to_vec(), vec![member], None)?,
-                space: assembly.dataset.space().clone(),
-                rules: assembly.rules.clone(),
-                laplace: None,
-                conformal: None,
-                novelty: None,
-                seen: Seen::default().with(assembly.dataset, &assembly.plan.fitting),
-                provenance,
-            })?)
+            assembly.bare_model(vec![member], provenance)
         })
     }
 
     /// Gives the model that [`Self::fit`] would, from one [`Self::fit_part`] for each member, in
     /// any order. Each comes with the name by which a refusal calls it.
     pub fn merge(&self, dataset: &Dataset, parts: &[(String, Pipeline)]) -> Result<Pipeline> {
-        self.on_all_rows(dataset, |assembly| {
+        self.on_all_rows(dataset, |assembly, _| {
             let origins = assembly.origins();
             let mut fitted = vec![None; origins.len()];
             for (name, part) in parts {
@@ -87,13 +77,13 @@ impl Trainer {
     fn on_all_rows(
         &self,
         dataset: &Dataset,
-        work: impl FnOnce(&Assembly) -> Result<Pipeline>,
+        work: impl FnOnce(&Assembly, usize) -> Result<Pipeline>,
     ) -> Result<Pipeline> {
-        let targets = self.targets(dataset)?;
+        let encoded = self.encode(dataset)?;
         let rows: Vec<usize> = (0..dataset.len()).collect();
         let device = self.open_device(dataset, 1)?;
         Ok(self
-            .with_assembly(dataset, &targets, &rows, &device, work)?
+            .with_assembly(dataset, &encoded, &rows, &device, work)?
             .0)
     }
 }

@@ -1,7 +1,7 @@
 //! Which rows each member trains on, and which are held out for what.
 
-use ferulic_classifier::internal::{Stream, derive_seed, generator};
-use ferulic_pipeline::{Part, Resampling};
+use ferulic_classifier::{Stream, derive_seed, generator};
+use ferulic_pipeline::{HeldOutRows, Part, Resampling};
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
@@ -67,7 +67,7 @@ impl Plan {
         let splits = !cross_conformal && shares.scheme != CalibrationScheme::None;
 
         let mut fitting = rows.to_vec();
-        let calibration = strata.hold_out(
+        let calibration = strata.draw_calibration(
             &mut fitting,
             if splits { shares.conformal_share } else { 0.0 },
             random,
@@ -95,7 +95,8 @@ impl Plan {
             folds
                 .map(|(index, left_out)| {
                     let mut training = without(&fitting, &left_out);
-                    let validation = strata.hold_out(&mut training, validation_share, random);
+                    let validation =
+                        strata.draw_validation(&mut training, validation_share, random);
                     MemberRows {
                         training,
                         validation,
@@ -106,7 +107,7 @@ impl Plan {
                 .collect()
         } else {
             let mut training = fitting.clone();
-            validation = strata.hold_out(&mut training, validation_share, random);
+            validation = strata.draw_validation(&mut training, validation_share, random);
             let member = |seed| MemberRows {
                 training: resample(
                     strata,
@@ -130,11 +131,28 @@ impl Plan {
         })
     }
 
-    /// For each member, the rows on which its temperature and threshold are fitted.
-    pub fn held_out(&self, member: usize) -> &[usize] {
+    fn folds(&self) -> HeldOutRows<'_> {
+        HeldOutRows::ByFold(
+            self.members
+                .iter()
+                .map(|member| &member.left_out[..])
+                .collect(),
+        )
+    }
+
+    /// The rows on which the temperature, the threshold and Laplace's prior are chosen.
+    pub fn tuning_rows(&self) -> HeldOutRows<'_> {
         match self.resampling {
-            Resampling::Folds => &self.members[member].left_out,
-            _ => &self.validation,
+            Resampling::Folds => self.folds(),
+            _ => HeldOutRows::FromAll(&self.validation),
+        }
+    }
+
+    /// The rows that calibrate the sets.
+    pub fn calibration_rows(&self) -> HeldOutRows<'_> {
+        match self.cross_conformal {
+            true => self.folds(),
+            false => HeldOutRows::FromAll(&self.calibration),
         }
     }
 

@@ -95,9 +95,35 @@ impl Strata {
         folds
     }
 
+    /// Takes `share` of the groups out of `rows`, each with the same chance whatever its class, as
+    /// the guarantee of split calibration requires. It takes none if fewer than two classes would be left.
+    pub fn draw_calibration(
+        &self,
+        rows: &mut Vec<usize>,
+        share: f64,
+        random: &mut ChaCha8Rng,
+    ) -> Vec<usize> {
+        if share == 0.0 {
+            return Vec::new();
+        }
+        let mut groups = self.grouped(rows);
+        groups.shuffle(random);
+        let mut drawn = groups[..(share * groups.len() as f64).round() as usize].concat();
+        drawn.sort_unstable();
+        let left = without(rows, &drawn);
+        if left
+            .iter()
+            .all(|&row| self.labels[row] == self.labels[left[0]])
+        {
+            return Vec::new();
+        }
+        *rows = left;
+        drawn
+    }
+
     /// Takes about `share` of `rows` out of them, leaving every class that they have. Where classes
     /// are too small for that share, it takes one group that can be spared, if there is one.
-    pub fn hold_out(
+    pub fn draw_validation(
         &self,
         rows: &mut Vec<usize>,
         share: f64,
@@ -199,12 +225,12 @@ mod tests {
     }
 
     #[test]
-    fn holding_out_leaves_every_class_for_training() {
+    fn validation_leaves_every_class_for_training() {
         let random = &mut ChaCha8Rng::seed_from_u64(2);
         for _ in 0..300 {
             let (strata, all) = random_strata(random);
             let mut rows = all.clone();
-            let held = strata.hold_out(&mut rows, 0.4, random);
+            let held = strata.draw_validation(&mut rows, 0.4, random);
             let present = |rows: &[usize]| {
                 strata
                     .class_counts(rows)
@@ -221,6 +247,29 @@ mod tests {
     }
 
     #[test]
+    fn every_group_has_the_same_chance_of_calibrating_whatever_its_class_and_size() {
+        // One class of 60 rows, in groups of one and of five, and twenty classes of one row.
+        let strata = Strata {
+            labels: (0..80_usize).map(|row| row.saturating_sub(59)).collect(),
+            groups: (0..80)
+                .map(|row| if row < 25 { row / 5 } else { row })
+                .collect(),
+            classes: 21,
+        };
+        let (random, mut counts) = (&mut ChaCha8Rng::seed_from_u64(4), [0.0_f64; 80]);
+        for _ in 0..2000 {
+            let drawn = strata.draw_calibration(&mut (0..80).collect(), 0.15, random);
+            drawn
+                .into_iter()
+                .for_each(|row| counts[row] += 1.0 / 2000.0);
+        }
+        assert!(
+            counts.iter().all(|share| (share - 0.15).abs() < 0.03),
+            "{counts:?}"
+        );
+    }
+
+    #[test]
     fn a_rare_class_gets_its_share_of_each_part() {
         let strata = Strata {
             labels: (0..1000).map(|row| usize::from(row < 50)).collect(),
@@ -228,7 +277,7 @@ mod tests {
             classes: 2,
         };
         let mut rows: Vec<usize> = (0..1000).collect();
-        let held = strata.hold_out(&mut rows, 0.2, &mut ChaCha8Rng::seed_from_u64(3));
+        let held = strata.draw_validation(&mut rows, 0.2, &mut ChaCha8Rng::seed_from_u64(3));
         assert_eq!(strata.class_counts(&held), [190, 10]);
     }
 }

@@ -7,15 +7,17 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use ferulic_classifier::{Device, DeviceChoice};
+use ferulic_classifier::{Architecture, Device, DeviceChoice, Transform};
+use ferulic_labels::Grouping;
 use ferulic_labels::LabelRules;
 use ferulic_pipeline::Pipeline;
-use ferulic_pipeline::internal::codes;
 use ferulic_spectra::Dataset;
+use ferulic_tables::name_some;
 
 use crate::assembly::Assembly;
 use crate::checkpoint::Checkpoints;
-use crate::fit::{Task, spectra_seen};
+use crate::fit::{FEWEST_AVERAGED, Task, spectra_seen};
+use crate::memory::workers_that_fit;
 use crate::parallel::run_jobs;
 use crate::plan::Plan;
 use crate::progress::{Callback, Reporter};
@@ -23,6 +25,7 @@ use crate::split::Strata;
 use crate::{ClassWeights, Error, Progress, Result, Settings};
 
 const MOST_CLASSES: usize = 10_000;
+const FEWEST_NARROWED_UNITS: usize = 8;
 
 /// Trains models by one set of settings. The same seed gives the same model.
 pub struct Trainer {
@@ -36,9 +39,10 @@ pub struct Trainer {
 }
 
 /// A data set's labels, groups and weights, as numbers.
-pub(crate) struct Targets {
+pub(crate) struct Encoded {
     pub classes: Vec<String>,
     pub strata: Strata,
+    pub grouping: Grouping,
     sample_weights: Option<Vec<f64>>,
 }
 
@@ -109,17 +113,23 @@ impl Trainer {
 
     /// Saves each member's state in `folder`, at the end of an epoch and at most once an `interval`.
     /// A later run with the same data, settings, seed and release resumes from there, and gives the
-    /// model that an uninterrupted run would. Give each job a folder of its own.
-    pub fn with_checkpoints(self, folder: impl Into<PathBuf>, interval: Duration) -> Self {
+    /// model that an uninterrupted run would. Give each job a folder of its own. If a checkpoint
+    /// fails, training goes on, and `warn` is told once.
+    pub fn with_checkpoints(
+        self,
+        folder: impl Into<PathBuf>,
+        interval: Duration,
+        warn: impl Fn(String) + Send + Sync + 'static,
+    ) -> Self {
         Self {
-            checkpoints: Some(Checkpoints::new(folder.into(), interval)),
+            checkpoints: Some(Checkpoints::new(folder.into(), interval, Box::new(warn))),
             ..self
         }
     }
 
     /// Deletes every checkpoint in that folder. Call it once the result is safely stored.
-    pub fn remove_checkpoints(&self) -> Result<()> {
-        self.checkpoints.iter().try_for_each(Checkpoints::remove)
+    pub fn remove_checkpoints(&self) {
+        self.checkpoints.iter().for_each(Checkpoints::remove);
     }
 
     /// The model that it fine-tunes.
@@ -129,14 +139,14 @@ impl Trainer {
 
     /// Splits the data, trains every member and fits every calibration.
     pub fn fit(&self, dataset: &Dataset) -> Result<Pipeline> {
-        let targets = self.targets(dataset)?;
+        let encoded = self.encode(dataset)?;
         let rows: Vec<usize> = (0..dataset.len()).collect();
         let done = AtomicU64::new(0);
         let reporter = Reporter::new(self.callback.as_deref(), &done);
         Ok(self
             .fit_rows(
                 dataset,
-                &targets,
+                &encoded,
                 &rows,
                 &self.open_device(dataset, 1)?,
                 reporter,
@@ -158,33 +168,33 @@ impl Trainer {
     pub(crate) fn fit_rows(
         &self,
         dataset: &Dataset,
-        targets: &Targets,
+        encoded: &Encoded,
         rows: &[usize],
         device: &Device,
         reporter: Reporter,
     ) -> Result<(Pipeline, Option<Dataset>)> {
-        self.with_assembly(dataset, targets, rows, device, |assembly| {
+        self.with_assembly(dataset, encoded, rows, device, |assembly, workers| {
             let members = assembly.plan.members.len();
             let reporter = reporter.divided(members);
-            let workers = if device.is_gpu() { 1 } else { usize::MAX };
             assembly.finish(run_jobs(members, workers, |index| {
                 assembly.fit_member(index, reporter)
             })?)
         })
     }
 
-    /// Divides `rows`, learns any alignment, and gives `work` the checked result.
+    /// Divides `rows`, learns any alignment, and gives `work` the checked result, with the number of
+    /// members that there is room to train at once.
     pub(crate) fn with_assembly(
         &self,
         dataset: &Dataset,
-        targets: &Targets,
+        encoded: &Encoded,
         rows: &[usize],
         device: &Device,
-        work: impl FnOnce(&Assembly) -> Result<Pipeline>,
+        work: impl FnOnce(&Assembly, usize) -> Result<Pipeline>,
     ) -> Result<(Pipeline, Option<Dataset>)> {
-        let Targets {
+        let Encoded {
             classes, strata, ..
-        } = targets;
+        } = encoded;
         if rows
             .iter()
             .all(|&row| strata.labels[row] == strata.labels[rows[0]])
@@ -194,12 +204,27 @@ impl Trainer {
         let plan = Plan::new(strata, rows, &self.settings, self.seed)?;
         let aligned = dataset.aligned_on(&plan.fitting)?;
         let dataset = aligned.as_ref().unwrap_or(dataset);
+        let features = dataset.features();
+        let settings = self.settings_for(features.ncols());
+        let members = plan.members.len();
+        let shares_centre =
+            members > 1 && strata.grouped(&plan.fitting).len() < FEWEST_AVERAGED * members;
+        let centre = || {
+            Transform::fit(
+                settings.input.transform,
+                features,
+                &plan.fitting,
+                &strata.labels,
+            )
+            .centre
+        };
         let task = Task {
-            features: dataset.features(),
+            features,
+            centre: shares_centre.then(centre),
             strata,
             classes,
-            sample_weights: targets.sample_weights.as_deref(),
-            settings: &self.settings,
+            sample_weights: encoded.sample_weights.as_deref(),
+            settings: &settings,
             device,
         };
         let assembly = Assembly {
@@ -207,16 +232,35 @@ impl Trainer {
             plan: &plan,
             dataset,
             rules: &self.rules,
+            grouping: &encoded.grouping,
             base: self.base(),
             seed: self.seed,
             checkpoints: self.checkpoints.as_ref(),
             hash: OnceLock::new(),
         };
         assembly.check()?;
-        Ok((work(&assembly)?, aligned))
+        let most_workers = if device.is_gpu() {
+            1
+        } else {
+            rayon::current_num_threads()
+        };
+        let workers = workers_that_fit(&task, &plan, most_workers)?;
+        Ok((work(&assembly, workers)?, aligned))
     }
 
-    pub(crate) fn targets(&self, dataset: &Dataset) -> Result<Targets> {
+    /// The settings, with the first layer narrowed if so many features would make it too large.
+    fn settings_for(&self, features: usize) -> Settings {
+        let mut settings = self.settings.clone();
+        let most = settings.training.most_first_weights;
+        if let (Architecture::Mlp(mlp), 1.., None) = (&mut settings.network, most, &self.base)
+            && let Some(first) = mlp.hidden.first_mut()
+        {
+            *first = (most / features).max(FEWEST_NARROWED_UNITS).min(*first);
+        }
+        settings
+    }
+
+    pub(crate) fn encode(&self, dataset: &Dataset) -> Result<Encoded> {
         if dataset.is_empty() {
             return Err(Error::Data(
                 "there are no labelled spectra to train on".into(),
@@ -238,7 +282,8 @@ impl Trainer {
             && let Some(unknown) = weights.keys().find(|class| !classes.contains(class))
         {
             return Err(Error::Settings(format!(
-                "`loss.class_weights` names {unknown:?}, but the classes are {classes:?}"
+                "`loss.class_weights` names {unknown:?}, but the classes are {}",
+                name_some(&classes)
             )));
         }
         let sample_weights = self
@@ -248,12 +293,14 @@ impl Trainer {
             .as_ref()
             .map(|column| read_weights(dataset, column))
             .transpose()?;
-        Ok(Targets {
+        let grouping = Grouping::of(dataset);
+        Ok(Encoded {
             strata: Strata {
                 labels,
-                groups: codes(dataset.groups()),
+                groups: grouping.codes().to_vec(),
                 classes: classes.len(),
             },
+            grouping,
             classes,
             sample_weights,
         })

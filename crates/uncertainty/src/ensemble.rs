@@ -15,7 +15,7 @@ pub fn probabilities(logits: ArrayView2<f64>, temperature: f64) -> Array2<f64> {
 }
 
 /// Each member's probabilities for each sample, at its temperature.
-pub fn member_probabilities(
+fn member_probabilities(
     classifier: &Classifier,
     logits: &[Array2<f64>],
     samples: &Samples,
@@ -53,7 +53,7 @@ impl SoftmaxEstimator {
         }
     }
 
-    #[doc(hidden)]
+    /// The answers that follow from each member's logits.
     pub fn judge(&self, logits: &[Array2<f64>], samples: &Samples) -> UncertaintyResult {
         UncertaintyResult::new(
             &self.classifier,
@@ -72,8 +72,17 @@ impl Estimator for SoftmaxEstimator {
         features: ArrayView2<f32>,
         samples: &Samples,
     ) -> Result<UncertaintyResult> {
+        Ok(self.predict_with_logits(features, samples)?.0)
+    }
+
+    fn predict_with_logits(
+        &self,
+        features: ArrayView2<f32>,
+        samples: &Samples,
+    ) -> Result<(UncertaintyResult, Vec<Array2<f64>>)> {
         samples.check(features.nrows())?;
-        Ok(self.judge(&self.classifier.logits(features)?, samples))
+        let logits = self.classifier.logits(features)?;
+        Ok((self.judge(&logits, samples), logits))
     }
 }
 
@@ -116,7 +125,7 @@ impl EnsembleEstimator {
         })
     }
 
-    #[doc(hidden)]
+    /// The answers that follow from each member's logits.
     pub fn judge(&self, logits: &[Array2<f64>], samples: &Samples) -> UncertaintyResult {
         let members = member_probabilities(&self.classifier, logits, samples);
         let mut entropies = EntropyAccumulator::new(samples.len(), self.classifier.classes().len());
@@ -146,7 +155,16 @@ impl Estimator for EnsembleEstimator {
         features: ArrayView2<f32>,
         samples: &Samples,
     ) -> Result<UncertaintyResult> {
+        Ok(self.predict_with_logits(features, samples)?.0)
+    }
+
+    fn predict_with_logits(
+        &self,
+        features: ArrayView2<f32>,
+        samples: &Samples,
+    ) -> Result<(UncertaintyResult, Vec<Array2<f64>>)> {
         samples.check(features.nrows())?;
-        Ok(self.judge(&self.classifier.logits(features)?, samples))
+        let logits = self.classifier.logits(features)?;
+        Ok((self.judge(&logits, samples), logits))
     }
 }

@@ -5,9 +5,12 @@ pub enum Error {
     /// The classifier refused the input, or its device failed.
     #[error(transparent)]
     Classifier(#[from] ferulic_classifier::Error),
-    /// The calibration data cannot support what was asked.
+    /// A temperature cannot be fitted.
     #[error(transparent)]
     Statistics(#[from] ferulic_statistics::Error),
+    /// The sets cannot be calibrated as asked.
+    #[error(transparent)]
+    Answers(#[from] ferulic_answers::Error),
     /// A setting is out of range, or two inputs do not go together.
     #[error("{0}")]
     Invalid(String),

@@ -1,10 +1,10 @@
 //! The trait that every method implements, and the result that they share.
 
 use ferulic_classifier::Classifier;
-use ferulic_statistics::{Decision, Decomposition, Guarantee, entropy};
+use ferulic_statistics::{Decomposition, entropy};
 use ndarray::{Array2, Array3, ArrayView2};
 
-use crate::{Result, Samples};
+use crate::{Guarantee, Result, Samples};
 
 /// A fitted classifier together with a way to say how sure it is.
 pub trait Estimator: Send + Sync {
@@ -21,6 +21,19 @@ pub trait Estimator: Send + Sync {
     /// One answer for each row of `features`, `[spectra, features]`, before any input transform.
     fn predict_with_uncertainty(&self, features: ArrayView2<f32>) -> Result<UncertaintyResult> {
         self.predict_samples(features, &Samples::each_alone(features.nrows()))
+    }
+
+    /// The answers together with each member's plain logits `[spectra, classes]`, from which a model
+    /// makes its sets and referrals under every method. Override it where they come cheaply.
+    fn predict_with_logits(
+        &self,
+        features: ArrayView2<f32>,
+        samples: &Samples,
+    ) -> Result<(UncertaintyResult, Vec<Array2<f64>>)> {
+        Ok((
+            self.predict_samples(features, samples)?,
+            self.classifier().logits(features)?,
+        ))
     }
 
     /// What a user should know before relying on its answers.
@@ -74,16 +87,8 @@ pub struct UncertaintyResult {
     pub epistemic: Option<Vec<f64>>,
     /// The part that remains within each plausible model.
     pub aleatoric: Option<Vec<f64>>,
-    /// Whether each class is in the conformal set. An empty set is doubtful, never confident.
+    /// For conformal, whether each class is in the set.
     pub sets: Option<Array2<bool>>,
-    /// Resistant, susceptible or refer, where error bounds were set.
-    pub decisions: Option<Vec<Decision>>,
-    /// How ordinary the distance to the training data is; small means unfamiliar.
-    pub novelty_p: Option<Vec<f64>>,
-    /// That distance, which the test for drift takes.
-    pub novelty_distance: Option<Vec<f64>>,
-    /// Whether `novelty_p` is below the chosen level. Such an answer is to be referred.
-    pub unfamiliar: Option<Vec<bool>>,
     /// The method that gave `uncertainty`.
     pub method: Method,
     /// What only that method has.
@@ -94,7 +99,7 @@ pub struct UncertaintyResult {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Details {
-    /// Softmax has nothing to add, nor has a result gathered from several models.
+    /// Softmax has nothing to add.
     None,
     /// Of MC dropout.
     #[non_exhaustive]
@@ -158,72 +163,7 @@ impl UncertaintyResult {
             epistemic: None,
             aleatoric: None,
             sets: None,
-            decisions: None,
-            novelty_p: None,
-            novelty_distance: None,
-            unfamiliar: None,
             method: Method::Softmax,
-            details: Details::None,
-        }
-    }
-
-    /// What to do with one answer: its decision if there are error bounds, and otherwise
-    /// [`Decision::Refer`] for an unfamiliar spectrum or an empty set.
-    pub fn decision(&self, row: usize) -> Option<Decision> {
-        if let Some(decisions) = &self.decisions {
-            return Some(decisions[row]);
-        }
-        let is_unfamiliar = self.unfamiliar.as_ref().is_some_and(|flags| flags[row]);
-        let fits_no_class = self
-            .sets
-            .as_ref()
-            .is_some_and(|sets| !sets.row(row).iter().any(|&included| included));
-        (is_unfamiliar || fits_no_class).then_some(Decision::Refer)
-    }
-
-    /// One or more answers, each picked from a result by its row. A field is kept if all have it.
-    #[doc(hidden)]
-    pub fn gather(answers: &[(&Self, usize)]) -> Self {
-        fn each<T: Clone>(
-            answers: &[(&UncertaintyResult, usize)],
-            field: fn(&UncertaintyResult) -> Option<&Vec<T>>,
-        ) -> Option<Vec<T>> {
-            answers
-                .iter()
-                .map(|&(result, row)| Some(field(result)?[row].clone()))
-                .collect()
-        }
-        let (first, _) = answers[0];
-        let shape = (answers.len(), first.proba_mean.ncols());
-        let sets: Option<Vec<_>> = answers
-            .iter()
-            .map(|&(result, row)| Some(result.sets.as_ref()?.row(row)))
-            .collect();
-        Self {
-            predictions: answers
-                .iter()
-                .map(|&(result, row)| result.predictions[row].clone())
-                .collect(),
-            predicted_classes: answers
-                .iter()
-                .map(|&(result, row)| result.predicted_classes[row])
-                .collect(),
-            proba_mean: Array2::from_shape_fn(shape, |(index, class)| {
-                answers[index].0.proba_mean[[answers[index].1, class]]
-            }),
-            uncertainty: answers
-                .iter()
-                .map(|&(result, row)| result.uncertainty[row])
-                .collect(),
-            epistemic: each(answers, |result| result.epistemic.as_ref()),
-            aleatoric: each(answers, |result| result.aleatoric.as_ref()),
-            sets: sets
-                .map(|sets| Array2::from_shape_fn(shape, |(index, class)| sets[index][class])),
-            decisions: each(answers, |result| result.decisions.as_ref()),
-            novelty_p: each(answers, |result| result.novelty_p.as_ref()),
-            novelty_distance: each(answers, |result| result.novelty_distance.as_ref()),
-            unfamiliar: each(answers, |result| result.unfamiliar.as_ref()),
-            method: first.method,
             details: Details::None,
         }
     }
@@ -269,4 +209,11 @@ pub(crate) fn join(
         whole.between.extend(batch.between);
     }
     whole
+}
+
+/// Writes the rows of `values` to these `rows` of `whole`.
+pub(crate) fn scatter(whole: &mut Array2<f64>, rows: &[usize], values: &Array2<f64>) {
+    for (&row, values) in rows.iter().zip(values.rows()) {
+        whole.row_mut(row).assign(&values);
+    }
 }

@@ -12,21 +12,14 @@ mod error;
 mod estimator;
 mod laplace;
 mod mc_dropout;
-mod samples;
 
-pub use conformal::ConformalPredictor;
-pub use ensemble::{EnsembleEstimator, SoftmaxEstimator};
+pub use conformal::{ConformalPredictor, fingerprint, uniform_draw};
+pub use ensemble::{EnsembleEstimator, SoftmaxEstimator, probabilities};
 pub use error::{Error, Result};
 pub use estimator::{Details, Estimator, Method, UncertaintyResult};
-pub use ferulic_statistics::{ConformalSettings, Decision, DecisionSettings, Guarantee, Score};
-pub use laplace::{Hessian, LaplaceEstimator, LaplaceSettings, LaplaceSplit, Subset};
+pub use ferulic_answers::{ConformalSettings, Guarantee, Samples, Score};
+pub use laplace::{
+    Block, Factor, Hessian, LaplaceEstimator, LaplaceSettings, LaplaceSplit, Posterior, Prior,
+    Subset,
+};
 pub use mc_dropout::McDropoutEstimator;
-pub use samples::Samples;
-
-/// Shared with Ferulic's other crates, and no part of the stable API.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::conformal::{CalibrationRecord, Evidence, fingerprint};
-    pub use crate::ensemble::{member_probabilities, probabilities};
-    pub use crate::laplace::{Block, Factor, Posterior};
-}

@@ -1,15 +1,15 @@
 //! MC dropout (Gal and Ghahramani 2016), decomposed as by Depeweg et al. (2018).
 
 use burn::tensor::Tensor;
-use ferulic_classifier::internal::{FEWEST_THINNED_ROWS, Pass, Stream, derive_seed, read_matrix};
 use ferulic_classifier::{Classifier, Member};
+use ferulic_classifier::{FEWEST_THINNED_ROWS, Pass, Stream, derive_seed, read_matrix, rows_of};
 use ferulic_statistics::EntropyAccumulator;
 use ndarray::{Array2, Array3, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use crate::ensemble::probabilities;
 use crate::error::require;
-use crate::estimator::join;
+use crate::estimator::{join, scatter};
 use crate::{Details, Estimator, Method, Result, Samples, UncertaintyResult};
 
 /// Passes whose logits are read back together; memory does not grow beyond them.
@@ -31,6 +31,9 @@ impl McDropoutEstimator {
     /// The number of passes unless another is given.
     pub const DEFAULT_PASSES: usize = 30;
 
+    /// The most that may be asked for. Sampling error is then below 0.002.
+    pub const MOST_PASSES: usize = 100_000;
+
     /// Wraps a fitted classifier, with seed 0.
     pub fn new(classifier: &Classifier) -> Self {
         Self {
@@ -42,9 +45,14 @@ impl McDropoutEstimator {
         }
     }
 
-    /// Makes this many passes through each member; at least one.
+    /// Makes this many passes through each member.
     pub fn with_passes(self, passes: usize) -> Result<Self> {
-        require(passes > 0, || "MC dropout needs at least one pass".into())?;
+        require((1..=Self::MOST_PASSES).contains(&passes), || {
+            format!(
+                "MC dropout takes from 1 to {} passes, not {passes}",
+                Self::MOST_PASSES
+            )
+        })?;
         Ok(Self { passes, ..self })
     }
 
@@ -69,13 +77,14 @@ impl McDropoutEstimator {
         }
     }
 
-    /// Calls `take` with the probabilities `[rows, classes]` of each pass through one member.
+    /// Calls `take` with the probabilities `[rows, classes]` of each pass through one member, and
+    /// returns its logits without dropout, which share the passes' prefix.
     fn sample(
         &self,
         index: usize,
         features: ArrayView2<f32>,
         mut take: impl FnMut(usize, Array2<f64>),
-    ) -> Result<()> {
+    ) -> Result<Array2<f64>> {
         let member = &self.classifier.members()[index];
         let prefixes: Vec<Tensor<3>> = features
             .axis_chunks_iter(Axis(0), member.batch_size())
@@ -101,7 +110,11 @@ impl McDropoutEstimator {
                 take(pass, probabilities(logits, member.temperature()));
             }
         }
-        Ok(())
+        let (network, pass) = (member.network(), &mut Pass::predict());
+        let plain = prefixes
+            .into_iter()
+            .map(|prefix| network.head(network.body(prefix, pass), pass));
+        Ok(read_matrix(Tensor::cat(plain.collect(), 0))?)
     }
 }
 
@@ -143,6 +156,14 @@ impl Estimator for McDropoutEstimator {
         features: ArrayView2<f32>,
         samples: &Samples,
     ) -> Result<UncertaintyResult> {
+        Ok(self.predict_with_logits(features, samples)?.0)
+    }
+
+    fn predict_with_logits(
+        &self,
+        features: ArrayView2<f32>,
+        samples: &Samples,
+    ) -> Result<(UncertaintyResult, Vec<Array2<f64>>)> {
         self.classifier.check(features)?;
         samples.check(features.nrows())?;
         let (members, classes) = (self.classifier.members(), self.classifier.classes().len());
@@ -164,18 +185,21 @@ impl Estimator for McDropoutEstimator {
             .min()
             .unwrap_or(1);
         let mut decompositions = Vec::new();
-        for batch in samples.batches(features.view(), size) {
-            let mut entropies = EntropyAccumulator::new(batch.samples.len(), classes);
-            for member in 0..members.len() {
-                self.sample(member, batch.features.view(), |pass, probabilities| {
-                    let pooled = batch.samples.pool(probabilities);
+        let mut logits = vec![Array2::zeros((features.nrows(), classes)); members.len()];
+        for (range, rows, batch) in samples.batches(size) {
+            let features = rows_of(features.view(), rows);
+            let mut entropies = EntropyAccumulator::new(batch.len(), classes);
+            for (member, logits) in logits.iter_mut().enumerate() {
+                let plain = self.sample(member, features.view(), |pass, probabilities| {
+                    let pooled = batch.pool(probabilities);
                     entropies.add(pooled.view(), 1.0);
                     if let Some(per_pass) = &mut per_pass {
                         per_pass
-                            .slice_mut(s![member * self.passes + pass, batch.range.clone(), ..])
+                            .slice_mut(s![member * self.passes + pass, range.clone(), ..])
                             .assign(&pooled);
                     }
                 })?;
+                scatter(logits, rows, &plain);
             }
             decompositions.push(entropies.finish());
         }
@@ -188,11 +212,9 @@ impl Estimator for McDropoutEstimator {
             passes: self.passes,
             per_pass,
         };
-        Ok(UncertaintyResult::decomposed(
-            &self.classifier,
-            parts,
-            Method::McDropout,
-            details,
+        Ok((
+            UncertaintyResult::decomposed(&self.classifier, parts, Method::McDropout, details),
+            logits,
         ))
     }
 

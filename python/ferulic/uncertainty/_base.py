@@ -5,14 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from .._classifier import BaseSpectralClassifier
-from .._data import warn
 from .._model import Model
-from .._result import UncertaintyResult, result_of
+from .._result import UncertaintyResult
 
 
 class BaseUncertaintyEstimator(ABC):
@@ -37,13 +34,6 @@ class BaseUncertaintyEstimator(ABC):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(classifier={type(self.classifier).__name__})"
-
-    def _answer(
-        self, model: Model, features: NDArray[np.float32], **request: Any
-    ) -> UncertaintyResult:
-        fields, warnings = model.answer(features, device=str(self.classifier.device), **request)
-        warn(warnings)
-        return result_of(fields, model.classes)
 
 
 class CalibratedEstimator(BaseUncertaintyEstimator):

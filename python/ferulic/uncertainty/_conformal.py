@@ -1,12 +1,13 @@
 """Sets of labels with a coverage guarantee."""
 
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._batch import BatchOptions
 from .._classifier import BaseSpectralClassifier
-from .._data import seed_of, to_json
+from .._data import seed_of, to_json, warn
 from .._model import Model
 from .._result import UncertaintyResult
 from ._base import CalibratedEstimator
@@ -72,15 +73,20 @@ class ConformalPredictor(CalibratedEstimator):
         self.n_calibration_: int | None = None
         self.guarantee_: str | None = None
 
-    def calibrate(self, X_cal: Any, y_cal: Any, *, groups: Any = None) -> Self:
+    def calibrate(self, X_cal: Any, y_cal: Any, *, groups: Any = None, samples: Any = None) -> Self:
         """Calibrates on spectra that had no part in `fit`; others are refused.
 
-        `groups` has the isolate or patient of each spectrum, where some share one.
+        `groups` has the isolate or patient of each spectrum, where some share one; `samples`
+        says which are replicates, to be pooled. Novelty then refers to these spectra too.
         """
-        data, model = self.classifier._labelled(X_cal, y_cal, groups), self.classifier._model
+        data = self.classifier._labelled(X_cal, y_cal, groups, samples)
+        model = self.classifier._model
         seed = seed_of(self.random_state)
-        native = model.native.calibrate_conformal(data, to_json(self._settings()), seed)
-        return self._use(Model(native, model.classes))
+        native, warnings = model.native.calibrate_conformal(data, to_json(self._settings()), seed)
+        calibrated = Model(native, model.classes)
+        known = model.description["warnings"]
+        warn(warnings + [new for new in calibrated.description["warnings"] if new not in known])
+        return self._use(calibrated)
 
     def use_stored_calibration(self) -> Self:
         """Takes the model's own held-out scores, under this predictor's `alpha` and options."""
@@ -91,8 +97,8 @@ class ConformalPredictor(CalibratedEstimator):
 
     def _use(self, model: Model) -> Self:
         # Every answer carries the thresholds, whatever the spectrum.
-        blank = np.zeros((1, self.classifier.n_features_in_), dtype=np.float32)
-        details = self._sets(model, blank).metadata
+        flat = np.ones((1, self.classifier.n_features_in_), dtype=np.float32)
+        details = model.answer(flat, device="cpu", method="conformal", conformal=self._settings())
         self._keep(model)
         self.quantile_ = details["quantile"]
         self.calibration_coverage_ = details["calibration_coverage"]
@@ -100,12 +106,10 @@ class ConformalPredictor(CalibratedEstimator):
         self.guarantee_ = details["guarantee"]
         return self
 
-    def _sets(self, model: Model, features: NDArray[np.float32]) -> UncertaintyResult:
-        return self._answer(model, features, method="conformal", conformal=self._settings())
-
-    def predict_with_uncertainty(self, X: Any) -> UncertaintyResult:
+    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> UncertaintyResult:
         """`metadata["prediction_sets"]` is `[spectra, classes]`.
 
         An empty set has `uncertainty` 0, yet is doubtful: see `metadata["n_empty_sets"]`.
         """
-        return self._sets(self._model(), self.classifier._features(X))
+        model, settings = self._model(), self._settings()
+        return self.classifier._answer(model, X, batch, method="conformal", conformal=settings)

@@ -1,11 +1,12 @@
 """The Laplace approximation."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._batch import BatchOptions
 from .._classifier import BaseSpectralClassifier
 from .._data import positive_integer, seed_of, to_json
 from .._model import Model
@@ -28,7 +29,8 @@ class LaplaceEstimator(CalibratedEstimator):
         subset_of_weights: "last_layer" or "all".
         hessian_structure: "diag", "kron", or for the last layer "full".
         sigma_noise: Has no effect on classification.
-        prior_precision: By default, the one that maximises the marginal likelihood.
+        prior_precision: By default, the one that training chose on held-out spectra, or else the
+            one that maximises the marginal likelihood.
         split: "variance" divides the uncertainty by a heuristic, and "entropy" as MC dropout does.
         random_state: The seed of the draws behind that split.
 
@@ -90,11 +92,12 @@ class LaplaceEstimator(CalibratedEstimator):
         )
         return self
 
-    def predict_with_uncertainty(self, X: Any) -> UncertaintyResult:
+    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> UncertaintyResult:
         """`metadata` has `predictive_variance` and `logit_variance`."""
-        result = self._answer(
+        result = self.classifier._answer(
             self._model(),
-            self.classifier._features(X),
+            X,
+            batch,
             method="laplace",
             entropy_split=self.split == "entropy",
             seed=seed_of(self.random_state),

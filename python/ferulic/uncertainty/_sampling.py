@@ -1,8 +1,9 @@
 """Estimators that compare several answers, and need no calibration."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
+from .._batch import BatchOptions
 from .._classifier import BaseSpectralClassifier
 from .._data import positive_integer, seed_of
 from .._result import UncertaintyResult
@@ -28,14 +29,17 @@ class MCDropoutEstimator(BaseUncertaintyEstimator):
         self.batch_size = None if batch_size is None else positive_integer("batch_size", batch_size)
         self.random_state = random_state
 
-    def predict_with_uncertainty(self, X: Any, *, store_samples: bool = False) -> UncertaintyResult:
+    def predict_with_uncertainty(
+        self, X: Any, *, store_samples: bool = False, **batch: Unpack[BatchOptions]
+    ) -> UncertaintyResult:
         """With `store_samples`, `metadata["per_pass_proba"]` is `[passes, spectra, classes]`.
 
         A network without dropout gives a warning, and no epistemic uncertainty.
         """
-        result = self._answer(
-            self.classifier._model,
-            self.classifier._features(X),
+        result = self.classifier._answer(
+            None,
+            X,
+            batch,
             method="mc-dropout",
             passes=self.n_samples,
             batch_size=self.batch_size,
@@ -58,8 +62,6 @@ class EnsembleEstimator(BaseUncertaintyEstimator):
         super().__init__(classifier)
         self.weights = weights
 
-    def predict_with_uncertainty(self, X: Any) -> UncertaintyResult:
+    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> UncertaintyResult:
         """`metadata["per_member_proba"]` is `[members, spectra, classes]`, as `decompose` takes."""
-        features = self.classifier._features(X)
-        model = self.classifier._model
-        return self._answer(model, features, method="ensemble", weights=self.weights)
+        return self.classifier._answer(None, X, batch, method="ensemble", weights=self.weights)

@@ -87,15 +87,6 @@ pub(crate) fn classify(error: ferulic_spectra::Error) -> anyhow::Error {
     }
 }
 
-/// Warns if answers that were meant to be pooled each came from one spectrum.
-pub(crate) fn warn_if_nothing_pooled(pools: bool, answers: usize, spectra: usize) {
-    if pools && answers == spectra && spectra > 1 {
-        output::warn(
-            "replicates are to be pooled, but no two spectra share a sample; name its column with --sample, or give --no-pool",
-        );
-    }
-}
-
 /// How a command that scored this data set ends.
 pub(crate) fn outcome_of(labelled: &Labelled) -> Outcome {
     if labelled.unusable > 0 {

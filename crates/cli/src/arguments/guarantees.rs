@@ -1,9 +1,8 @@
 //! The flags of conformal sets, decisions and the Laplace posterior.
 
 use anyhow::Result;
-use ferulic_uncertainty::{
-    ConformalSettings, DecisionSettings, Hessian, LaplaceSettings, Score, Subset,
-};
+use ferulic_answers::{ConformalSettings, DecisionSettings, Score};
+use ferulic_uncertainty::{Hessian, LaplaceSettings, Prior, Subset};
 
 use super::wrong_call;
 
@@ -82,14 +81,19 @@ pub(crate) struct DecisionArguments {
     /// The largest share of susceptible isolates that may be called resistant [default: 0.03]
     #[arg(long, value_name = "RATE")]
     major: Option<f64>,
+
+    /// Follow the published rule, which refers more: cross-calibration then works at half of each bound
+    #[arg(long)]
+    strict_bounds: bool,
 }
 
 impl DecisionArguments {
-    pub fn flags(&self) -> [(&'static str, bool); 3] {
+    pub fn flags(&self) -> [(&'static str, bool); 4] {
         [
             ("--resistant", self.resistant.is_some()),
             ("--very-major", self.very_major.is_some()),
             ("--major", self.major.is_some()),
+            ("--strict-bounds", self.strict_bounds),
         ]
     }
 
@@ -110,6 +114,7 @@ impl DecisionArguments {
         settings.resistant = self.resistant.clone().unwrap_or(settings.resistant);
         settings.very_major = self.very_major.unwrap_or(settings.very_major);
         settings.major = self.major.unwrap_or(settings.major);
+        settings.strict |= self.strict_bounds;
         settings.confidence = sets.confidence.or(settings.confidence);
         settings.validate().map_err(wrong_call)?;
         Ok(Some(settings))
@@ -127,9 +132,26 @@ pub(crate) struct LaplaceArguments {
     #[arg(long, value_enum, ignore_case = true)]
     hessian: Option<HessianName>,
 
-    /// The precision of the prior [default: the model's, or the one with the best marginal likelihood]
+    /// The precision of the prior [default: the model's, or as --prior chooses]
     #[arg(long, value_name = "X")]
     prior_precision: Option<f64>,
+
+    /// How that precision is chosen [default: as the model's was, or held-out]
+    #[arg(
+        long,
+        value_enum,
+        ignore_case = true,
+        conflicts_with = "prior_precision"
+    )]
+    prior: Option<PriorName>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum PriorName {
+    /// With a temperature, on the spectra that training held out
+    HeldOut,
+    /// By the marginal likelihood
+    MarginalLikelihood,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -151,11 +173,12 @@ enum HessianName {
 }
 
 impl LaplaceArguments {
-    pub fn flags(&self) -> [(&'static str, bool); 3] {
+    pub fn flags(&self) -> [(&'static str, bool); 4] {
         [
             ("--subset", self.subset.is_some()),
             ("--hessian", self.hessian.is_some()),
             ("--prior-precision", self.prior_precision.is_some()),
+            ("--prior", self.prior.is_some()),
         ]
     }
 
@@ -171,7 +194,12 @@ impl LaplaceArguments {
                 HessianName::Kron => Hessian::Kron,
                 HessianName::Full => Hessian::Full,
             });
-        settings.prior_precision = self.prior_precision.or(settings.prior_precision);
+        settings.prior = self.prior.map_or(settings.prior, |prior| match prior {
+            PriorName::HeldOut => Prior::HeldOut,
+            PriorName::MarginalLikelihood => Prior::MarginalLikelihood,
+        });
+        let kept = settings.prior_precision.filter(|_| self.prior.is_none());
+        settings.prior_precision = self.prior_precision.or(kept);
         settings.validate().map_err(wrong_call)?;
         Ok(settings)
     }

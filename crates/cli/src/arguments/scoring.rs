@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use ferulic_pipeline::{Pipeline, ScoringOptions};
-use ferulic_uncertainty::{EnsembleEstimator, LaplaceSplit, Method};
+use ferulic_uncertainty::{EnsembleEstimator, LaplaceSplit, McDropoutEstimator, Method};
 
 use super::guarantees::SetArguments;
 use super::{refuse_unused, wrong_call};
@@ -12,7 +12,7 @@ use super::{refuse_unused, wrong_call};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Uncertainty")]
 pub(crate) struct ScoringArguments {
-    /// How uncertainty is estimated [default: the model's best estimate, with its set]
+    /// Which uncertainty is shown; it changes no referral [default: the model's best estimate, with its set]
     #[arg(long, value_enum, ignore_case = true)]
     method: Option<MethodName>,
 
@@ -107,6 +107,11 @@ impl ScoringArguments {
             return Err(wrong_call("--novelty-level must be from 0 to below 1"));
         }
 
+        let most = McDropoutEstimator::MOST_PASSES;
+        if self.passes.is_some_and(|passes| passes.get() > most) {
+            return Err(wrong_call(format!("--passes must be at most {most}")));
+        }
+
         let mut options = ScoringOptions::default();
         options.method = self.method.and_then(|method| match method {
             MethodName::Softmax => Some(Method::Softmax),
@@ -154,19 +159,10 @@ impl ModelScoringArguments {
             ensemble.with_weights(weights).map_err(wrong_call)?;
         }
         options.pool = (self.pool || self.no_pool).then_some(self.pool);
-        if options
-            .method
-            .is_some_and(|method| method != Method::Conformal)
-        {
-            refuse_unused(
-                &self.sets.flags(),
-                "changes the sets, which this --method does not give",
-            )?;
-        }
         if self.sets.flags().iter().any(|(_, given)| *given) {
             options.conformal = Some(
                 self.sets
-                    .applied_to(model.conformal_settings().cloned().unwrap_or_default())?,
+                    .applied_to(model.promises().cloned().unwrap_or_default().sets)?,
             );
         }
         Ok(options)

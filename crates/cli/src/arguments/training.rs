@@ -200,7 +200,11 @@ impl TrainingArguments {
                     folder.display()
                 ));
             }
-            trainer = trainer.with_checkpoints(folder, Duration::from_secs(self.checkpoint_every));
+            trainer = trainer.with_checkpoints(
+                folder,
+                Duration::from_secs(self.checkpoint_every),
+                output::warn,
+            );
         }
         let recipe = self.recipe.recipe()?;
         refuse_unused(

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ferulic_pipeline::{ConformalOptions, Pipeline};
+use ferulic_pipeline::Pipeline;
 
 use crate::arguments::data::DataArguments;
 use crate::arguments::guarantees::{DecisionArguments, LaplaceArguments, SetArguments};
@@ -54,7 +54,7 @@ pub(crate) struct Arguments {
 enum Calibration {
     /// The posterior, on any labelled spectra; usually the training data
     Laplace,
-    /// Sets and decisions, on spectra that the model has never seen
+    /// Sets, decisions and novelty, on spectra that the model has never seen
     Conformal,
     /// One temperature, on spectra that the model has never seen
     Temperature,
@@ -75,6 +75,12 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     if *method != Calibration::Laplace {
         refuse_unused(&laplace.flags(), "needs --method laplace")?;
     }
+    if *method == Calibration::Temperature {
+        refuse_unused(
+            &[("--reset", arguments.reset)],
+            "has nothing to reset under --method temperature",
+        )?;
+    }
     if *method != Calibration::Conformal {
         refuse_unused(
             &[&sets.flags()[..], &decisions.flags(), &[("--pool", *pool)]].concat(),
@@ -90,48 +96,30 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             .copied()
             .unwrap_or_default(),
     )?;
-    let mut options = ConformalOptions::default();
-    options.conformal = sets.applied_to(
-        kept.and_then(Pipeline::conformal_settings)
-            .cloned()
-            .unwrap_or_default(),
-    )?;
-    options.decisions =
-        decisions.applied_to(kept.and_then(Pipeline::decision_settings).cloned(), sets)?;
-    options.pool = *pool || kept.is_some_and(Pipeline::pools);
-    options.seed = running.seed;
+    let mut promises = kept
+        .and_then(Pipeline::promises)
+        .cloned()
+        .unwrap_or_default();
+    promises.sets = sets.applied_to(promises.sets)?;
+    promises.bounds = decisions.applied_to(promises.bounds, sets)?;
+    promises.pooled |= *pool;
 
     let ferulic_labels::Labelled { dataset, rules, .. } = data.load(Some(&model), None, [])?;
     let model = running.place(model, dataset.len() as f64)?;
     let calibrated = match method {
         Calibration::Laplace => model.calibrate_laplace(&dataset, &laplace),
-        Calibration::Conformal => model.calibrate_conformal(&dataset, &options),
-        Calibration::Temperature => model.calibrate_temperature(&dataset),
+        Calibration::Conformal => model.calibrate_conformal(&dataset, &promises, running.seed),
+        Calibration::Temperature => model.calibrate_temperature(&dataset, running.seed),
     }
     .map_err(|error| data.locate(error))?;
 
-    if *method != Calibration::Laplace {
-        model
-            .overlap_warnings(&dataset)
-            .iter()
-            .for_each(output::warn);
-    }
-    if model.conformal_settings().is_some() && calibrated.conformal_settings().is_none() {
-        let lost = if model.decision_settings().is_some() {
-            "sets and error bounds"
-        } else {
-            "sets"
-        };
-        output::warn(format!(
-            "the {lost} were calibrated at the old temperature and are gone; calibrate them on further spectra, giving their flags again"
-        ));
-    }
+    calibrated.warnings.iter().for_each(output::warn);
     let [own, used] = [model.label_rules(), &rules].map(|rules| &rules.species);
     if !own.is_empty() && own != used {
         output::warn(format!(
             "the model is for {own:?}, and stays so, but these spectra are of {used:?}"
         ));
     }
-    output.save(&calibrated)?;
+    output.save(&calibrated.model)?;
     Ok(Outcome::Complete)
 }

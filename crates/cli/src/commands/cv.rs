@@ -11,10 +11,9 @@ use crate::arguments::scoring::ScoringArguments;
 use crate::arguments::training::{Prepared, TrainingArguments};
 use crate::arguments::wrong_call;
 use crate::commands::evaluate::BreakdownArguments;
-use crate::output::{Output, OutputArguments};
-use crate::report::{self, Comparisons, LabelledReport, ReportArguments};
-use crate::tables::metrics::{self, Metrics};
-use crate::tables::{answers, epochs};
+use crate::output::{self, Output, OutputArguments};
+use crate::report::{self, LabelledReport, ReportArguments};
+use crate::tables::{answers, epochs, metrics};
 
 const DEFAULT_FOLDS: usize = 5;
 
@@ -105,32 +104,42 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         bar,
     } = training.prepare(settings, data, &columns, output.out.as_deref())?;
     let by = breakdown.cells(&dataset)?;
-    let validation = trainer.cross_validate_with(&dataset, &folds, &options, |model, tested| {
-        let compare = || Comparisons::new(model, tested, &options, dataset.len());
-        report_out.is_some().then(compare).transpose()
-    });
+    let validation = trainer.cross_validate(&dataset, &folds, &options, report_out.is_some());
     bar.finish_and_clear();
-    let (validation, models) = validation.map_err(|error| data.locate(error))?;
+    let validation = validation.map_err(|error| data.locate(error))?;
+    let (assessment, warnings) = (&validation.assessment, &validation.warnings);
+    let pooled = assessment.metrics(by.as_deref())?;
 
-    if let Some(out) = predictions_out {
-        answers::write_labelled(out, &validation.predictions, Some(&validation.folds))?;
-    }
-    if let Some(log) = log {
-        log.finish_with(epochs::csv(&validation.models).as_bytes())?;
-    }
-    let pooled = Metrics::new(&validation.predictions, by.as_deref(), seed)?;
-    if let Some(out) = report_out {
+    let write_report = |(out, comparison)| {
         let page = LabelledReport {
-            predictions: &validation.predictions,
+            assessment,
             metrics: &pooled,
             by: breakdown.by.as_deref(),
-            models: &models.into_iter().flatten().collect::<Vec<_>>(),
-            warnings: &validation.warnings,
+            comparison,
+            description: &validation.description,
+            models: &validation.models,
+            warnings,
             seed,
         };
-        page.write(out, "Cross-validation", &report::named(&data.paths()))?;
-    }
-    metrics::write(out, output.json, &pooled, &[], &validation.warnings)?;
-    trainer.remove_checkpoints()?;
+        page.write(out, "Cross-validation", &report::named(&data.paths()))
+    };
+    validation
+        .description
+        .alert()
+        .into_iter()
+        .for_each(output::warn);
+    output::all_of([
+        metrics::write(out, output.json, &pooled, &[], warnings),
+        predictions_out.map_or(Ok(()), |out| {
+            answers::write_labelled(out, assessment, Some(&validation.folds))
+        }),
+        log.map_or(Ok(()), |log| {
+            log.finish_with(epochs::csv(&validation.models).as_bytes())
+        }),
+        report_out
+            .zip(validation.comparison.as_ref())
+            .map_or(Ok(()), write_report),
+    ])?;
+    trainer.remove_checkpoints();
     Ok(Outcome::Complete)
 }

@@ -4,18 +4,19 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ferulic_pipeline::{LabelledPredictions, Pipeline, ScoringOptions};
+use ferulic_answers::{Answer, Assessment, Referral, Subject};
+use ferulic_pipeline::{Block, Pipeline, ScoringOptions, Session};
 use ferulic_spectra::{Dataset, Recipe, Simulation, Simulator, Spectrum, SpectrumKind};
 use ferulic_tables::{AtomicFile, CsvRows};
 use ferulic_training::{Settings, Trainer};
-use ferulic_uncertainty::{Estimator, Method};
+use ferulic_uncertainty::Method;
 
 use crate::Outcome;
 use crate::arguments::running::RunningArguments;
 use crate::arguments::training::training_bar;
 use crate::output::{self, Output};
 use crate::report;
-use crate::tables::answers::{set_labels, write_labelled};
+use crate::tables::answers::write_labelled;
 
 /// The default preset, made small enough to train in seconds.
 const SETTINGS: &str = "ensemble.members = 4\ntraining.epochs = 30";
@@ -63,11 +64,10 @@ pub(crate) fn run(Arguments { out, running }: Arguments) -> Result<Outcome> {
         .fit(&dataset.subset(&trained))?;
     bar.finish_and_clear();
     let test_set = dataset.subset(&tested);
-    let predictions = model
-        .scorer(&ScoringOptions::default())?
-        .predict_labelled(&test_set)?;
+    let (assessment, _) =
+        Session::new(&model, &ScoringOptions::default())?.assess(&test_set, test_set.groups())?;
 
-    let metrics = predictions.evaluate(running.seed)?;
+    let metrics = assessment.metrics(None)?.evaluation;
     let mut text = format!(
         "Simulated spectra: trained on {} of {} classes, and tested on {} from other samples.\n\
          Accuracy {:.0}%. The 90% sets held the true class for {:.0}% of them.\n\n",
@@ -78,19 +78,19 @@ pub(crate) fn run(Arguments { out, running }: Arguments) -> Result<Outcome> {
         100.0 * metrics.coverage.unwrap_or(f64::NAN),
     );
     describe_examples(&mut text, &model, &simulation, &recipe, running.seed)?;
-    Output::standard().finish_with(text.as_bytes())?;
     let page = out
         .as_ref()
         .map_or("ferulic-demo-report.html".into(), |folder| {
             folder.join("report.html")
         });
-    report::write_demo(&page, &model, &test_set, &predictions, running.seed)?;
+    report::write_demo(&page, &model, &test_set, &assessment, running.seed)?;
+    Output::standard().finish_with(text.as_bytes())?;
     output::note(format!("The report is in {}", page.display()));
     if let Some(folder) = &out {
         keep(
             folder,
             &model,
-            &predictions,
+            &assessment,
             tested.iter().map(|&row| &simulation.spectra[row]),
         )?;
         output::note(format!(
@@ -129,43 +129,55 @@ fn describe_examples(
     ];
     let (titles, spectra): (Vec<String>, Vec<Spectrum>) = examples.into_iter().unzip();
     let examples = Dataset::from_spectra(&spectra, titles.clone(), titles.clone(), recipe)?;
-    let score = |method| -> Result<_> {
-        let mut options = ScoringOptions::default();
+    let score = |method| -> Result<Vec<Answer>> {
+        let (mut options, mut answers) = (ScoringOptions::default(), Vec::new());
         (options.method, options.seed) = (method, seed);
-        Ok(model
-            .scorer(&options)?
-            .predict_with_uncertainty(examples.features())?)
+        let subjects = titles.iter().map(Subject::new).collect();
+        Session::new(model, &options)?.add(
+            subjects,
+            examples.features(),
+            &mut |block: Block| {
+                answers.extend(block.answers);
+                anyhow::Ok(())
+            },
+        )?;
+        Ok(answers)
     };
-    let (best, dropout, laplace) = (
+    let [best, dropout, laplace] = [
         score(None)?,
         score(Some(Method::McDropout))?,
         score(Some(Method::Laplace))?,
-    );
-    for (row, title) in titles.iter().enumerate() {
-        let set = set_labels(&best, row, model.classifier().classes()).unwrap_or_default();
-        let advice = match (
-            best.unfamiliar.as_ref().is_some_and(|flags| flags[row]),
-            set.len(),
-        ) {
-            (true, _) => "refer, since it is unlike the training data",
-            (_, 1) => "accept",
-            _ => "refer, since its set is not one class",
+    ];
+    let classes = model.classifier().classes();
+    for (row, answer) in best.iter().enumerate() {
+        let [estimate, dropout, laplace] = [answer, &dropout[row], &laplace[row]]
+            .map(|answer| answer.estimate.clone().unwrap_or_default());
+        let set: Vec<&str> = estimate
+            .set
+            .iter()
+            .flatten()
+            .map(|&class| classes[class].as_str())
+            .collect();
+        let advice = match answer.referral {
+            None => "accept",
+            Some(Referral::Unfamiliar) => "refer, since it is unlike the training data",
+            Some(_) => "refer, since its set is not one class",
         };
-        let probability = best.proba_mean[[row, best.predicted_classes[row]]];
-        writeln!(text, "{title}")?;
+        writeln!(text, "{}", answer.subject.id)?;
         writeln!(
             text,
-            "  {} with probability {probability:.2}, set {{{}}}: {advice}",
-            best.predictions[row],
+            "  {} with probability {:.2}, set {{{}}}: {advice}",
+            classes[estimate.prediction],
+            estimate.probabilities[estimate.prediction],
             set.join(", ")
         )?;
         writeln!(
             text,
             "  uncertainty {:.2} (ensemble), {:.2} (MC dropout), {:.2} (Laplace); novelty p {:.2}",
-            best.uncertainty[row],
-            dropout.uncertainty[row],
-            laplace.uncertainty[row],
-            best.novelty_p.as_ref().map_or(f64::NAN, |p| p[row]),
+            estimate.uncertainty,
+            dropout.uncertainty,
+            laplace.uncertainty,
+            estimate.novelty_p.unwrap_or(f64::NAN),
         )?;
     }
     Ok(())
@@ -175,20 +187,20 @@ fn describe_examples(
 fn keep<'a>(
     folder: &Path,
     model: &Pipeline,
-    predictions: &LabelledPredictions,
+    assessment: &Assessment,
     spectra: impl Iterator<Item = &'a Spectrum>,
 ) -> Result<()> {
     let create = |name: &str| Output::file(&folder.join(name), &[]);
     model.save(folder.join("model.ferulic"))?;
-    write_labelled(create("predictions.csv")?, predictions, None)?;
+    write_labelled(create("predictions.csv")?, assessment, None)?;
     let mut sheet = CsvRows::new();
     sheet.text("id").text("species").text("sample").end_row();
-    for (row, spectrum) in spectra.enumerate() {
-        let id = &predictions.ids[row];
+    for (one, spectrum) in assessment.tested.iter().zip(spectra) {
+        let id = &one.answer.subject.id;
         sheet
             .text(id)
-            .text(&predictions.classes[predictions.labels[row]])
-            .text(&predictions.samples[row])
+            .text(&assessment.classes[one.label])
+            .text(one.answer.subject.sample_or_id())
             .end_row();
         let mut points = CsvRows::new();
         points.text("mz").text("simulated_intensity").end_row();

@@ -3,19 +3,19 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ferulic_pipeline::{LabelledPredictions, Pipeline};
+use ferulic_labels::Grouping;
+use ferulic_pipeline::{Comparison, Pipeline, Session};
 use ferulic_spectra::Dataset;
-use ferulic_uncertainty::{Estimator, Method};
+use ferulic_tables::name_some;
 
 use crate::Outcome;
-use crate::arguments::data::{DataArguments, outcome_of, warn_if_nothing_pooled};
+use crate::arguments::data::{DataArguments, outcome_of};
 use crate::arguments::running::RunningArguments;
 use crate::arguments::scoring::{ModelScoringArguments, passes_per_spectrum};
 use crate::arguments::wrong_call;
-use crate::output::{Output, OutputArguments};
-use crate::report::{self, Comparisons, LabelledReport, ReportArguments};
-use crate::tables::answers;
-use crate::tables::metrics::{self, Metrics};
+use crate::output::{self, Output, OutputArguments};
+use crate::report::{self, LabelledReport, ReportArguments};
+use crate::tables::{answers, metrics};
 
 /// Measure a model on labelled spectra
 ///
@@ -109,7 +109,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     } = &arguments;
     let model = Pipeline::load(&arguments.model)?;
     let options = scoring.options(&model, running.seed)?;
-    model.scorer(&options)?;
+    Session::new(&model, &options)?;
     let resistant = arguments
         .resistant
         .as_ref()
@@ -126,64 +126,66 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let (outcome, dataset) = (outcome_of(&labelled), labelled.dataset);
     let by = breakdown.cells(&dataset)?;
     let model = running.place(model, dataset.len() as f64 * passes_per_spectrum(&options))?;
-    let mut warnings = model.overlap_warnings(&dataset);
-    let mut score = |method: Option<Method>| -> Result<(LabelledPredictions, Metrics)> {
+    let grouping = Grouping::of(&dataset);
+    let mut warnings = Vec::from_iter(
+        model
+            .overlap_warnings(&dataset)
+            .into_iter()
+            .chain(grouping.warning()),
+    );
+    let mut assess = |method| -> Result<_> {
         let mut options = options.clone();
         options.method = method;
-        let scorer = model.scorer(&options)?;
-        let mut predictions = scorer
-            .predict_labelled(&dataset)
-            .map_err(|error| data.locate(error))?;
-        predictions.resistant = resistant.or(predictions.resistant);
-        let new: Vec<String> = scorer
-            .warnings()
-            .into_iter()
-            .filter(|warning| !warnings.contains(warning))
-            .collect();
-        warnings.extend(new);
-        let metrics = Metrics::new(&predictions, by.as_deref(), running.seed)?;
-        Ok((predictions, metrics))
+        let assessed = Session::new(&model, &options)?.assess(&dataset, grouping.names());
+        let (mut assessment, summary) = assessed.map_err(|error| data.locate(error))?;
+        assessment.resistant = resistant.or(assessment.resistant);
+        for warning in summary.warnings.iter().map(ToString::to_string) {
+            warnings.extend((!warnings.contains(&warning)).then_some(warning));
+        }
+        Ok((assessment.metrics(by.as_deref())?, assessment))
     };
-    let (predictions, main) = score(options.method)?;
-    let pools = options.pool.unwrap_or(model.pools());
-    warn_if_nothing_pooled(pools, predictions.labels.len(), dataset.len());
-    let methods = if scoring.scoring.compares_methods() {
-        model.methods()
-    } else {
-        Vec::new()
-    };
-    let compared = methods
+    let (main, assessment) = assess(options.method)?;
+    let methods = model
+        .methods()
         .into_iter()
-        .map(|method| Ok(score(Some(method))?.1))
+        .filter(|_| scoring.scoring.compares_methods());
+    let compared = methods
+        .map(|method| Ok(assess(Some(method))?.0))
         .collect::<Result<Vec<_>>>()?;
-    let distances = predictions
-        .result
-        .novelty_distance
-        .as_deref()
-        .unwrap_or_default();
-    warnings.extend(model.drift_notice(distances, &predictions.groups));
 
-    if let Some(out) = predictions_out {
-        answers::write_labelled(out, &predictions, None)?;
-    }
-    if let Some(out) = report_out {
+    let write_report = |out| {
         let page = LabelledReport {
-            predictions: &predictions,
+            assessment: &assessment,
             metrics: &main,
             by: breakdown.by.as_deref(),
-            models: &[Comparisons::new(&model, &dataset, &options, dataset.len())?],
+            comparison: &Comparison::new(
+                &model,
+                &dataset,
+                grouping.names(),
+                &options,
+                dataset.len(),
+            )?,
+            description: &model.describe()?,
+            models: std::slice::from_ref(model.provenance()),
             warnings: &warnings,
             seed: running.seed,
         };
-        page.write(out, "Evaluation", &report::subject(&arguments.model, data))?;
-    }
-    metrics::write(out, output.json, &main, &compared, &warnings)?;
+        page.write(out, "Evaluation", &report::subject(&arguments.model, data))
+    };
+    output::all_of([
+        metrics::write(out, output.json, &main, &compared, &warnings),
+        predictions_out.map_or(Ok(()), |out| {
+            answers::write_labelled(out, &assessment, None)
+        }),
+        report_out.map_or(Ok(()), write_report),
+    ])?;
     Ok(outcome)
 }
 
 fn resistant_class(model: &Pipeline, class: &str) -> Result<usize> {
     if let Some(decisions) = model
-        .decision_settings()
+        .promises()
+        .and_then(|promises| promises.bounds.as_ref())
         .filter(|decisions| decisions.resistant != class)
     {
         return Err(wrong_call(format!(
@@ -195,7 +197,8 @@ fn resistant_class(model: &Pipeline, class: &str) -> Result<usize> {
     let index = classes.iter().position(|known| known == class);
     index.ok_or_else(|| {
         wrong_call(format!(
-            "--resistant {class:?} is not one of the model's classes, {classes:?}"
+            "--resistant {class:?} is not one of the model's classes, {}",
+            name_some(classes)
         ))
     })
 }

@@ -5,10 +5,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use ferulic_pipeline::{Pipeline, ScoringOptions};
+use ferulic_pipeline::{Block, Pipeline, ScoringOptions, Session};
 use ferulic_report::Report;
 use ferulic_tables::name_some;
-use ferulic_uncertainty::Estimator;
 use ndarray::{Array1, Axis};
 
 use crate::Outcome;
@@ -18,7 +17,7 @@ use crate::arguments::wrong_call;
 use crate::even_sample::EvenSample;
 use crate::output::{self, Output, OutputArguments};
 use crate::report::{self, ReportArguments};
-use crate::stream::Stream;
+use crate::stream::{Stream, outcome_with};
 use crate::tables::peaks::{self, CAUTION, Explained};
 
 /// A class is summarised from an evenly spaced sample of at most this many spectra.
@@ -126,10 +125,12 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let warning = (incomplete > 0).then(|| {
         format!("for {incomplete} of {spectra} spectra the attributions miss the change in the logit by over 1%, so they are approximate")
     });
-    if let Some(out) = report_out {
-        write_report(out, &arguments, &model, &all, warning.as_deref())?;
-    }
-    peaks::write(out, output.json, &all, model.space())?;
+    output::all_of([
+        peaks::write(out, output.json, &all, model.space()),
+        report_out.map_or(Ok(()), |out| {
+            write_report(out, &arguments, &model, &all, warning.as_deref())
+        }),
+    ])?;
     warning.into_iter().for_each(output::warn);
     output::note(CAUTION);
     Ok(outcome)
@@ -141,21 +142,37 @@ fn read(
     }: &Arguments,
     model: &Pipeline,
 ) -> Result<(Kept, Outcome)> {
-    let scorer = model.scorer(&ScoringOptions::default())?;
     let (reader, annotator) = data.open_for(model.space(), model.label_rules())?;
+    let mut options = ScoringOptions::default();
+    (options.pool, options.species) = (Some(false), annotator.rules().species.clone());
+    let mut session = Session::new(model, &options)?;
     let stream = Stream {
         reader,
-        annotator: Some(annotator),
         out: output.out.as_deref(),
     };
     let (mut kept, mut examples) = (Kept::new(), EvenSample::new(4));
-    let outcome = stream.for_each(|batch| {
-        let result = scorer.predict_with_uncertainty(batch.features.view())?;
-        let usable = batch.rows.iter().filter(|row| row.status.is_ok());
-        for ((row, features), predicted) in
-            usable.zip(batch.features.rows()).zip(result.predictions)
-        {
-            let id = &row.identity.id;
+    let outcome = stream.for_each_annotated(annotator, |subjects, features| {
+        let has_features: Vec<bool> = subjects
+            .iter()
+            .map(|subject| subject.status.is_ok())
+            .collect();
+        let mut answers = Vec::new();
+        session.add(subjects, features, &mut |block: Block| {
+            answers.extend(block.answers);
+            anyhow::Ok(())
+        })?;
+        let answers = answers
+            .iter()
+            .zip(has_features)
+            .filter(|(_, has_features)| *has_features);
+        for ((answer, _), features) in answers.zip(features.rows()) {
+            let Some(estimate) = &answer.estimate else {
+                continue;
+            };
+            let (id, predicted) = (
+                &answer.subject.id,
+                model.classifier().classes()[estimate.prediction].clone(),
+            );
             examples.offer(|| id.clone());
             let place = ids.iter().position(|wanted| wanted == id);
             if place.is_some() || ids.is_empty() {
@@ -178,7 +195,8 @@ fn read(
             name_some(&examples.items)
         );
     }
-    Ok((kept, outcome))
+    let summary = session.finish(&mut |_| anyhow::Ok(()))?;
+    Ok((kept, outcome_with(outcome, &summary)))
 }
 
 fn write_report(
@@ -205,6 +223,6 @@ fn write_report(
             .map(|one| one.marked(model.space()))
             .collect::<Vec<_>>(),
     );
-    let facts = report::describe_model(&mut page, model)?;
+    let facts = report::describe_model(&mut page, &model.describe()?);
     report::finish(page, out, facts, Some(model.provenance()))
 }

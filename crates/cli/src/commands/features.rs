@@ -66,7 +66,6 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let out = destination.open(&inputs)?;
     let stream = Stream {
         reader,
-        annotator: None,
         out: destination.out.as_deref(),
     };
     match array {

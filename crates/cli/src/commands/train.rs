@@ -58,6 +58,6 @@ pub(crate) fn run(
     if let Some(log) = log {
         log.finish_with(epochs::csv(std::slice::from_ref(model.provenance())).as_bytes())?;
     }
-    trainer.remove_checkpoints()?;
+    trainer.remove_checkpoints();
     Ok(Outcome::Complete)
 }

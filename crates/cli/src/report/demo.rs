@@ -3,33 +3,35 @@
 use std::path::Path;
 
 use anyhow::Result;
-use ferulic_pipeline::{LabelledPredictions, Pipeline, ScoringOptions};
+use ferulic_answers::Assessment;
+use ferulic_pipeline::{Comparison, Pipeline, ScoringOptions};
 use ferulic_report::Report;
 use ferulic_spectra::Dataset;
 use ndarray::s;
 
-use super::{Comparisons, LabelledReport};
+use super::LabelledReport;
 use crate::output::Output;
-use crate::tables::metrics::Metrics;
 use crate::tables::peaks::Explained;
 
 const PEAKS: usize = 10;
 
-/// The evaluation of `predictions` for the `tested` spectra, and the peaks behind the first.
+/// The evaluation of the `tested` spectra, and the peaks behind the first.
 pub(crate) fn write_demo(
     path: &Path,
     model: &Pipeline,
     tested: &Dataset,
-    predictions: &LabelledPredictions,
+    assessment: &Assessment,
     seed: u64,
 ) -> Result<()> {
     let mut options = ScoringOptions::default();
     options.seed = seed;
     let page = LabelledReport {
-        predictions,
-        metrics: &Metrics::new(predictions, None, seed)?,
+        assessment,
+        metrics: &assessment.metrics(None)?,
         by: None,
-        models: &[Comparisons::new(model, tested, &options, tested.len())?],
+        comparison: &Comparison::new(model, tested, tested.groups(), &options, tested.len())?,
+        description: &model.describe()?,
+        models: std::slice::from_ref(model.provenance()),
         warnings: &[],
         seed,
     };
@@ -38,7 +40,10 @@ pub(crate) fn write_demo(
         "Simulated spectra, some of them ambiguous by design",
     );
     page.add_to(&mut report)?;
-    let (id, class) = (tested.ids()[0].clone(), &predictions.result.predictions[0]);
+    let (id, class) = (
+        tested.ids()[0].clone(),
+        &assessment.classes[assessment.tested[0].estimate().prediction],
+    );
     let first = Explained::new(
         model,
         Some(id),

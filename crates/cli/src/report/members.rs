@@ -2,12 +2,15 @@
 
 use anyhow::Result;
 use ferulic_decompose::{Ensemble, MemberOptions, Options, Summary};
+use ferulic_pipeline::Block;
 use ferulic_uncertainty::{Details, UncertaintyResult};
 use ndarray::{Array2, Array3};
 
 use crate::even_sample::EvenSample;
 
 const MOST_SAMPLED: usize = 2000;
+/// With many classes and members, fewer answers are sampled.
+const MOST_PROBABILITIES: usize = 2_000_000;
 const MOST_DISPUTED: usize = 10;
 
 /// One answer's probabilities, `[members, classes]`.
@@ -30,8 +33,15 @@ impl MemberSample {
         }
     }
 
-    /// Ignores a result that is not an ensemble's.
-    pub fn add(&mut self, id: &str, result: &UncertaintyResult, row: usize) {
+    /// Ignores answers that are not an ensemble's.
+    pub fn add(&mut self, block: &Block) {
+        let Some(result) = &block.result else { return };
+        for (row, answer) in block.scored().enumerate() {
+            self.add_row(&answer.subject.id, result, row);
+        }
+    }
+
+    fn add_row(&mut self, id: &str, result: &UncertaintyResult, row: usize) {
         let (
             Details::Ensemble {
                 weights, members, ..
@@ -41,8 +51,12 @@ impl MemberSample {
         else {
             return;
         };
-        self.weights.clone_from(weights);
         let shape = (members.len(), result.proba_mean.ncols());
+        if self.weights.is_empty() {
+            self.weights.clone_from(weights);
+            self.sample =
+                EvenSample::new((MOST_PROBABILITIES / (shape.0 * shape.1)).clamp(2, MOST_SAMPLED));
+        }
         let votes = || Votes::from_shape_fn(shape, |(member, class)| members[member][[row, class]]);
         self.sample.offer(votes);
         let place = self

@@ -10,12 +10,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use ferulic_decompose::{Resampled, Summary};
-use ferulic_pipeline::{Pipeline, Provenance};
+use ferulic_pipeline::{Description, Provenance};
 use ferulic_report::Report;
 
 pub(crate) use batch::BatchReport;
 pub(crate) use demo::write_demo;
-pub(crate) use labelled::{Comparisons, LabelledReport};
+pub(crate) use labelled::LabelledReport;
 
 use crate::arguments::data::DataArguments;
 use crate::output::Output;
@@ -97,13 +97,16 @@ pub(crate) fn finish(
 }
 
 /// What a model says of itself. Its warnings go to the top of the page.
-pub(crate) fn describe_model(report: &mut Report, model: &Pipeline) -> Result<Facts> {
-    let description = model.describe()?;
+pub(crate) fn describe_model(report: &mut Report, description: &Description) -> Facts {
+    description
+        .alert()
+        .into_iter()
+        .for_each(|alert| report.alert(alert));
     description
         .warnings()
         .iter()
         .for_each(|warning| report.warn(warning));
-    Ok(description.lines())
+    description.lines()
 }
 
 /// The report of `decompose`.

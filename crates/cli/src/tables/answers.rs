@@ -1,270 +1,207 @@
 //! One row for each answer: the table of `predict`, and of out-of-fold predictions.
 
-use std::io::Write;
+use std::cell::Cell as Slot;
+use std::io::{self, Write};
 
 use anyhow::Result;
-use ferulic_pipeline::LabelledPredictions;
+use ferulic_answers::{Answer, Assessment, BatchSummary, Decision, Estimate, Referral};
 use ferulic_tables::CsvRows;
-use ferulic_uncertainty::{Decision, Details, UncertaintyResult};
-use ndarray::ArrayView2;
-use serde_json::{Map, Value, json};
+use serde::ser::{Error, SerializeMap, SerializeSeq};
+use serde::{Serialize, Serializer};
 
 use crate::output::Output;
 
-/// One row, before it is written.
-pub(crate) struct Answer<'a> {
-    pub id: &'a str,
-    pub sample: Option<&'a str>,
-    pub status: &'a str,
-    /// The result and its row in it; none unless the status is `ok`.
-    pub result: Option<(&'a UncertaintyResult, usize)>,
-    /// One cell for each of the table's extra columns.
-    pub extra: &'a [&'a str],
-}
-
+#[derive(Serialize)]
+#[serde(untagged)]
 enum Cell<'a> {
-    Empty,
-    Text(&'a str),
-    Number(f64),
-    Labels(Vec<&'a str>),
+    Text(Option<&'a str>),
+    Number(Option<f64>),
+    /// Joined by a bar in CSV.
+    Names(Option<Vec<&'a str>>),
+    Joined(Option<String>),
 }
 
-/// Writes answers as they come, so that memory does not grow with them.
-pub(crate) struct AnswerTable<'a> {
-    out: Output,
-    classes: &'a [String],
-    columns: Vec<String>,
-    json: bool,
-    rows_written: usize,
-    line: CsvRows,
-}
-
-impl<'a> AnswerTable<'a> {
-    pub fn new(mut out: Output, json: bool, classes: &'a [String], extra: &[&str]) -> Result<Self> {
-        let leading = [
+/// The columns, with `extra` ones between those of the first release and the later ones.
+fn columns(classes: &[String], extra: &[&str]) -> Vec<String> {
+    let named = |names: &[&str]| names.iter().map(ToString::to_string).collect::<Vec<_>>();
+    [
+        named(&[
             "id",
             "prediction",
             "uncertainty",
             "epistemic",
             "aleatoric",
             "set",
-        ]
-        .map(String::from);
-        let trailing = ["sample", "status", "decision", "novelty_p"]
-            .iter()
-            .chain(extra)
-            .map(ToString::to_string);
-        let columns: Vec<String> = leading
-            .into_iter()
-            .chain(probability_columns(classes))
-            .chain(trailing)
-            .collect();
-        let mut line = CsvRows::new();
-        if json {
-            write!(out, r#"{{"classes":{},"rows":["#, json!(classes))?;
-        } else {
-            columns
-                .iter()
-                .fold(&mut line, |line, name| line.text(name))
-                .end_row();
-            out.write_all(line.as_bytes())?;
-        }
-        Ok(Self {
-            out,
-            classes,
-            columns,
-            json,
-            rows_written: 0,
-            line,
-        })
-    }
-
-    pub fn write(&mut self, answer: &Answer) -> Result<()> {
-        let cells = cells(answer, self.classes);
-        if self.json {
-            let value = |cell| match cell {
-                Cell::Empty => Value::Null,
-                Cell::Text(text) => json!(text),
-                Cell::Number(number) => json!(number),
-                Cell::Labels(labels) => json!(labels),
-            };
-            let row: Map<String, Value> = self
-                .columns
-                .iter()
-                .cloned()
-                .zip(cells.into_iter().map(value))
-                .collect();
-            write!(
-                self.out,
-                "{}\n{}",
-                if self.rows_written == 0 { "" } else { "," },
-                Value::Object(row)
-            )?;
-        } else {
-            self.line.clear();
-            for cell in cells {
-                match cell {
-                    Cell::Empty => self.line.empty(),
-                    Cell::Text(text) => self.line.text(text),
-                    Cell::Number(number) => self.line.number(number),
-                    Cell::Labels(labels) => {
-                        let escaped: Vec<_> = labels
-                            .iter()
-                            .map(|label| label.replace('|', "\\|"))
-                            .collect();
-                        self.line.text(&escaped.join("|"))
-                    }
-                };
-            }
-            self.line.end_row();
-            self.out.write_all(self.line.as_bytes())?;
-        }
-        self.rows_written += 1;
-        Ok(())
-    }
-
-    pub fn finish(self) -> Result<()> {
-        self.out
-            .finish_with(if self.json { b"\n]}\n" } else { b"" })
-    }
+        ]),
+        probability_columns(classes).collect(),
+        named(&["sample", "status", "decision", "novelty_p"]),
+        named(extra),
+        named(&["referral", "position", "notes"]),
+    ]
+    .concat()
 }
 
-fn probability_columns(classes: &[String]) -> impl Iterator<Item = String> {
+pub(super) fn probability_columns(classes: &[String]) -> impl Iterator<Item = String> {
     classes.iter().map(|class| format!("p_{class}"))
 }
 
-fn cells<'a>(answer: &Answer<'a>, classes: &'a [String]) -> Vec<Cell<'a>> {
-    let text = |text: Option<&'a str>| text.map_or(Cell::Empty, Cell::Text);
-    let number = |field: fn(&UncertaintyResult) -> Option<&Vec<f64>>| {
-        answer
-            .result
-            .and_then(|(result, row)| Some(Cell::Number(field(result)?[row])))
-            .unwrap_or(Cell::Empty)
+fn cells<'a>(answer: &'a Answer, classes: &'a [String], extra: &[&'a str]) -> Vec<Cell<'a>> {
+    let (subject, estimate) = (&answer.subject, answer.estimate.as_ref());
+    let number = |field: fn(&Estimate) -> Option<f64>| Cell::Number(estimate.and_then(field));
+    let joined = |texts: &[String], separator| {
+        Cell::Joined((!texts.is_empty()).then(|| texts.join(separator)))
     };
-    let set = answer
-        .result
-        .and_then(|(result, row)| set_labels(result, row, classes));
-    let probability = |class| {
-        answer.result.map_or(Cell::Empty, |(result, row)| {
-            Cell::Number(result.proba_mean[[row, class]])
-        })
-    };
+    let set = estimate.and_then(|estimate| estimate.set.as_ref());
     let mut cells = vec![
-        Cell::Text(answer.id),
-        text(
-            answer
-                .result
-                .map(|(result, row)| result.predictions[row].as_str()),
-        ),
-        number(|result| Some(&result.uncertainty)),
-        number(|result| result.epistemic.as_ref()),
-        number(|result| result.aleatoric.as_ref()),
-        set.map_or(Cell::Empty, Cell::Labels),
+        Cell::Text(Some(&subject.id)),
+        Cell::Text(estimate.map(|estimate| classes[estimate.prediction].as_str())),
+        number(|estimate| Some(estimate.uncertainty)),
+        number(|estimate| estimate.epistemic),
+        number(|estimate| estimate.aleatoric),
+        Cell::Names(set.map(|set| set.iter().map(|&class| classes[class].as_str()).collect())),
     ];
-    cells.extend((0..classes.len()).map(probability));
+    cells.extend(
+        (0..classes.len())
+            .map(|class| Cell::Number(estimate.map(|estimate| estimate.probabilities[class]))),
+    );
     cells.extend([
-        text(answer.sample),
-        Cell::Text(answer.status),
-        text(
-            answer
-                .result
-                .and_then(|(result, row)| result.decision(row))
-                .map(Decision::name),
-        ),
-        number(|result| result.novelty_p.as_ref()),
+        Cell::Text(subject.sample.as_deref()),
+        Cell::Text(Some(subject.status.name())),
+        Cell::Text(answer.decision().map(Decision::name)),
+        number(|estimate| estimate.novelty_p),
     ]);
-    cells.extend(answer.extra.iter().map(|cell| Cell::Text(cell)));
+    cells.extend(extra.iter().map(|&cell| Cell::Text(Some(cell))));
+    cells.extend([
+        Cell::Text(answer.referral.map(Referral::name)),
+        joined(&subject.positions, "|"),
+        joined(&subject.notes, "; "),
+    ]);
     cells
 }
 
-/// The labels in one answer's set, if the result has sets.
-pub(crate) fn set_labels<'a>(
-    result: &UncertaintyResult,
-    row: usize,
+fn write_line(out: &mut Output, cells: Vec<Cell>) -> Result<()> {
+    let mut line = CsvRows::new();
+    for cell in cells {
+        match cell {
+            Cell::Text(text) => line.text(text.unwrap_or_default()),
+            Cell::Joined(text) => line.text(&text.unwrap_or_default()),
+            Cell::Number(number) => line.number(number.unwrap_or(f64::NAN)),
+            Cell::Names(names) => {
+                let escaped: Vec<_> = names
+                    .iter()
+                    .flatten()
+                    .map(|name| name.replace('|', "\\|"))
+                    .collect();
+                line.text(&escaped.join("|"))
+            }
+        };
+    }
+    line.end_row();
+    Ok(out.write_all(line.as_bytes())?)
+}
+
+fn write_header(out: &mut Output, columns: &[String]) -> Result<()> {
+    write_line(
+        out,
+        columns.iter().map(|name| Cell::Text(Some(name))).collect(),
+    )
+}
+
+/// Where a batch's answers go as they are made.
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(&Answer) -> Result<()>;
+
+/// Writes the answers that `produce` makes as they come, so that memory does not grow with them.
+pub(crate) fn write(
+    mut out: Output,
+    json: bool,
+    classes: &[String],
+    produce: impl FnOnce(Sink) -> Result<BatchSummary>,
+) -> Result<BatchSummary> {
+    let columns = columns(classes, &[]);
+    if !json {
+        write_header(&mut out, &columns)?;
+        let summary = produce(&mut |answer| write_line(&mut out, cells(answer, classes, &[])))?;
+        return out.finish().map(|()| summary);
+    }
+    let rows = JsonRows {
+        columns: &columns,
+        classes,
+        produce: Slot::new(Some(produce)),
+        summary: Slot::new(None),
+    };
+    let mut serializer = serde_json::Serializer::new(&mut out);
+    let mut document = serializer.serialize_map(None).map_err(io::Error::from)?;
+    document
+        .serialize_entry("classes", classes)
+        .map_err(io::Error::from)?;
+    let written = document
+        .serialize_entry("rows", &rows)
+        .map_err(io::Error::from);
+    // A failure in making the rows says more than the one that it caused in writing them.
+    let summary = rows.summary.into_inner().transpose()?;
+    written?;
+    document
+        .serialize_entry("summary", &summary)
+        .map_err(io::Error::from)?;
+    SerializeMap::end(document).map_err(io::Error::from)?;
+    out.finish_with(b"\n")?;
+    Ok(summary.unwrap_or_default())
+}
+
+/// A list whose rows are made while it is written.
+struct JsonRows<'a, F> {
+    columns: &'a [String],
     classes: &'a [String],
-) -> Option<Vec<&'a str>> {
-    let included = classes
-        .iter()
-        .zip(result.sets.as_ref()?.row(row))
-        .filter(|(_, included)| **included);
-    Some(included.map(|(class, _)| class.as_str()).collect())
+    produce: Slot<Option<F>>,
+    summary: Slot<Option<Result<BatchSummary>>>,
+}
+
+impl<F: FnOnce(Sink) -> Result<BatchSummary>> Serialize for JsonRows<'_, F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Row<'a>(&'a [String], Vec<Cell<'a>>);
+        impl Serialize for Row<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_map(self.0.iter().zip(&self.1))
+            }
+        }
+        let (mut list, mut failure) = (serializer.serialize_seq(None)?, None);
+        let produce = self
+            .produce
+            .take()
+            .ok_or_else(|| S::Error::custom("the rows were written already"))?;
+        let summary = produce(&mut |answer| {
+            failure = list
+                .serialize_element(&Row(self.columns, cells(answer, self.classes, &[])))
+                .err();
+            anyhow::ensure!(failure.is_none(), "the answers cannot be written");
+            Ok(())
+        });
+        if let Some(failure) = failure {
+            return Err(failure);
+        }
+        self.summary.set(Some(summary));
+        list.end()
+    }
 }
 
 /// The answers with their true label and group, and the fold of each if there are `folds`.
 pub(crate) fn write_labelled(
-    out: Output,
-    predictions: &LabelledPredictions,
+    mut out: Output,
+    assessment: &Assessment,
     folds: Option<&[String]>,
 ) -> Result<()> {
-    let columns = 2 + usize::from(folds.is_some());
-    let mut table = AnswerTable::new(
-        out,
-        false,
-        &predictions.classes,
-        &["label", "group", "fold"][..columns],
+    let (classes, count) = (&assessment.classes, 2 + usize::from(folds.is_some()));
+    write_header(
+        &mut out,
+        &columns(classes, &["label", "group", "fold"][..count]),
     )?;
-    for (row, id) in predictions.ids.iter().enumerate() {
-        let label = &predictions.classes[predictions.labels[row]];
+    for (place, one) in assessment.tested.iter().enumerate() {
         let extra = [
-            label.as_str(),
-            &predictions.groups[row],
-            folds.map_or("", |folds| &folds[row]),
+            classes[one.label].as_str(),
+            &one.group,
+            folds.map_or("", |folds| &folds[place]),
         ];
-        let sample = Some(predictions.samples[row].as_str());
-        table.write(&Answer {
-            id,
-            sample,
-            status: "ok",
-            result: Some((&predictions.result, row)),
-            extra: &extra[..columns],
-        })?;
+        write_line(&mut out, cells(&one.answer, classes, &extra[..count]))?;
     }
-    table.finish()
-}
-
-/// The probabilities behind each answer: of every member, or of every MC dropout pass.
-pub(crate) struct DrawTable(Output);
-
-impl DrawTable {
-    /// `unit` names the column that numbers the draws, from 1.
-    pub fn new(mut out: Output, unit: &str, classes: &[String]) -> Result<Self> {
-        let mut header = CsvRows::new();
-        probability_columns(classes)
-            .fold(header.text("id").text(unit), |header, name| {
-                header.text(&name)
-            })
-            .end_row();
-        out.write_all(header.as_bytes())?;
-        Ok(Self(out))
-    }
-
-    pub fn write(&mut self, answer: &Answer) -> Result<()> {
-        let Some((result, row)) = answer.result else {
-            return Ok(());
-        };
-        let draws: Vec<ArrayView2<f64>> = match &result.details {
-            Details::Ensemble { members, .. } => {
-                members.iter().map(|member| member.view()).collect()
-            }
-            Details::McDropout {
-                per_pass: Some(passes),
-                ..
-            } => passes.outer_iter().collect(),
-            _ => Vec::new(),
-        };
-        let mut lines = CsvRows::new();
-        for (number, draw) in (1..).zip(draws) {
-            draw.row(row)
-                .iter()
-                .fold(lines.text(answer.id).integer(number), |line, &p| {
-                    line.number(p)
-                })
-                .end_row();
-        }
-        Ok(self.0.write_all(lines.as_bytes())?)
-    }
-
-    pub fn finish(self) -> Result<()> {
-        self.0.finish()
-    }
+    out.finish()
 }

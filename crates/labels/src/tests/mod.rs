@@ -1,6 +1,7 @@
 mod annotating;
 mod conditions;
 mod driams;
+mod grouping;
 mod joining;
 mod mutations;
 mod public_data;

@@ -3,7 +3,7 @@
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use ferulic_classifier::Member;
-use ferulic_classifier::internal::{Network, Pass, read_matrix, upload};
+use ferulic_classifier::{Network, Pass, read_matrix, upload};
 use ndarray::{Array1, ArrayView1, Axis};
 
 use crate::{Error, Result};

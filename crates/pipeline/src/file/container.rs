@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 /// Raise it whenever an older release could not read, or would misread, what is written.
-pub(super) const FORMAT_VERSION: u64 = 1;
+pub(super) const FORMAT_VERSION: u64 = 2;
 const METADATA_KEY: &str = "ferulic";
 const CHECKSUM_PREFIX: &str = "sha256:";
 /// Stands in for the checksum's digits while the file is hashed.
@@ -138,13 +138,31 @@ fn checksum_of(bytes: &[u8]) -> Result<(std::ops::Range<usize>, String), Fault> 
     ))
 }
 
+/// Tells one model file from another: the start of its checksum.
+pub(super) fn fingerprint(bytes: &[u8]) -> Option<String> {
+    let start = memchr::memmem::find(bytes, CHECKSUM_PREFIX.as_bytes())? + CHECKSUM_PREFIX.len();
+    Some(String::from_utf8_lossy(bytes.get(start..start + 16)?).into_owned())
+}
+
+/// The metadata of a verified file.
+pub(super) struct Header {
+    pub format_version: u64,
+    json: String,
+}
+
+impl Header {
+    pub fn metadata<M: DeserializeOwned>(&self) -> Result<M, Fault> {
+        Ok(serde_json::from_str::<Envelope<M>>(&self.json)?.model)
+    }
+}
+
 type Named<T, D> = (String, Array<T, D>);
 
 /// The arrays of a verified file. safetensors has checked their sizes against its length.
 pub(super) struct Arrays<'a>(SafeTensors<'a>);
 
 impl<'a> Arrays<'a> {
-    pub fn open<M: DeserializeOwned>(bytes: &'a [u8]) -> Result<(M, Self), Fault> {
+    pub fn open(bytes: &'a [u8]) -> Result<(Header, Self), Fault> {
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(|error| {
             Fault::Damaged(format!("it is not a whole safetensors file ({error})"))
         })?;
@@ -168,10 +186,11 @@ impl<'a> Arrays<'a> {
                 "its checksum does not match its content".into(),
             ));
         }
-        Ok((
-            serde_json::from_str::<Envelope<M>>(json)?.model,
-            Self(SafeTensors::deserialize(bytes)?),
-        ))
+        let header = Header {
+            format_version,
+            json: json.clone(),
+        };
+        Ok((header, Self(SafeTensors::deserialize(bytes)?)))
     }
 
     pub fn has(&self, name: &str) -> bool {

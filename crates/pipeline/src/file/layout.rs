@@ -1,32 +1,49 @@
 //! Which array and which metadata field holds each part of a pipeline.
 
-use ferulic_classifier::internal::{Network, Pointwise, Transform};
-use ferulic_classifier::{Architecture, Classifier, Device, Member};
+use ferulic_answers::{Calibration, Promises, Skill};
+use ferulic_classifier::{Architecture, Classifier, Device, Member, Network, Pointwise, Transform};
 use ferulic_labels::LabelRules;
 use ferulic_novelty::Novelty;
 use ferulic_spectra::FeatureSpace;
-use ferulic_statistics::{ConformalSettings, DecisionSettings};
-use ferulic_uncertainty::internal::{Block, CalibrationRecord, Factor, Posterior};
-use ferulic_uncertainty::{LaplaceEstimator, LaplaceSettings};
+use ferulic_uncertainty::{Block, Factor, LaplaceEstimator, LaplaceSettings, Posterior};
 use serde::{Deserialize, Serialize};
 
 use super::container::{Arrays, Fault, Writer};
-use crate::pipeline::{Conformalised, Parts};
-use crate::seen::Seen;
-use crate::{Pipeline, Provenance};
+use crate::pipeline::{Pipeline, Target};
+use crate::provenance::Provenance;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Metadata {
-    classes: Vec<String>,
-    threshold: Option<f64>,
+pub(super) struct Metadata {
     features: FeatureSpace,
-    labels: LabelRules,
+    targets: Vec<TargetEntry>,
     members: Vec<MemberEntry>,
     laplace: Option<LaplaceEntry>,
-    conformal: Option<ConformalEntry>,
     novelty: bool,
+    /// Whether training had named groups, which are recorded beside the file and not in it.
+    named_groups: bool,
     provenance: Provenance,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TargetEntry {
+    classes: Vec<String>,
+    threshold: Option<f64>,
+    labels: LabelRules,
+    calibration: Option<CalibrationEntry>,
+    skill: Option<Skill>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CalibrationEntry {
+    /// What the names of its arrays start with.
+    arrays: String,
+    promises: Promises,
+    temperatures: Vec<f64>,
+    cross: bool,
+    seed: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,42 +66,31 @@ struct LaplaceEntry {
 struct PosteriorEntry {
     blocks: usize,
     prior_precision: f64,
+    temperature: f64,
     log_marginal_likelihood: f64,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ConformalEntry {
-    settings: ConformalSettings,
-    decisions: Option<DecisionSettings>,
-    pooled: bool,
-    cross: bool,
-    seed: u64,
-}
-
-pub(super) fn write(parts: &Parts) -> Result<Vec<u8>, Fault> {
+pub(super) fn write(model: &Pipeline) -> Result<Vec<u8>, Fault> {
     let mut file = Writer::default();
-    let members = parts.classifier.members().iter().enumerate();
+    let (classifier, seen) = (&model.classifier, &model.seen);
+    let members = classifier.members().iter().enumerate();
     let metadata = Metadata {
-        classes: parts.classifier.classes().to_vec(),
-        threshold: parts.classifier.threshold(),
-        features: parts.space.clone(),
-        labels: parts.rules.clone(),
+        features: model.space.clone(),
+        targets: (model.targets.iter().enumerate())
+            .map(|(index, target)| write_target(&mut file, index, target, classifier))
+            .collect(),
         members: members
             .map(|(index, member)| write_member(&mut file, index, member))
             .collect::<Result<_, _>>()?,
-        laplace: parts
+        laplace: model
             .laplace
             .as_ref()
             .map(|laplace| write_laplace(&mut file, laplace)),
-        conformal: parts
-            .conformal
-            .as_ref()
-            .map(|conformal| write_conformal(&mut file, conformal)),
-        novelty: parts.novelty.is_some(),
-        provenance: parts.provenance.clone(),
+        novelty: model.novelty.is_some(),
+        named_groups: seen.lacks_groups || !seen.groups.is_empty(),
+        provenance: model.provenance.clone(),
     };
-    if let Some((singles, doubles)) = parts.novelty.as_ref().map(Novelty::to_arrays) {
+    if let Some((singles, doubles)) = model.novelty.as_ref().map(Novelty::to_arrays) {
         singles
             .iter()
             .for_each(|(name, array)| file.array(format!("novelty.{name}"), array.view()));
@@ -92,44 +98,50 @@ pub(super) fn write(parts: &Parts) -> Result<Vec<u8>, Fault> {
             .iter()
             .for_each(|(name, array)| file.array(format!("novelty.{name}"), array.view()));
     }
-    file.list("seen.spectra".into(), &parts.seen.spectra);
-    file.list("seen.groups".into(), &parts.seen.groups);
+    file.list("seen.spectra".into(), &seen.spectra);
+    if !seen.calibration.is_empty() {
+        file.list("seen.calibration".into(), &seen.calibration);
+    }
     file.finish(&metadata)
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<Pipeline, Fault> {
-    let (metadata, file) = Arrays::open::<Metadata>(bytes)?;
+pub(super) fn read(metadata: Metadata, file: &Arrays) -> Result<Pipeline, Fault> {
+    let Ok([target]) = <[_; 1]>::try_from(metadata.targets) else {
+        return Err(Fault::Damaged("it does not have exactly one target".into()));
+    };
     let members = metadata.members.into_iter().enumerate();
     let members =
-        members.map(|(index, entry)| read_member(&file, index, entry, metadata.classes.len()));
+        members.map(|(index, entry)| read_member(file, index, entry, target.classes.len()));
     let members = members.collect::<Result<_, _>>()?;
-    let classifier = Classifier::new(metadata.classes, members, metadata.threshold)?;
-    let novelty = || {
-        Ok::<_, Fault>(Novelty::from_arrays(
-            classifier.width(),
-            file.below("novelty.")?,
-            file.below("novelty.")?,
-        )?)
-    };
-    Ok(Pipeline::new(Parts {
-        space: metadata.features,
-        rules: metadata.labels,
-        laplace: metadata
-            .laplace
-            .map(|entry| read_laplace(&file, entry, &classifier))
-            .transpose()?,
-        conformal: metadata
-            .conformal
-            .map(|entry| read_conformal(&file, entry))
-            .transpose()?,
-        novelty: metadata.novelty.then(novelty).transpose()?,
-        seen: Seen {
-            spectra: file.list("seen.spectra")?,
-            groups: file.list("seen.groups")?,
-        },
-        provenance: metadata.provenance,
+    let classifier = Classifier::new(target.classes, members, target.threshold)?;
+    let mut model = Pipeline::new(
         classifier,
-    })?)
+        metadata.features,
+        target.labels,
+        metadata.provenance,
+    )?;
+    model.targets[0].skill = target.skill;
+    if let Some(entry) = target.calibration {
+        let calibration = read_calibration(file, &entry, model.classifier.classes())?;
+        model = model.with_calibration(calibration, entry.promises, entry.temperatures)?;
+    }
+    model.laplace = metadata
+        .laplace
+        .map(|entry| read_laplace(file, entry, &model.classifier))
+        .transpose()?;
+    if metadata.novelty {
+        model.novelty = Some(Novelty::from_arrays(
+            model.classifier.width(),
+            file.below("novelty.")?,
+            file.below("novelty.")?,
+        )?);
+    }
+    model.seen.spectra = file.list("seen.spectra")?;
+    if file.has("seen.calibration") {
+        model.seen.calibration = file.list("seen.calibration")?;
+    }
+    model.seen.lacks_groups = metadata.named_groups;
+    Ok(model)
 }
 
 fn write_member(file: &mut Writer, index: usize, member: &Member) -> Result<MemberEntry, Fault> {
@@ -198,6 +210,7 @@ fn write_laplace(file: &mut Writer, laplace: &LaplaceEstimator) -> LaplaceEntry 
         posteriors.push(PosteriorEntry {
             blocks: posterior.blocks.len(),
             prior_precision: posterior.prior_precision,
+            temperature: posterior.temperature,
             log_marginal_likelihood: posterior.log_marginal_likelihood,
         });
     }
@@ -237,6 +250,7 @@ fn read_laplace(
                 .map(|index| read_block(member, index))
                 .collect::<Result<_, _>>()?,
             prior_precision: entry.prior_precision,
+            temperature: entry.temperature,
             log_marginal_likelihood: entry.log_marginal_likelihood,
         })
     };
@@ -253,45 +267,57 @@ fn read_laplace(
     )?)
 }
 
-fn write_conformal(file: &mut Writer, conformal: &Conformalised) -> ConformalEntry {
-    let record = &conformal.record;
-    file.array(
-        "conformal.probabilities".into(),
-        record.probabilities.view(),
-    );
-    file.indices("conformal.labels".into(), &record.labels);
-    file.indices("conformal.samples".into(), &record.samples);
-    file.indices("conformal.groups".into(), &record.groups);
-    file.list("conformal.fingerprints".into(), &record.fingerprints);
-    if let Some(folds) = &record.folds {
-        file.indices("conformal.folds".into(), folds);
-    }
-    ConformalEntry {
-        settings: conformal.settings.clone(),
-        decisions: conformal.decisions.clone(),
-        pooled: conformal.pooled,
-        cross: record.folds.is_some(),
-        seed: record.seed,
+fn write_target(
+    file: &mut Writer,
+    index: usize,
+    target: &Target,
+    classifier: &Classifier,
+) -> TargetEntry {
+    let write_calibration = |calibration: &Calibration| {
+        let arrays = format!("targets.{index}.calibration");
+        file.array(
+            format!("{arrays}.probabilities"),
+            calibration.probabilities(),
+        );
+        file.indices(format!("{arrays}.labels"), calibration.labels());
+        file.indices(format!("{arrays}.samples"), calibration.samples());
+        file.indices(format!("{arrays}.groups"), calibration.groups());
+        if let Some(folds) = calibration.folds() {
+            file.indices(format!("{arrays}.folds"), folds);
+        }
+        CalibrationEntry {
+            arrays,
+            promises: target.promises.clone(),
+            temperatures: target.temperatures.clone(),
+            cross: calibration.folds().is_some(),
+            seed: calibration.seed(),
+        }
+    };
+    TargetEntry {
+        classes: classifier.classes().to_vec(),
+        threshold: classifier.threshold(),
+        labels: target.rules.clone(),
+        calibration: target.calibration.as_ref().map(write_calibration),
+        skill: target.skill,
     }
 }
 
-fn read_conformal(file: &Arrays, entry: ConformalEntry) -> Result<Conformalised, Fault> {
-    let record = CalibrationRecord {
-        probabilities: file.array("conformal.probabilities")?,
-        labels: file.indices("conformal.labels")?,
-        samples: file.indices("conformal.samples")?,
-        groups: file.indices("conformal.groups")?,
-        fingerprints: file.list("conformal.fingerprints")?,
-        folds: entry
-            .cross
-            .then(|| file.indices("conformal.folds"))
-            .transpose()?,
-        seed: entry.seed,
-    };
-    Ok(Conformalised {
-        record,
-        settings: entry.settings,
-        decisions: entry.decisions,
-        pooled: entry.pooled,
+fn read_calibration(
+    file: &Arrays,
+    entry: &CalibrationEntry,
+    classes: &[String],
+) -> Result<Calibration, Fault> {
+    let indices = |name: &str| file.indices(&format!("{}.{name}", entry.arrays));
+    let probabilities = file.array(&format!("{}.probabilities", entry.arrays))?;
+    let calibration = Calibration::new(
+        classes.to_vec(),
+        probabilities,
+        indices("labels")?,
+        entry.seed,
+    )?
+    .with_groups(indices("samples")?, indices("groups")?)?;
+    Ok(match entry.cross {
+        true => calibration.with_folds(indices("folds")?)?,
+        false => calibration,
     })
 }

@@ -1,6 +1,8 @@
 //! The model file. docs/model-file.md describes its layout.
 
 mod container;
+mod format_1;
+mod group_record;
 mod layout;
 
 use std::collections::BTreeMap;
@@ -12,18 +14,32 @@ use ndarray::Ix1;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use self::container::{Arrays, FORMAT_VERSION, Fault, Writer};
-use crate::{Error, Pipeline, Result};
+use self::container::{Arrays, FORMAT_VERSION, Fault, Writer, fingerprint};
+use crate::error::{Error, Result};
+use crate::pipeline::Pipeline;
 
 impl Pipeline {
     /// Writes the model file. An existing file is replaced only once the new one is whole.
+    ///
+    /// If it was trained on named groups, their record goes beside it, as `PATH.groups`.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let bytes = self.to_bytes()?;
         let mut file = AtomicFile::create(path)?;
         file.write_all(&bytes)
             .map_err(|cause| Error::Invalid(format!("cannot write {}: {cause}", path.display())))?;
-        Ok(file.commit()?)
+        file.commit()?;
+        if self.seen.groups.is_empty() || !path.is_file() {
+            return Ok(());
+        }
+        let record = group_record::path_beside(path);
+        group_record::write(&record, &self.seen, fingerprint(&bytes)).map_err(|fault| {
+            Error::Invalid(format!(
+                "the model was saved, but {} cannot be written: {}",
+                record.display(),
+                fault.in_words()
+            ))
+        })
     }
 
     /// Opens a model file, on the CPU. No code in it is run.
@@ -33,17 +49,31 @@ impl Pipeline {
             path: path.into(),
             cause,
         })?;
-        layout::read(&bytes).map_err(|fault| fault.in_file(path))
+        let mut model = read(&bytes).map_err(|fault| fault.in_file(path))?;
+        group_record::read(
+            &group_record::path_beside(path),
+            &mut model.seen,
+            fingerprint(&bytes),
+        );
+        Ok(model)
     }
 
     /// The bytes that [`Self::save`] writes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        layout::write(&self.parts).map_err(|fault| fault.in_file(Path::new("the model")))
+        layout::write(self).map_err(|fault| fault.in_file(Path::new("the model")))
     }
 
     /// Opens the bytes of a model file, on the CPU.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        layout::read(bytes).map_err(|fault| fault.in_file(Path::new("the model")))
+        read(bytes).map_err(|fault| fault.in_file(Path::new("the model")))
+    }
+}
+
+fn read(bytes: &[u8]) -> std::result::Result<Pipeline, Fault> {
+    let (header, arrays) = Arrays::open(bytes)?;
+    match header.format_version {
+        1 => format_1::upgrade(header.metadata()?, &arrays),
+        _ => layout::read(header.metadata()?, &arrays),
     }
 }
 
@@ -60,10 +90,10 @@ pub fn pack(metadata: &impl Serialize, lists: &Lists) -> std::result::Result<Vec
 
 /// The reverse of [`pack`].
 pub fn unpack<M: DeserializeOwned>(bytes: &[u8]) -> std::result::Result<(M, Lists), String> {
-    let (metadata, file) = Arrays::open(bytes).map_err(Fault::in_words)?;
+    let (header, file) = Arrays::open(bytes).map_err(Fault::in_words)?;
     let lists = file.below::<f32, Ix1>("").map_err(Fault::in_words)?;
     Ok((
-        metadata,
+        header.metadata().map_err(Fault::in_words)?,
         lists
             .into_iter()
             .map(|(name, values)| (name, values.to_vec()))

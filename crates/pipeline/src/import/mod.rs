@@ -5,7 +5,7 @@ mod state_dict;
 
 use std::path::{Path, PathBuf};
 
-use ferulic_classifier::internal::Network;
+use ferulic_classifier::Network;
 use ferulic_classifier::{Classifier, Device, Member};
 use ferulic_labels::LabelRules;
 use ferulic_spectra::{FeatureSpace, Recipe};
@@ -13,8 +13,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use self::sidecar::Sidecar;
-use crate::pipeline::Parts;
-use crate::seen::Seen;
 use crate::{Error, Pipeline, Provenance, Result};
 
 #[derive(Deserialize)]
@@ -82,19 +80,16 @@ impl Pipeline {
             .collect();
         let classifier =
             Classifier::new(classes, members, threshold).map_err(|error| refusal(path, error))?;
-        Self::new(Parts {
-            space: recipe.map_or(
-                FeatureSpace::unnamed(classifier.width()),
-                FeatureSpace::from_recipe,
-            ),
+        let space = recipe.map_or(
+            FeatureSpace::unnamed(classifier.width()),
+            FeatureSpace::from_recipe,
+        );
+        Self::new(
             classifier,
-            rules: LabelRules::default(),
-            laplace: None,
-            conformal: None,
-            novelty: None,
-            seen: Seen::default(),
-            provenance: Provenance::new(origin),
-        })
+            space,
+            LabelRules::default(),
+            Provenance::new(origin),
+        )
         .map_err(|error| refusal(path, error))
     }
 }

@@ -1,7 +1,7 @@
 //! The JSON that MaldiDeepKit saves beside its weights, in Ferulic's terms.
 
-use ferulic_classifier::internal::{Pointwise, Transform};
 use ferulic_classifier::{Architecture, PerLayer};
+use ferulic_classifier::{Pointwise, Transform};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

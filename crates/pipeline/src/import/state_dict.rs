@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use burn::store::pytorch_reader::{DType, PytorchReader, Tensor};
-use ferulic_classifier::internal::Weights;
+use ferulic_classifier::Weights;
 use ndarray::{ArrayD, Axis, Slice};
 
 use super::sidecar::Hyperparameters;

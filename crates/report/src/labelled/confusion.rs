@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use ferulic_statistics::Evaluation;
 
-use crate::page::Block;
+use crate::blocks::{Block, Confusion, Row};
 use crate::table::{Cell, Column, Table};
 use crate::words::clipped;
 
@@ -13,19 +13,6 @@ const MOST_CLASSES: usize = 30;
 const MOST_PAIRS: usize = 30;
 /// Columns are headed by name while all names together are this short, and otherwise by number.
 const NAMED_LETTERS: usize = 28;
-
-#[derive(Debug)]
-pub(crate) struct Confusion {
-    pub is_numbered: bool,
-    pub rows: Vec<Row>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Row {
-    pub class: String,
-    /// A count, and its share of the row in per cent.
-    pub cells: Vec<(usize, usize)>,
-}
 
 pub(super) fn blocks(evaluation: &Evaluation) -> Vec<Block> {
     let classes = &evaluation.per_class;

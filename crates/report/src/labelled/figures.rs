@@ -3,7 +3,7 @@
 use ferulic_statistics::{ClassMetrics, argmax};
 
 use super::curves::{self, Discrimination};
-use super::{CoveragePoint, Labelled};
+use super::input::{CoveragePoint, Labelled};
 use crate::plot::{Axis, BLUE, Figure, GREY, Mark, PALETTE, Plot, Point, VERMILION, thinned};
 use crate::words::{clipped, decimal};
 
@@ -13,13 +13,13 @@ const MOST_CURVES: usize = 40;
 
 /// The classes that get a curve, the hardest first. Of two, one says it all.
 fn drawn_classes(labelled: &Labelled) -> Vec<usize> {
-    let classes = &labelled.evaluation.per_class;
+    let classes = &labelled.evaluation().per_class;
     let mut drawn: Vec<usize> = (0..classes.len())
         .filter(|&class| classes[class].auroc.is_some())
         .collect();
     if classes.len() == 2 {
         let rarer = usize::from(classes[1].n < classes[0].n);
-        drawn.retain(|&class| class == labelled.scored.positive.unwrap_or(rarer));
+        drawn.retain(|&class| class == labelled.assessment.resistant.unwrap_or(rarer));
     }
     let auroc = |class: usize| classes[class].auroc.unwrap_or(1.0);
     drawn.sort_by(|&a, &b| auroc(a).total_cmp(&auroc(b)));
@@ -63,17 +63,12 @@ fn add_curves(
 
 /// ROC and precision-recall, unless only one class occurs.
 pub(super) fn discrimination(labelled: &Labelled) -> Vec<Figure> {
-    let scored = &labelled.scored;
     let curves_of = |class: usize| {
-        let rows = scored
-            .probabilities
-            .column(class)
-            .into_iter()
-            .zip(scored.labels);
+        let rows = labelled.assessment.tested.iter();
         let curves = curves::discrimination(
-            rows.map(|(&probability, &label)| (probability, label == class)),
+            rows.map(|one| (one.estimate().probabilities[class], one.label == class)),
         )?;
-        Some((&labelled.evaluation.per_class[class], curves))
+        Some((&labelled.evaluation().per_class[class], curves))
     };
     let all: Vec<(&ClassMetrics, Discrimination)> = drawn_classes(labelled)
         .into_iter()
@@ -112,17 +107,13 @@ pub(super) fn discrimination(labelled: &Labelled) -> Vec<Figure> {
     ]
 }
 
-pub(super) fn reliability(
-    Labelled {
-        scored,
-        evaluation,
-        unit,
-        ..
-    }: &Labelled,
-) -> Figure {
-    let rows = scored.probabilities.rows().into_iter().zip(scored.labels);
-    let bins =
-        curves::reliability(rows.map(|(row, &label)| (row[argmax(row)], argmax(row) == label)));
+pub(super) fn reliability(labelled: &Labelled) -> Figure {
+    let (evaluation, unit) = (labelled.evaluation(), labelled.unit());
+    let bins = curves::reliability(labelled.assessment.tested.iter().map(|one| {
+        let probabilities = &one.estimate().probabilities;
+        let top = argmax(probabilities);
+        (probabilities[top], top == one.label)
+    }));
     let largest = bins.iter().map(|bin| bin.1).fold(1.0, f64::max);
     let mut plot = Plot::new(
         Axis::share("Stated probability"),
@@ -144,17 +135,22 @@ pub(super) fn reliability(
     plot.figure("Reliability", caption)
 }
 
-pub(super) fn risk(
-    Labelled {
-        scored, evaluation, ..
-    }: &Labelled,
-) -> Figure {
-    let wrong = scored
-        .predicted()
-        .into_iter()
-        .zip(scored.labels)
-        .map(|(predicted, &label)| predicted != label);
-    let points = thinned(&curves::risk(scored.doubt().into_iter().zip(wrong)));
+pub(super) fn risk(labelled: &Labelled) -> Figure {
+    let evaluation = labelled.evaluation();
+    let points = thinned(&curves::risk(labelled.assessment.tested.iter().map(
+        |one| {
+            let estimate = one.estimate();
+            let is_empty = estimate.set.as_ref().is_some_and(Vec::is_empty);
+            (
+                if is_empty {
+                    f64::INFINITY
+                } else {
+                    estimate.uncertainty
+                },
+                estimate.prediction != one.label,
+            )
+        },
+    )));
     let errors = Axis::covering(
         "Errors among them",
         0.0,
@@ -176,22 +172,17 @@ pub(super) fn risk(
 }
 
 /// Coverage and set size against α, if that curve is known.
-pub(super) fn sets(
-    Labelled {
-        coverage_curve: curve,
-        promise,
-        evaluation,
-        ..
-    }: &Labelled,
-) -> Vec<Figure> {
+pub(super) fn sets(labelled: &Labelled) -> Vec<Figure> {
+    let (curve, evaluation) = (labelled.coverage_curve, labelled.evaluation());
     let Some(last) = curve.last() else {
         return Vec::new();
     };
     let plot =
         |y: Axis, reference: Vec<Point>, value: fn(&CoveragePoint) -> f64, in_use: Option<f64>| {
-            let own = promise
+            let own = labelled
+                .target()
                 .zip(in_use)
-                .map(|(promise, value)| (1.0 - promise.target, value));
+                .map(|(target, value)| (1.0 - target, value));
             let own = own.filter(|point| point.0 <= last.alpha);
             let mut plot = Plot::new(
                 Axis::covering("α, the share of sets allowed to miss", 0.0, [last.alpha]),

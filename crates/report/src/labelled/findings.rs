@@ -1,67 +1,20 @@
 //! The plain sentences that open a report with labels.
 
-use ferulic_statistics::{ClassMetrics, Evaluation, Interval};
+use ferulic_answers::{Basis, PromiseCheck, Verdict};
+use ferulic_statistics::{Evaluation, Interval};
 
-use super::{Labelled, Promise};
-use crate::Report;
-use crate::referral::Evidence;
-use crate::words::{clipped, decimal, list, percent, percent_with, range, round_percent};
+use super::input::Labelled;
+use crate::page::Report;
+use crate::words::{clipped, decimal, list, percent, percent_with, range, round_percent, rule};
 
 /// With fewer test rows, a class's interval spans over a quarter of the scale.
 const FEWEST_OF_A_CLASS: usize = 10;
 
-/// Observed coverage against its target.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verdict {
-    Met,
-    /// Below the target, which the interval still holds.
-    WithinChance,
-    Short,
-}
-
-impl Verdict {
-    pub fn new(coverage: f64, interval: Option<Interval>, target: f64) -> Self {
-        match interval {
-            // 1 − α may be rounded up, past a coverage that equals it.
-            _ if coverage >= target - 1e-12 => Self::Met,
-            Some([_, high]) if high < target => Self::Short,
-            _ => Self::WithinChance,
-        }
-    }
-
-    pub fn of_class(class: &ClassMetrics, promise: Promise) -> Option<Self> {
-        Some(Self::new(
-            class.coverage?,
-            class.coverage_interval,
-            promise.target,
-        ))
-    }
-}
-
-impl Labelled<'_> {
-    fn evidence(&self, row: usize, prediction: usize) -> Evidence {
-        let scored = &self.scored;
-        let set_size = scored
-            .sets
-            .map(|sets| sets.row(row).iter().filter(|&&kept| kept).count());
-        Evidence::new(
-            scored.decisions.map(|decisions| decisions[row]),
-            set_size,
-            scored.probabilities[[row, prediction]],
-        )
-    }
-
-    pub(super) fn is_referred(&self, row: usize, prediction: usize) -> bool {
-        self.unfamiliar.is_some_and(|flags| flags[row])
-            || self.evidence(row, prediction).is_doubtful()
-    }
-}
-
 pub(super) fn add(report: &mut Report, labelled: &Labelled) {
     accuracy(report, labelled);
-    if let Some((promise, coverage)) = labelled.promise.zip(labelled.evaluation.coverage) {
-        overall_coverage(report, labelled.evaluation, promise, coverage);
-        class_coverage(report, labelled.evaluation, promise);
+    promises(report, labelled);
+    if let Some(target) = labelled.target() {
+        class_coverage(report, labelled, target);
     }
     referrals(report, labelled);
     resistance(report, labelled);
@@ -72,12 +25,8 @@ fn interval(evaluation: &Evaluation, metric: &str) -> Option<Interval> {
     evaluation.intervals.get(metric).copied()
 }
 
-fn accuracy(
-    report: &mut Report,
-    Labelled {
-        evaluation, unit, ..
-    }: &Labelled,
-) {
+fn accuracy(report: &mut Report, labelled: &Labelled) {
+    let (evaluation, unit) = (labelled.evaluation(), labelled.unit());
     let detail = |metric, spell| {
         interval(evaluation, metric)
             .map(|ends| range(ends, spell))
@@ -105,34 +54,57 @@ fn accuracy(
     ));
 }
 
-fn overall_coverage(report: &mut Report, evaluation: &Evaluation, promise: Promise, coverage: f64) {
-    let (target, ends) = (
-        round_percent(promise.target),
-        interval(evaluation, "coverage"),
-    );
-    report.add_headline("Coverage", percent(coverage), format!("target {target}"));
-    let verdict = Verdict::new(coverage, ends, promise.target);
-    let outcome = match verdict {
-        Verdict::Met => "held",
-        Verdict::WithinChance => "was missed by no more than chance explains",
-        Verdict::Short => "did not hold",
-    };
-    report.state(&format!(
-        "the coverage promise of {target} {outcome}: {} of the prediction sets held the true class, with {:.2} classes in a set on average",
-        percent_with(coverage, ends),
-        evaluation.mean_set_size.unwrap_or(f64::NAN)
-    ));
-    if verdict == Verdict::Short {
-        report.warn(&format!("coverage fell short of {target}; calibrate the model on spectra like these before relying on its sets"));
+fn promises(report: &mut Report, Labelled { metrics, .. }: &Labelled) {
+    for check in metrics
+        .promises
+        .iter()
+        .filter(|check| check.class.is_none())
+    {
+        let mut text = check.to_string();
+        if let Some(size) = metrics
+            .evaluation
+            .mean_set_size
+            .filter(|_| check.name == "coverage")
+        {
+            report.add_headline(
+                "Coverage",
+                percent(check.observed),
+                format!("target {}", round_percent(check.promised)),
+            );
+            text += &format!(
+                " of the prediction sets held the true class, with {size:.2} classes in a set on average"
+            );
+        }
+        let is_broken =
+            |own: &PromiseCheck| own.name == check.name && own.verdict == Verdict::Broken;
+        let short = metrics
+            .by
+            .iter()
+            .filter(|part| part.metrics.promises.iter().any(is_broken));
+        let short = list(short.map(|part| &part.value));
+        if check.verdict != Verdict::Broken && !short.is_empty() {
+            text += &format!(". That is overall: it did not hold for {short}");
+        }
+        report.state(&text);
     }
+    metrics
+        .shortfalls()
+        .iter()
+        .for_each(|shortfall| report.warn(shortfall));
 }
 
-fn class_coverage(report: &mut Report, evaluation: &Evaluation, promise: Promise) {
+fn class_coverage(report: &mut Report, labelled: &Labelled, target: f64) {
+    let evaluation = labelled.evaluation();
+    let per_class = labelled
+        .assessment
+        .promises
+        .as_ref()
+        .is_some_and(|promises| promises.sets.per_class);
     let with = |verdict| {
         let classes = evaluation
             .per_class
             .iter()
-            .filter(move |class| Verdict::of_class(class, promise) == Some(verdict));
+            .filter(move |class| Verdict::of_class(class, target) == Some(verdict));
         classes.map(|class| {
             format!(
                 "{} ({})",
@@ -141,8 +113,8 @@ fn class_coverage(report: &mut Report, evaluation: &Evaluation, promise: Promise
             )
         })
     };
-    let [met, near, short] =
-        [Verdict::Met, Verdict::WithinChance, Verdict::Short].map(|verdict| with(verdict).count());
+    let [met, near, short] = [Verdict::Held, Verdict::WithinChance, Verdict::Broken]
+        .map(|verdict| with(verdict).count());
     let mut text = format!(
         "coverage reached the target in {met} of {} classes",
         met + near + short
@@ -151,38 +123,40 @@ fn class_coverage(report: &mut Report, evaluation: &Evaluation, promise: Promise
         text += &format!(", and was within chance of it in {near}");
     }
     if short > 0 {
-        text += &format!(". It fell clearly short for {}", list(with(Verdict::Short)));
+        text += &format!(
+            ". It fell clearly short for {}",
+            list(with(Verdict::Broken))
+        );
     }
-    if near + short > 0 && !promise.per_class {
+    if near + short > 0 && !per_class {
         text += ". The promise is for all classes together; --per-class makes it for each";
     }
     report.state(&text);
 }
 
 fn referrals(report: &mut Report, labelled: &Labelled) {
-    let predicted = labelled.scored.predicted();
-    let rows = predicted.len();
-    let accepted: Vec<usize> = (0..rows)
-        .filter(|&row| !labelled.is_referred(row, predicted[row]))
+    let (tested, basis) = (&labelled.assessment.tested, labelled.assessment.basis);
+    let accepted: Vec<_> = tested
+        .iter()
+        .filter(|one| !one.answer.is_referred())
         .collect();
-    let referred = rows - accepted.len();
-    let share = percent(referred as f64 / rows as f64);
+    let (rows, referred) = (tested.len(), tested.len() - accepted.len());
+    let share = percent(labelled.metrics.referred);
     report.add_headline("Referred", share.clone(), format!("{referred} of {rows}"));
     let mut text = format!(
         "{referred} of {rows} {} ({share}) would be referred for another test. One is referred when {}{}",
-        labelled.unit,
-        labelled.evidence(0, predicted[0]).rule(),
-        if labelled.unfamiliar.is_some() {
-            ", or when it is unlike the training data"
-        } else {
-            ""
+        labelled.unit(),
+        rule(basis),
+        match tested.iter().any(|one| one.estimate().novelty_p.is_some()) {
+            true => ", or when it is unlike the training data",
+            false => "",
         }
     );
     // With decisions the call, not the prediction, is the answer; `resistance` reports on it.
-    if !accepted.is_empty() && labelled.scored.decisions.is_none() {
+    if !accepted.is_empty() && basis != Basis::Bounds {
         let right = accepted
             .iter()
-            .filter(|&&row| predicted[row] == labelled.scored.labels[row])
+            .filter(|one| one.estimate().prediction == one.label)
             .count();
         text += &format!(
             ". Of the other {}, {} were right",
@@ -193,14 +167,10 @@ fn referrals(report: &mut Report, labelled: &Labelled) {
     report.state(&text);
 }
 
-fn resistance(
-    report: &mut Report,
-    Labelled {
-        evaluation, scored, ..
-    }: &Labelled,
-) {
+fn resistance(report: &mut Report, labelled: &Labelled) {
+    let (assessment, evaluation) = (labelled.assessment, labelled.evaluation());
     let (Some(resistant), Some(very_major), Some(major)) = (
-        scored.positive,
+        assessment.resistant,
         evaluation.very_major_error_rate,
         evaluation.major_error_rate,
     ) else {
@@ -208,7 +178,7 @@ fn resistance(
     };
     let mut text = format!(
         "with {} as resistant, very major errors (resistant called susceptible) were {}, and major errors (the reverse) {}",
-        clipped(&scored.classes[resistant]),
+        clipped(&assessment.classes[resistant]),
         percent_with(very_major, interval(evaluation, "very_major_error_rate")),
         percent_with(major, interval(evaluation, "major_error_rate")),
     );
@@ -225,12 +195,8 @@ fn resistance(
     report.state(&text);
 }
 
-fn cautions(
-    report: &mut Report,
-    Labelled {
-        evaluation, unit, ..
-    }: &Labelled,
-) {
+fn cautions(report: &mut Report, labelled: &Labelled) {
+    let (evaluation, unit) = (labelled.evaluation(), labelled.unit());
     let rare = evaluation
         .per_class
         .iter()
@@ -240,9 +206,12 @@ fn cautions(
         report.warn(&format!("fewer than {FEWEST_OF_A_CLASS} {unit} were tested of {rare}, so little is known of those classes"));
     }
     report.state(&match evaluation.groups < evaluation.n {
-        true => format!("the {unit} form {} groups, and the intervals allow for that", evaluation.groups),
+        true => format!(
+            "the {unit} form {} groups, and the intervals allow for that",
+            evaluation.groups
+        ),
         false => format!(
-            "the {unit} were taken as independent. If some are replicates, or share a patient or strain, name that \
+            "the {unit} were taken as independent. If some share a patient or a strain, name that \
              column with --group: otherwise these results are optimistic"
         ),
     });

@@ -1,10 +1,10 @@
 //! The tables of a report with labels.
 
+use ferulic_answers::{Tested, Verdict};
 use ferulic_statistics::{ClassMetrics, Evaluation, Interval};
 
-use super::Labelled;
-use super::findings::Verdict;
-use crate::page::Block;
+use super::input::Labelled;
+use crate::blocks::Block;
 use crate::table::{Cell, Column, Table};
 use crate::words::{self, decimal, list, percent, range};
 
@@ -14,7 +14,7 @@ const MOST_MISTAKES: usize = 15;
 type Spelling = fn(f64) -> String;
 
 /// Each metric's key in an evaluation, its name on the page, and its spelling.
-const METRICS: [(&str, &str, Spelling); 23] = [
+const METRICS: [(&str, &str, Spelling); 24] = [
     ("accuracy", "Accuracy", percent),
     ("balanced_accuracy", "Balanced accuracy", percent),
     ("auroc", "AUROC", decimal),
@@ -35,6 +35,7 @@ const METRICS: [(&str, &str, Spelling); 23] = [
     ("categorical_agreement", "Categorical agreement", percent),
     ("very_major_error_rate", "Very major errors", percent),
     ("major_error_rate", "Major errors", percent),
+    ("minor_error_rate", "Minor errors", percent),
     ("referral_rate", "Referred", percent),
     (
         "very_major_among_called",
@@ -95,13 +96,8 @@ pub(super) fn side_by_side(first: &'static str, evaluations: &[(&str, &Evaluatio
     Block::Table(Table::new(columns, rows).sortable())
 }
 
-pub(super) fn classes(
-    Labelled {
-        evaluation,
-        promise,
-        ..
-    }: &Labelled,
-) -> [Block; 2] {
+pub(super) fn classes(labelled: &Labelled) -> [Block; 2] {
+    let evaluation = labelled.evaluation();
     let columns = [
         Column::text("Class"),
         Column::number("Tested"),
@@ -112,11 +108,14 @@ pub(super) fn classes(
         Column::text("Target"),
     ];
     let row = |class: &ClassMetrics| {
-        let verdict = match promise.and_then(|promise| Verdict::of_class(class, promise)) {
+        let verdict = match labelled
+            .target()
+            .and_then(|target| Verdict::of_class(class, target))
+        {
             None => Cell::default(),
-            Some(Verdict::Met) => Cell::text("Met").with_badge("good"),
+            Some(Verdict::Held) => Cell::text("Held").with_badge("good"),
             Some(Verdict::WithinChance) => Cell::text("Within chance").with_badge("plain"),
-            Some(Verdict::Short) => Cell::text("Short").with_badge("bad"),
+            Some(Verdict::Broken) => Cell::text("Short").with_badge("bad"),
         };
         [
             Cell::text(&class.class),
@@ -149,11 +148,11 @@ pub(super) fn classes(
 }
 
 pub(super) fn mistakes(labelled: &Labelled) -> Vec<Block> {
-    let scored = &labelled.scored;
-    let predicted = scored.predicted();
-    let probability = |row: usize| scored.probabilities[[row, predicted[row]]];
-    let mut wrong: Vec<usize> = (0..predicted.len())
-        .filter(|&row| predicted[row] != scored.labels[row])
+    let (classes, tested) = (&labelled.assessment.classes, &labelled.assessment.tested);
+    let probability = |one: &Tested| one.estimate().probabilities[one.estimate().prediction];
+    let mut wrong: Vec<&Tested> = tested
+        .iter()
+        .filter(|one| one.estimate().prediction != one.label)
         .collect();
     if wrong.is_empty() {
         return vec![Block::text("No prediction was wrong.")];
@@ -167,25 +166,23 @@ pub(super) fn mistakes(labelled: &Labelled) -> Vec<Block> {
         Column::text("Set"),
         Column::text("Caught"),
     ];
-    let rows = wrong.iter().take(MOST_MISTAKES).map(|&row| {
-        let set = scored.sets.map(|sets| {
-            let kept = scored
-                .classes
-                .iter()
-                .zip(sets.row(row))
-                .filter(|(_, kept)| **kept);
-            list(kept.map(|(class, _)| class))
-        });
+    let rows = wrong.iter().take(MOST_MISTAKES).map(|&one| {
+        let set = one
+            .estimate()
+            .set
+            .iter()
+            .flatten()
+            .map(|&class| &classes[class]);
         [
-            Cell::text(&labelled.ids[row]),
-            Cell::text(&scored.classes[scored.labels[row]]),
-            Cell::text(&scored.classes[predicted[row]]),
-            Cell::number(probability(row), words::probability),
+            Cell::text(&one.answer.subject.id),
+            Cell::text(&classes[one.label]),
+            Cell::text(&classes[one.estimate().prediction]),
+            Cell::number(probability(one), words::probability),
             Cell {
-                text: set.unwrap_or_default(),
+                text: list(set),
                 ..Cell::default()
             },
-            match labelled.is_referred(row, predicted[row]) {
+            match one.answer.is_referred() {
                 true => Cell::text("Referred").with_badge("good"),
                 false => Cell::text("Not referred").with_badge("bad"),
             },

@@ -1,9 +1,9 @@
 //! The words, the order and the size of reports.
 
-use ferulic_report::{Answer, Report, TrainingCurve, Worklist};
-use ferulic_statistics::Decision;
+use ferulic_answers::{Answer, Basis, Referral, Status, Subject};
+use ferulic_report::{Report, TrainingCurve, Worklist};
 
-use crate::pages::{everything, hostile_names, labelled, plain_names, worklist};
+use crate::pages::{answer, everything, hostile_names, labelled, plain_names, worklist};
 
 const FIVE_MEGABYTES: usize = 5_000_000;
 
@@ -18,8 +18,18 @@ fn the_verdict_on_coverage_follows_its_interval() {
     let page = |misses| labelled(&plain_names(2), &plain_names(200), |row| row < misses).html();
     assert!(page(20).contains("promise of 90% held: 90.0%"));
     assert!(page(24).contains("was missed by no more than chance explains: 88.0%"));
-    assert!(!page(24).contains("fell short of 90%"));
-    assert!(page(40).contains("did not hold: 80.0%") && page(40).contains("fell short of 90%"));
+    assert!(page(40).contains("Warning:</strong> the coverage promise of 90% did not hold: 80.0%"));
+}
+
+#[test]
+fn a_site_that_is_not_covered_is_named_though_the_whole_is() {
+    let page = |misses| labelled(&plain_names(2), &plain_names(400), |row| row < misses).html();
+    assert!(
+        page(22).contains("promise of 90% held: 94.5%")
+            && page(22).contains("it did not hold for name0")
+    );
+    assert!(page(22).contains("fell short beyond chance for name0 (78.0%)"));
+    assert!(!page(12).contains("did not hold") && !page(12).contains("fell short"));
 }
 
 #[test]
@@ -58,35 +68,26 @@ fn flat_or_missing_losses_still_draw() {
 }
 
 #[test]
-fn each_answer_gets_its_reason_and_the_doubtful_come_first() {
-    let answer = |id, set: &[&'static str], entropies| Answer {
-        id,
-        prediction: "R",
-        probability: 0.95,
-        set: Some(set.to_vec()),
-        entropies,
-        ..Answer::default()
-    };
-    let mut list = Worklist::default();
-    list.add(&answer("sure", &["R"], Some([0.1, 0.0])));
-    list.add(&Answer {
-        decision: Some(Decision::Refer),
-        ..answer("referred", &["R"], None)
-    });
-    list.add(&answer("hesitant", &["R", "S"], Some([1.0, 0.0])));
-    list.add(&Answer {
-        uncertainty: 0.9,
-        ..answer("more hesitant", &["R", "S"], Some([1.0, 0.0]))
-    });
-    list.add(&answer("split", &["R", "S"], Some([0.0, 1.0])));
-    list.add(&answer("nothing", &[], None));
-    list.add(&Answer {
-        is_unfamiliar: true,
-        ..answer("stranger", &["R"], None)
-    });
-    list.add_unreadable("broken", "no signal");
+fn each_answer_shows_its_reason_and_the_doubtful_come_first() {
+    let mut list = Worklist::new(plain_names(2), Basis::Sets);
+    for (id, top, referral) in [
+        ("sure", 0.95, None),
+        ("hesitant", 0.7, Some(Referral::Ambiguous)),
+        ("more hesitant", 0.6, Some(Referral::Ambiguous)),
+        ("split", 0.5, Some(Referral::MembersDisagree)),
+        ("nothing", 0.5, Some(Referral::NoClassFits)),
+        ("stranger", 0.95, Some(Referral::Unfamiliar)),
+    ] {
+        list.add(&Answer {
+            referral,
+            ..answer(id, 2, 0, top)
+        });
+    }
+    let mut broken = Subject::new("broken");
+    broken.status = Status::NoSignal;
+    list.add(&Answer::unscored(broken));
     let page = page_of(list);
-    assert!(page.contains("7 of 8 need a second look"));
+    assert!(page.contains("6 of 7 need a second look"));
 
     let rows: Vec<&str> = page
         .lines()
@@ -97,9 +98,8 @@ fn each_answer_gets_its_reason_and_the_doubtful_come_first() {
         ("stranger", "Unfamiliar"),
         ("nothing", "No class fits"),
         ("split", "Members disagree"),
-        ("more hesitant", "Members agree: ambiguous"),
-        ("hesitant", "Members agree: ambiguous"),
-        ("referred", "No clear answer"),
+        ("more hesitant", "Ambiguous"),
+        ("hesitant", "Ambiguous"),
         ("sure", "No flag"),
     ];
     assert_eq!(rows.len(), expected.len());
@@ -113,14 +113,15 @@ fn each_answer_gets_its_reason_and_the_doubtful_come_first() {
 
 #[test]
 fn a_long_worklist_keeps_its_most_doubtful_rows_and_says_so() {
-    let mut list = Worklist::default();
+    let mut list = Worklist::new(plain_names(2), Basis::Sets);
     for row in 0..5000 {
         let doubt = row * 1237 % 5000;
-        list.add(&Answer {
-            id: &format!("#{doubt}#"),
-            uncertainty: f64::from(doubt),
-            ..Answer::default()
-        });
+        list.add(&answer(
+            &format!("#{doubt}#"),
+            2,
+            0,
+            1.0 - f64::from(doubt) / 1e4,
+        ));
     }
     let page = page_of(list);
     assert!(page.contains("Listed here are 500 of 5000"));

@@ -1,12 +1,13 @@
 //! Reports on simulated answers.
 
+use ferulic_answers::{
+    Answer, Assessment, Basis, Estimate, Promises, Referral, Status, Subject, Tested,
+};
 use ferulic_decompose::{Ensemble, MemberOptions, Options};
 use ferulic_report::{
-    Answer, CoveragePoint, Labelled, MarkedPeak, MarkedSpectrum, Promise, Report, TrainingCurve,
-    Worklist,
+    CoveragePoint, Labelled, MarkedPeak, MarkedSpectrum, Report, TrainingCurve, Worklist,
 };
-use ferulic_statistics::{Evaluation, Scored};
-use ndarray::{Array2, Array3};
+use ndarray::Array3;
 
 /// Names of 200 characters, with markup, quotes and accents, and then no place to break a line.
 pub fn hostile_names(count: usize) -> Vec<String> {
@@ -30,75 +31,101 @@ fn scatter(index: usize) -> f64 {
     (index as f64 * 0.618_033_988_749_895).fract()
 }
 
+/// An answer for one of so many classes, with a set of that one.
+pub fn answer(id: &str, classes: usize, prediction: usize, top: f64) -> Answer {
+    let mut probabilities = vec![(1.0 - top) / (classes - 1) as f64; classes];
+    probabilities[prediction] = top;
+    let estimate = Estimate {
+        prediction,
+        probabilities,
+        uncertainty: 1.0 - top,
+        set: Some(vec![prediction]),
+        ..Estimate::default()
+    };
+    Answer {
+        subject: Subject::new(id),
+        estimate: Some(estimate),
+        referral: None,
+    }
+}
+
 /// Classes take turns. The rows for which `misses` holds are wrong, with a set that lacks their class.
+/// The first hundred rows are of a site named as the first id.
 pub fn labelled(classes: &[String], ids: &[String], misses: impl Fn(usize) -> bool) -> Report {
-    let shape = (ids.len(), classes.len());
-    let labels: Vec<usize> = (0..shape.0).map(|row| row % shape.1).collect();
-    let sets = Array2::from_shape_fn(shape, |(row, class)| {
-        class == (row + usize::from(misses(row))) % shape.1
-    });
-    let probabilities = Array2::from_shape_fn(shape, |(row, class)| {
-        let top = 0.55 + 0.44 * scatter(row);
-        if sets[[row, class]] {
-            top
-        } else {
-            (1.0 - top) / (shape.1 - 1) as f64
-        }
-    });
-    let mut scored = Scored::new(classes, &labels, probabilities.view());
-    scored.sets = Some(sets.view());
-    scored.positive = (shape.1 == 2).then_some(0);
-    let evaluation = Evaluation::new(&scored).unwrap();
+    let count = classes.len();
+    let tested = |(row, id): (usize, &String)| Tested {
+        answer: answer(
+            id,
+            count,
+            (row + usize::from(misses(row))) % count,
+            0.55 + 0.44 * scatter(row),
+        ),
+        label: row % count,
+        group: row.to_string(),
+        row,
+    };
+    let assessment = Assessment {
+        classes: classes.to_vec(),
+        method: "softmax",
+        promises: Some(Promises::default()),
+        basis: Basis::Sets,
+        resistant: (count == 2).then_some(0),
+        intermediate: None,
+        tested: ids.iter().enumerate().map(tested).collect(),
+    };
+    let sites: Vec<String> = (0..ids.len())
+        .map(|row| if row < 100 { &ids[0] } else { "elsewhere" }.to_owned())
+        .collect();
+    let metrics = assessment.metrics(Some(&sites)).unwrap();
     let point = |alpha: f64| CoveragePoint {
         alpha,
         coverage: 1.0 - alpha,
         mean_set_size: 0.2 / alpha,
     };
     let labelled = Labelled {
-        scored,
-        evaluation: &evaluation,
-        ids,
-        unit: "spectra",
-        unfamiliar: None,
-        promise: Some(Promise {
-            target: 0.9,
-            per_class: false,
-        }),
+        assessment: &assessment,
+        metrics: &metrics,
         coverage_curve: &[0.05, 0.1, 0.3].map(point),
     };
     let mut report = Report::new("Simulated answers", &ids[0]);
     report.add_evaluation(&labelled);
-    report.add_methods(&[("softmax", &evaluation)]);
-    report.add_breakdown(&ids[0], &[(&ids[0], &evaluation)]);
+    report.add_methods(std::slice::from_ref(&metrics));
+    report.add_breakdown(&ids[0], &metrics.by);
     report.add_mistakes(&labelled);
     report
 }
 
 /// Answers with every kind of reason.
 pub fn worklist(classes: &[String], ids: impl Iterator<Item = impl AsRef<str>>) -> Worklist {
-    let mut worklist = Worklist::default();
+    use Referral::{Ambiguous, MembersDisagree, NoClassFits, Unfamiliar};
+    let mut worklist = Worklist::new(classes.to_vec(), Basis::Sets);
     for (row, id) in ids.enumerate() {
-        let answer = Answer {
-            id: id.as_ref(),
-            prediction: &classes[row % classes.len()],
-            probability: scatter(row),
-            uncertainty: scatter(row * row),
-            entropies: (row % 5 > 0).then(|| [0.5, 0.3 * scatter(3 * row)]),
-            set: Some(
-                classes
-                    .iter()
-                    .take([1, 1, 2, 0, 7, 1][row % 6])
-                    .map(String::as_str)
-                    .collect(),
-            ),
-            decision: None,
-            novelty_p: Some(scatter(7 * row)),
-            is_unfamiliar: scatter(7 * row) < 0.05,
+        let mut answer = answer(
+            id.as_ref(),
+            classes.len(),
+            row % classes.len(),
+            scatter(row),
+        );
+        let reasons = [
+            None,
+            Some(Unfamiliar),
+            Some(Ambiguous),
+            Some(NoClassFits),
+            Some(MembersDisagree),
+            None,
+        ];
+        answer.referral = reasons[row % 6];
+        let estimate = answer.estimate.as_mut().unwrap();
+        estimate.set = Some((0..classes.len().min([1, 1, 2, 0, 7, 1][row % 6])).collect());
+        estimate.novelty_p = Some(scatter(7 * row));
+        answer.subject.status = match row % 23 {
+            21 => Status::Damaged(id.as_ref().into()),
+            22 => Status::NotApplicable,
+            _ => Status::Ok,
         };
-        match row % 23 {
-            21 => worklist.add_unreadable(answer.id, answer.id),
-            22 => worklist.add_not_applicable(answer.id),
-            _ => worklist.add(&answer),
+        match answer.subject.status.is_ok() {
+            true => worklist.add(&answer),
+            false => worklist.add(&Answer::unscored(answer.subject)),
         }
     }
     worklist
@@ -107,6 +134,7 @@ pub fn worklist(classes: &[String], ids: impl Iterator<Item = impl AsRef<str>>) 
 /// Every section there is, with these names wherever a user's text can go.
 pub fn everything(classes: &[String], ids: &[String]) -> Report {
     let mut report = labelled(classes, ids, |row| row % 7 == 0);
+    report.alert(&ids[0]);
     report.warn(&ids[0]);
     report.add_worklist(worklist(classes, ids.iter()));
 

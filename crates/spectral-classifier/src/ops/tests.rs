@@ -5,9 +5,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
-use crate::internal::{Network, Pass};
 use crate::weights::{read_values, upload};
 use crate::{Architecture, MlpConfig, PerLayer};
+use crate::{Network, Pass};
 
 fn random(seed: u64, shape: [usize; 3], device: &Device) -> Tensor<3> {
     let mut generator = ChaCha8Rng::seed_from_u64(seed);

@@ -2,9 +2,10 @@
 
 use ndarray::ArrayView2;
 
+use crate::check::{check_codes, check_length, check_probabilities, check_values};
 use crate::decision::Decision;
 use crate::entropy::{argmax, entropy_of};
-use crate::error::{Error, Result, check_codes, check_length, check_probabilities, check_values};
+use crate::error::{Error, Result};
 
 /// A classifier's answers for labelled rows. Every slice has one entry a row.
 #[derive(Debug, Clone, Copy)]

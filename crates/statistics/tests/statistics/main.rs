@@ -1,10 +1,10 @@
 //! Tests of the statistical guarantees, on simulated answers.
 
-mod conformal;
 mod decision;
 mod intervals;
 mod metrics;
 mod novelty;
 mod peers;
 mod probabilities;
+mod recorded;
 mod simulation;

@@ -1,28 +1,9 @@
-//! Agreement with scikit-learn, SciPy and MAPIE, whose results `fixtures/peers.py` recorded.
+//! Agreement with scikit-learn and SciPy, whose results `fixtures/peers.py` recorded.
 
-use ferulic_statistics::{Evaluation, Score, Scored, fit_temperature};
-use ndarray::Array2;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use ferulic_statistics::{Evaluation, Scored, fit_temperature};
 
-use crate::simulation::{Answers, assert_near, names, settings};
-
-fn fixture() -> Value {
-    serde_json::from_str(include_str!("fixtures/peers.json")).unwrap()
-}
-
-fn field<T: DeserializeOwned>(case: &Value, name: &str) -> T {
-    T::deserialize(&case[name]).unwrap()
-}
-
-fn answers(case: &Value) -> Answers {
-    let counts: Vec<Vec<f64>> = field(case, "counts");
-    let resolution: f64 = counts[0].iter().sum();
-    let probabilities = Array2::from_shape_fn((counts.len(), counts[0].len()), |(row, class)| {
-        counts[row][class] / resolution
-    });
-    Answers::new(probabilities, field(case, "labels"))
-}
+use crate::recorded::{answers, field, fixture};
+use crate::simulation::{assert_near, names};
 
 #[test]
 fn metrics_and_temperature_agree_with_scikit_learn_and_scipy() {
@@ -59,45 +40,5 @@ fn metrics_and_temperature_agree_with_scikit_learn_and_scipy() {
         let temperature =
             fit_temperature(answers.probabilities.mapv(f64::ln).view(), &answers.labels);
         assert_near(temperature.unwrap(), field(case, "temperature"), 1e-5);
-    }
-}
-
-/// For each alpha: the test rows, our sets and MAPIE's.
-fn sets_beside_mapie(score: Score, name: &str) -> Vec<(Answers, Array2<bool>, Array2<bool>)> {
-    let case = &fixture()["conformal"];
-    let (calibration, test) = (answers(case).select(0..300), answers(case).select(300..600));
-    let levels = field::<Vec<f64>>(case, "alphas")
-        .into_iter()
-        .zip(field::<Vec<Vec<u32>>>(case, name));
-    levels
-        .map(|(alpha, masks)| {
-            let ours = test.sets(&calibration.calibrate(&settings(|s| {
-                (s.alpha, s.score, s.randomised) = (alpha, score, true)
-            })));
-            let theirs =
-                Array2::from_shape_fn(ours.dim(), |(row, class)| masks[row] >> class & 1 == 1);
-            (test.clone(), ours, theirs)
-        })
-        .collect()
-}
-
-#[test]
-fn lac_sets_equal_mapies() {
-    for (_, ours, theirs) in sets_beside_mapie(Score::Lac, "lac") {
-        assert_eq!(ours, theirs);
-    }
-}
-
-#[test]
-fn randomised_aps_agrees_with_mapies_in_coverage_and_set_size() {
-    let size = |sets: &Array2<bool>| sets.mapv(f64::from).sum() / sets.nrows() as f64;
-    // The two draw different random numbers, so they agree only within sampling error.
-    for (test, ours, theirs) in sets_beside_mapie(Score::Aps, "randomised_aps") {
-        assert_near(
-            test.coverage(&ours, None),
-            test.coverage(&theirs, None),
-            0.04,
-        );
-        assert_near(size(&ours) / size(&theirs), 1.0, 0.08);
     }
 }

@@ -1,6 +1,6 @@
 //! A simulated classifier.
 
-use ferulic_statistics::{Conformal, ConformalSettings, HeldOut, softmax};
+use ferulic_statistics::softmax;
 use ndarray::{Array2, Axis};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -11,12 +11,6 @@ pub fn seeded(seed: u64) -> ChaCha8Rng {
 
 pub fn names(classes: usize) -> Vec<String> {
     (0..classes).map(|class| format!("c{class}")).collect()
-}
-
-pub fn settings(change: impl FnOnce(&mut ConformalSettings)) -> ConformalSettings {
-    let mut settings = ConformalSettings::default();
-    change(&mut settings);
-    settings
 }
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
@@ -37,18 +31,15 @@ pub struct Answers {
     pub probabilities: Array2<f64>,
     pub labels: Vec<usize>,
     pub groups: Vec<usize>,
-    pub draws: Vec<f64>,
 }
 
 impl Answers {
     pub fn new(probabilities: Array2<f64>, labels: Vec<usize>) -> Self {
         let rows = labels.len();
-        let mut random = seeded(rows as u64);
         Self {
             probabilities,
             labels,
             groups: (0..rows).collect(),
-            draws: (0..rows).map(|_| random.random()).collect(),
         }
     }
 
@@ -67,10 +58,7 @@ impl Answers {
             });
             labels.push(label.unwrap_or(0));
         }
-        Self {
-            draws: (0..rows).map(|_| random.random()).collect(),
-            ..Self::new(probabilities, labels)
-        }
+        Self::new(probabilities, labels)
     }
 
     /// These rows, which may repeat, each in the group that it had.
@@ -80,44 +68,10 @@ impl Answers {
             probabilities: self.probabilities.select(Axis(0), &rows),
             labels: rows.iter().map(|&row| self.labels[row]).collect(),
             groups: rows.iter().map(|&row| self.groups[row]).collect(),
-            draws: rows.iter().map(|&row| self.draws[row]).collect(),
         }
     }
 
     pub fn replicated(&self, copies: usize) -> Self {
         self.select((0..self.labels.len() * copies).map(|row| row / copies))
-    }
-
-    pub fn held_out(&self, folds: Option<Vec<usize>>) -> HeldOut {
-        let Self {
-            probabilities,
-            labels,
-            groups,
-            draws,
-        } = self.clone();
-        HeldOut::new(probabilities, labels, groups, draws, folds).unwrap()
-    }
-
-    pub fn calibrate(&self, settings: &ConformalSettings) -> Conformal {
-        Conformal::new(
-            &self.held_out(None),
-            settings,
-            &names(self.probabilities.ncols()),
-        )
-        .unwrap()
-    }
-
-    pub fn sets(&self, conformal: &Conformal) -> Array2<bool> {
-        conformal.sets(&[self.probabilities.view()], &self.draws)
-    }
-
-    /// The share of rows, of one class or of all, whose set holds their label.
-    pub fn coverage(&self, sets: &Array2<bool>, class: Option<usize>) -> f64 {
-        let rows = self
-            .labels
-            .iter()
-            .enumerate()
-            .filter(|&(_, &label)| class.is_none_or(|class| class == label));
-        mean(rows.map(|(row, &label)| f64::from(sets[[row, label]])))
     }
 }

@@ -1,6 +1,6 @@
 //! From rows to the inputs and weighted targets of one step.
 
-use ferulic_classifier::internal::{Stream, Transform, append_row, generator};
+use ferulic_classifier::{Stream, Transform, append_row, generator};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::Beta;

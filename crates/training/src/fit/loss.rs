@@ -73,7 +73,7 @@ pub(super) fn row_weights(task: &Task, training: &[usize]) -> Vec<f32> {
 #[cfg(test)]
 mod tests {
     use ferulic_classifier::Device;
-    use ferulic_classifier::internal::upload;
+    use ferulic_classifier::upload;
 
     use super::*;
 

@@ -8,10 +8,10 @@ mod state;
 mod stepper;
 
 use burn::tensor::Tensor;
-use ferulic_classifier::internal::{Network, Stream, Transform, derive_seed, generator, upload};
 use ferulic_classifier::{Architecture, Device, Member};
+use ferulic_classifier::{Network, Stream, Transform, derive_seed, generator, upload};
 use ferulic_pipeline::{Epoch, MemberHistory};
-use ferulic_uncertainty::internal::probabilities;
+use ferulic_uncertainty::probabilities;
 use ndarray::ArrayView2;
 use rand::seq::SliceRandom;
 
@@ -28,12 +28,18 @@ use crate::{Averaging, Error, Result, Settings, TrainingSettings};
 /// A training loss this many times that of guessing is a divergence, even while it is finite.
 const DIVERGED_LOSS_RATIO: f64 = 20.0;
 
+/// A model stores no mean of fewer groups than this, since it would give their spectra away.
+pub(crate) const FEWEST_AVERAGED: usize = 5;
+
 /// What all members of one fit share.
 pub(crate) struct Task<'a> {
     pub features: ArrayView2<'a, f32>,
     pub strata: &'a Strata,
     pub classes: &'a [String],
     pub sample_weights: Option<&'a [f64]>,
+    /// Where members differ in only a few groups, the centre of all their input transforms. Centres
+    /// of their own would differ by just those groups' spectra.
+    pub centre: Option<Vec<f32>>,
     pub settings: &'a Settings,
     pub device: &'a Device,
 }
@@ -68,12 +74,18 @@ pub(crate) fn fit_member(
         None => (
             &settings.network,
             Network::random(&settings.network, shape, rows.seed, device)?,
-            Transform::fit(
-                settings.input.transform,
-                features,
-                &rows.training,
-                &strata.labels,
-            ),
+            {
+                let own = Transform::fit(
+                    settings.input.transform,
+                    features,
+                    &rows.training,
+                    &strata.labels,
+                );
+                Transform {
+                    centre: task.centre.clone().unwrap_or(own.centre),
+                    ..own
+                }
+            },
         ),
     };
     let weights = loss::row_weights(task, &rows.training);
@@ -93,7 +105,7 @@ pub(crate) fn fit_member(
         kept: None,
     };
     if let Some(slot) = &slot {
-        state = state.resumed(slot, device)?;
+        state = state.resumed(slot, device);
         course.report_epochs(state.epochs.len(), &state)?;
     }
     while !course.is_finished(&state) {

@@ -3,7 +3,7 @@
 
 use burn::tensor::Tensor;
 use ferulic_classifier::Device;
-use ferulic_classifier::internal::{Network, read_values, upload};
+use ferulic_classifier::{Network, read_values, upload};
 use ferulic_pipeline::Epoch;
 use serde::{Deserialize, Serialize};
 
@@ -76,13 +76,14 @@ impl State<'_> {
                 .as_ref()
                 .map(|kept| (kept.epoch, kept.validation_loss)),
         };
-        slot.save(&counters, &arrays)
+        slot.save(&counters, &arrays);
+        Ok(())
     }
 
-    /// The saved state, if `slot` has one; else this one, which has not yet been trained.
-    pub fn resumed(mut self, slot: &Slot, device: &Device) -> Result<Self> {
-        let Some((counters, arrays)) = slot.load::<Counters>()? else {
-            return Ok(self);
+    /// The saved state, if `slot` has a sound one; else this one, which has not yet been trained.
+    pub fn resumed(mut self, slot: &Slot, device: &Device) -> Self {
+        let Some((counters, arrays)) = slot.load::<Counters>() else {
+            return self;
         };
         let values = self.stepper.network.values();
         let sizes: Vec<usize> = values.iter().map(|value| value.dims()[0]).collect();
@@ -93,26 +94,29 @@ impl State<'_> {
             Some(upload(values.clone(), [values.len()], device.burn()))
         };
         let all = |name: &str| {
-            let tensors: Option<Vec<_>> =
-                (0..sizes.len()).map(|index| tensor(name, index)).collect();
-            tensors.ok_or_else(|| slot.damaged("it does not fit the network"))
+            (0..sizes.len())
+                .map(|index| tensor(name, index))
+                .collect::<Option<Vec<_>>>()
         };
-        let replaced = |network: Network, name: &str| {
-            all(name).map(|values| network.with_values(|index, _| values[index].clone()))
+        let Some(values) = all("network") else {
+            return self;
+        };
+        let replaced = |network: Network, values: Vec<Tensor<1>>| {
+            network.with_values(|index, _| values[index].clone())
         };
 
-        if let Some((epoch, validation_loss)) = counters.kept {
-            let network = replaced(self.stepper.snapshot(), "kept")?;
-            self.kept = Some(Kept {
-                network,
+        self.kept = counters
+            .kept
+            .zip(all("kept"))
+            .map(|((epoch, validation_loss), values)| Kept {
+                network: replaced(self.stepper.snapshot(), values),
                 epoch,
                 validation_loss,
             });
+        if let Some(average) = all("average").zip(counters.averaged) {
+            self.stepper.average = Some(average);
         }
-        if let Some(count) = counters.averaged {
-            self.stepper.average = Some((all("average")?, count));
-        }
-        self.stepper.network = replaced(self.stepper.network, "network")?;
+        self.stepper.network = replaced(self.stepper.network, values);
         self.stepper.optimiser.steps = counters.optimiser_steps;
         self.stepper.optimiser.moments = (0..sizes.len())
             .map(|index| {
@@ -123,6 +127,6 @@ impl State<'_> {
             })
             .collect();
         self.epochs = counters.epochs;
-        Ok(self)
+        self
     }
 }

@@ -2,7 +2,7 @@
 
 use burn::module::Module;
 use burn::tensor::Tensor;
-use ferulic_classifier::internal::{AdamW, Network, Pass, Step, gradient_length};
+use ferulic_classifier::{AdamW, Network, Pass, Step, gradient_length};
 
 use super::loss::summed_loss;
 use crate::{Averaging, Settings};

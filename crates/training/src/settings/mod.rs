@@ -5,10 +5,10 @@ mod validation;
 
 use std::path::Path;
 
+use ferulic_answers::{ConformalSettings, DecisionSettings, Promises};
 use ferulic_classifier::Architecture;
 use ferulic_models::PRESETS;
 use ferulic_pipeline::Pipeline;
-use ferulic_statistics::{ConformalSettings, DecisionSettings};
 use ferulic_uncertainty::LaplaceSettings;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
@@ -122,6 +122,14 @@ impl Settings {
         if let Some(kind) = kind.filter(|kind| *kind != table["network"]["kind"]) {
             table["network"] = preset(&name(&kind))?["network"].clone();
         }
+        if changes
+            .get("network")
+            .is_some_and(|network| network.get("hidden").is_some())
+            && let Some(training) = table.get_mut("training").and_then(Value::as_table_mut)
+        {
+            // Someone who names the layers expects those.
+            training.remove("most_first_weights");
+        }
         if let Some(training) = changes
             .get_mut("training")
             .and_then(Value::as_table_mut)
@@ -155,19 +163,37 @@ impl Settings {
             stored => serde_json::from_value(stored.clone())
                 .map_err(|error| Error::Settings(format!("the model's settings: {error}")))?,
         };
-        settings.laplace = model
-            .laplace_settings()
-            .copied()
-            .unwrap_or(settings.laplace);
-        if let Some(conformal) = model.conformal_settings() {
-            settings.conformal = conformal.clone();
-            settings.decisions = model.decision_settings().cloned();
-            settings.calibration.pool = model.pools();
+        if let Some(&laplace) = model.laplace_settings() {
+            // The stored posterior may have had no held-out rows to choose its prior on.
+            let prior = settings.laplace.prior;
+            settings.laplace = laplace;
+            settings.laplace.prior = prior;
+        }
+        if let Some(Promises {
+            sets,
+            bounds,
+            pooled,
+        }) = model.promises().cloned()
+        {
+            (
+                settings.conformal,
+                settings.decisions,
+                settings.calibration.pool,
+            ) = (sets, bounds, pooled);
             if settings.calibration.scheme == CalibrationScheme::None {
                 settings.calibration.scheme = CalibrationScheme::Auto;
             }
         }
         Ok(settings)
+    }
+
+    /// What the model is to promise.
+    pub(crate) fn promises(&self) -> Promises {
+        Promises {
+            sets: self.conformal.clone(),
+            bounds: self.decisions.clone(),
+            pooled: self.calibration.pool,
+        }
     }
 
     fn from_table(table: Table) -> Result<Self> {

@@ -44,6 +44,9 @@ pub struct TrainingSettings {
     pub learning_rate: f64,
     /// If not 0, the rate is multiplied by the root of this over the number of features.
     pub learning_rate_bins: usize,
+    /// If not 0, an MLP's first hidden layer is narrowed to about this many weights, though not
+    /// below eight units.
+    pub most_first_weights: usize,
     /// The share of steps over which the rate rises from 0.
     pub warmup: f64,
     /// Decoupled weight decay.
@@ -73,6 +76,7 @@ impl Default for TrainingSettings {
             batch_size: 32,
             learning_rate: 1e-3,
             learning_rate_bins: 0,
+            most_first_weights: 0,
             warmup: 0.0,
             weight_decay: 0.0,
             group_lasso: 0.0,
@@ -184,7 +188,7 @@ impl Default for EnsembleSettings {
 pub struct CalibrationSettings {
     /// The share of spectra held out for early stopping, the temperature and the threshold.
     pub validation_share: f64,
-    /// The share held out for split conformal, apart from validation.
+    /// The share of groups held out for split conformal, apart from validation.
     pub conformal_share: f64,
     /// How sets are calibrated.
     pub scheme: CalibrationScheme,

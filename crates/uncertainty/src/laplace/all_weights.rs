@@ -5,13 +5,13 @@
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
-use ferulic_classifier::internal::{Pass, Tap, TapKind, read_matrix, upload};
 use ferulic_classifier::{Architecture, Member};
+use ferulic_classifier::{Pass, Tap, TapKind, read_matrix, upload};
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
 
-use super::Hessian;
 use super::curvature::{Block, Factor, accumulate, check_size};
 use super::predictive::{Covariance, Moments};
+use super::settings::Hessian;
 use crate::ensemble::probabilities;
 use crate::error::require;
 use crate::{Error, Result};
@@ -33,6 +33,10 @@ impl Site {
 
     fn positions(&self) -> usize {
         self.input.dims()[1]
+    }
+
+    fn is_factored_by(&self, hessian: Hessian) -> bool {
+        hessian == Hessian::Kron && self.factored
     }
 
     /// Whether the input factor is cheaper through the Gram matrix of `spectra` inputs.
@@ -158,6 +162,32 @@ pub(super) fn batch_size(member: &Member) -> Result<usize> {
         .min(member.batch_size()))
 }
 
+/// The numbers in the curvature of all layers over `spectra` rows, unless they are too many.
+pub(super) fn size(member: &Member, hessian: Hessian, spectra: usize) -> Result<u64> {
+    let numbers = |site: &Site| match site.shape().map(|size| size as u64) {
+        [inputs, outputs] if !site.is_factored_by(hessian) => inputs * outputs,
+        [inputs, outputs] if site.has_few_rows(spectra) => {
+            inputs * spectra as u64 + outputs * outputs
+        }
+        [inputs, outputs] => inputs * inputs + outputs * outputs,
+    };
+    let total: u64 = blank_sites(member)?.iter().map(numbers).sum();
+    match hessian {
+        Hessian::Diag => check_size(total, "use the last layer"),
+        Hessian::Kron => check_size(
+            total,
+            "use the diag Hessian, the last layer, or fewer spectra",
+        ),
+        Hessian::Full => {
+            check_size(total.saturating_pow(2), "use the kron or diag Hessian")?;
+            Err(Error::Invalid(
+                "the full Hessian covers the last layer only; use kron or diag for all weights"
+                    .into(),
+            ))
+        }
+    }
+}
+
 /// What is summed over batches for one site.
 #[derive(Default)]
 struct Sums {
@@ -176,30 +206,7 @@ pub(super) fn fit<'a>(
     mut observe: impl FnMut(Array2<f64>),
 ) -> Result<Vec<Block>> {
     let layout = blank_sites(member)?;
-    let is_kron = |site: &Site| hessian == Hessian::Kron && site.factored;
-    let numbers = |site: &Site| match site.shape().map(|size| size as u64) {
-        [inputs, outputs] if !is_kron(site) => inputs * outputs,
-        [inputs, outputs] if site.has_few_rows(spectra) => {
-            inputs * spectra as u64 + outputs * outputs
-        }
-        [inputs, outputs] => inputs * inputs + outputs * outputs,
-    };
-    let total: u64 = layout.iter().map(numbers).sum();
-    match hessian {
-        Hessian::Diag => check_size(total, "use the last layer")?,
-        Hessian::Kron => check_size(
-            total,
-            "use the diag Hessian, the last layer, or fewer spectra",
-        )?,
-        Hessian::Full => {
-            check_size(total.saturating_pow(2), "use the kron or diag Hessian")?;
-            return Err(Error::Invalid(
-                "the full Hessian covers the last layer only; use kron or diag for all weights"
-                    .into(),
-            ));
-        }
-    }
-
+    let is_kron = |site: &Site| site.is_factored_by(hessian);
     let mut sums: Vec<Sums> = layout.iter().map(|_| Sums::default()).collect();
     for batch in batches {
         let logits = member.logits(batch.view())?;

@@ -132,9 +132,9 @@ impl Block {
 }
 
 /// Refuses a curvature of this many numbers, before anything is allocated.
-pub(super) fn check_size(numbers: u64, remedy: &'static str) -> Result<()> {
+pub(super) fn check_size(numbers: u64, remedy: &'static str) -> Result<u64> {
     match numbers <= MOST_NUMBERS {
-        true => Ok(()),
+        true => Ok(numbers),
         false => Err(Error::TooLarge {
             numbers,
             limit: MOST_NUMBERS,
@@ -148,7 +148,7 @@ pub(super) fn accumulate(
     total: &mut Option<Array2<f64>>,
     batch: burn::tensor::Tensor<2>,
 ) -> Result<()> {
-    let batch = ferulic_classifier::internal::read_matrix(batch)?;
+    let batch = ferulic_classifier::read_matrix(batch)?;
     *total = Some(match total.take() {
         Some(total) => total + batch,
         None => batch,

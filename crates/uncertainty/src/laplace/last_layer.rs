@@ -2,12 +2,12 @@
 
 use burn::tensor::{Tensor, activation};
 use ferulic_classifier::Member;
-use ferulic_classifier::internal::{Pass, read_matrix};
+use ferulic_classifier::{Pass, read_matrix};
 use ndarray::{Array2, Array3, ArrayView2, Axis, CowArray, Ix2, concatenate, s};
 
-use super::Hessian;
 use super::curvature::{Block, Factor, accumulate, check_size};
 use super::predictive::{Covariance, Moments};
+use super::settings::Hessian;
 use crate::{Error, Result};
 
 /// The shapes `[inputs, outputs]` of the blocks that `hessian` has.
@@ -16,6 +16,24 @@ pub(super) fn shapes(member: &Member, hessian: Hessian) -> Vec<[usize; 2]> {
     match hessian {
         Hessian::Full => vec![[inputs + 1, classes]],
         Hessian::Diag | Hessian::Kron => vec![[inputs, classes], [1, classes]],
+    }
+}
+
+/// The numbers in the head's curvature, unless they are too many.
+pub(super) fn size(member: &Member, hessian: Hessian) -> Result<u64> {
+    let [inputs, classes] = member
+        .network()
+        .head_parameters()
+        .0
+        .dims()
+        .map(|size| size as u64);
+    match hessian {
+        Hessian::Diag => Ok((inputs + 1) * classes),
+        Hessian::Kron => check_size(inputs.pow(2) + 2 * classes.pow(2), "use the diag Hessian"),
+        Hessian::Full => check_size(
+            ((inputs + 1) * classes).saturating_pow(2),
+            "use the kron or diag Hessian",
+        ),
     }
 }
 
@@ -36,18 +54,6 @@ pub(super) fn fit<'a>(
     mut observe: impl FnMut(Array2<f64>),
 ) -> Result<Vec<Block>> {
     let [inputs, classes] = member.network().head_parameters().0.dims();
-    let squared = |size: usize| (size as u64).saturating_pow(2);
-    match hessian {
-        Hessian::Diag => {}
-        Hessian::Kron => check_size(
-            squared(inputs) + 2 * squared(classes),
-            "use the diag Hessian",
-        )?,
-        Hessian::Full => check_size(
-            squared((inputs + 1) * classes),
-            "use the kron or diag Hessian",
-        )?,
-    }
     let (mut first, mut second, mut rows) = (None, None, 0);
     for batch in batches {
         let count = batch.nrows();

@@ -5,23 +5,24 @@ mod curvature;
 mod last_layer;
 mod posterior;
 mod predictive;
+mod settings;
+mod tuning;
 
-use ferulic_classifier::internal::{Stream, derive_seed, generator};
-use ferulic_classifier::{Classifier, Member};
+use ferulic_classifier::Classifier;
+use ferulic_classifier::{Stream, derive_seed, generator, rows_of};
 use ferulic_statistics::EntropyAccumulator;
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use serde::{Deserialize, Serialize};
 
 pub use curvature::{Block, Factor};
 pub use posterior::Posterior;
+pub use settings::{Hessian, LaplaceSettings, LaplaceSplit, Prior, Subset};
 
-use self::all_weights::DeviceBlock;
-use self::predictive::Moments;
+use self::posterior::Predictor;
 use crate::ensemble::probabilities;
 use crate::error::{require, require_labelled};
-use crate::estimator::join;
+use crate::estimator::{join, scatter};
 use crate::{Details, Estimator, Method, Result, Samples, UncertaintyResult};
 
 const DEFAULT_DRAWS: usize = 100;
@@ -29,70 +30,8 @@ const MOST_DRAWS: usize = 100_000;
 /// Sampled logits held at once: 16 MB.
 const DRAWN_VALUES_PER_BATCH: usize = 1 << 21;
 
-/// Which weights are uncertain.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Subset {
-    /// Those of the linear head.
-    #[default]
-    LastLayer,
-    /// Every parameter of an MLP or a CNN.
-    All,
-}
-
-/// How much of the curvature is kept.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Hessian {
-    /// Its diagonal.
-    #[default]
-    Diag,
-    /// Two Kronecker factors for each linear or convolution layer, and the diagonal of the others.
-    Kron,
-    /// All of it; for the last layer only.
-    Full,
-}
-
-/// How the uncertainty is split into its epistemic and aleatoric parts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum LaplaceSplit {
-    /// A heuristic: epistemic is `1 − exp(−predictive variance)`, and aleatoric whatever is left.
-    #[default]
-    Variance,
-    /// The entropy decomposition of the draws, as in MC dropout. The parts sum to the entropy of
-    /// the draws' mean, which is close to `uncertainty` but not equal to it.
-    Entropy,
-}
-
-/// What to fit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct LaplaceSettings {
-    /// Which weights are uncertain.
-    pub subset: Subset,
-    /// How much of the curvature is kept.
-    pub hessian: Hessian,
-    /// The precision of the Gaussian prior. Without one, it maximises the marginal likelihood.
-    pub prior_precision: Option<f64>,
-}
-
-impl LaplaceSettings {
-    /// Refuses a prior precision that is not a positive number.
-    pub fn validate(&self) -> Result<()> {
-        require(
-            self.prior_precision
-                .is_none_or(|precision| (1e-30..=1e30).contains(&precision)),
-            || "the prior precision must be a positive number, from 1e-30 to 1e30".into(),
-        )
-    }
-}
-
-/// A Gaussian posterior over each member's weights. It does its own softening, so it ignores the
-/// classifier's temperature.
+/// A Gaussian posterior over each member's weights. It does its own softening, so it has a
+/// temperature of its own in place of the classifier's.
 #[derive(Clone, Debug)]
 pub struct LaplaceEstimator {
     classifier: Classifier,
@@ -105,6 +44,7 @@ pub struct LaplaceEstimator {
 
 impl LaplaceEstimator {
     /// Fits the curvature on labelled spectra, usually those that the classifier was trained on.
+    /// With no held-out rows, the prior is the one given, or else the marginal likelihood's.
     pub fn calibrate(
         classifier: &Classifier,
         features: ArrayView2<f32>,
@@ -116,19 +56,30 @@ impl LaplaceEstimator {
         require_labelled(features.nrows(), labels.len())?;
         let labels = classifier.encode(labels)?;
         let rows: Vec<usize> = (0..labels.len()).collect();
-        let fit = |member| Posterior::fit(member, settings, features, &labels, &rows);
-        Self::from_posteriors(
-            classifier,
-            *settings,
-            classifier
-                .members()
-                .iter()
-                .map(fit)
-                .collect::<Result<_>>()?,
-        )
+        let rows = vec![&rows[..]; classifier.members().len()];
+        Self::fit(classifier, features, &labels, &rows, settings)
     }
 
-    #[doc(hidden)]
+    /// As [`calibrate`](Self::calibrate), on each member's own `rows` of `features`. `labels` has a
+    /// class for every row of `features`.
+    pub fn fit(
+        classifier: &Classifier,
+        features: ArrayView2<f32>,
+        labels: &[usize],
+        rows: &[&[usize]],
+        settings: &LaplaceSettings,
+    ) -> Result<Self> {
+        let members = classifier.members().iter().zip(rows);
+        let posteriors =
+            members.map(|(member, rows)| Posterior::fit(member, settings, features, labels, rows));
+        let settings = LaplaceSettings {
+            prior: Prior::MarginalLikelihood,
+            ..*settings
+        };
+        Self::from_posteriors(classifier, settings, posteriors.collect::<Result<_>>()?)
+    }
+
+    /// From one posterior for each member, such as a model file holds.
     pub fn from_posteriors(
         classifier: &Classifier,
         settings: LaplaceSettings,
@@ -150,7 +101,7 @@ impl LaplaceEstimator {
         })
     }
 
-    #[doc(hidden)]
+    /// Each member's posterior.
     pub fn posteriors(&self) -> &std::sync::Arc<[Posterior]> {
         &self.posteriors
     }
@@ -194,64 +145,24 @@ impl LaplaceEstimator {
         Self { split, ..self }
     }
 
-    fn predictives(&self) -> Result<Vec<Predictive<'_>>> {
-        let classes = self.classifier.classes().len();
-        let members = self
-            .classifier
-            .members()
-            .iter()
-            .zip(self.posteriors.iter())
-            .enumerate();
-        members
-            .map(|(index, (member, posterior))| {
-                let mut generator =
-                    generator(derive_seed(self.seed, [index as u64]), Stream::LaplaceDraws);
-                let normal = Array2::from_shape_simple_fn((self.draws, classes), || {
-                    generator.sample(StandardNormal)
-                });
-                let on_device = |block| {
-                    DeviceBlock::new(block, posterior.prior_precision, member.device().burn())
-                };
-                let (all_weights, batch_size) = match self.settings.subset {
-                    Subset::LastLayer => (None, member.batch_size()),
-                    Subset::All => (
-                        Some(posterior.blocks.iter().map(on_device).collect()),
-                        all_weights::batch_size(member)?,
-                    ),
-                };
-                Ok(Predictive {
-                    member,
-                    posterior,
-                    all_weights,
-                    normal,
-                    batch_size,
-                })
-            })
-            .collect()
-    }
-}
-
-/// One member, ready to predict.
-struct Predictive<'a> {
-    member: &'a Member,
-    posterior: &'a Posterior,
-    all_weights: Option<Vec<DeviceBlock>>,
-    /// Standard normal values, `[draws, classes]`.
-    normal: Array2<f64>,
-    batch_size: usize,
-}
-
-impl Predictive<'_> {
-    fn moments(&self, features: ArrayView2<f32>) -> Result<Moments> {
-        match &self.all_weights {
-            Some(blocks) => all_weights::moments(self.member, blocks, features),
-            None => last_layer::moments(
-                self.member,
-                &self.posterior.blocks,
-                self.posterior.prior_precision,
-                features,
-            ),
-        }
+    /// Each member ready to predict, with standard normal values `[draws, classes]` of its own.
+    fn predictors(&self) -> Result<Vec<(Predictor<'_>, Array2<f64>)>> {
+        let shape = (self.draws, self.classifier.classes().len());
+        let members = self.classifier.members().iter().zip(self.posteriors.iter());
+        let members = members.zip(0..).map(|((member, posterior), index)| {
+            let mut generator = generator(derive_seed(self.seed, [index]), Stream::LaplaceDraws);
+            let normal = Array2::from_shape_simple_fn(shape, || generator.sample(StandardNormal));
+            let Posterior {
+                blocks,
+                prior_precision,
+                ..
+            } = posterior;
+            Ok((
+                Predictor::new(member, self.settings.subset, blocks, *prior_precision)?,
+                normal,
+            ))
+        });
+        members.collect()
     }
 }
 
@@ -265,16 +176,24 @@ impl Estimator for LaplaceEstimator {
         features: ArrayView2<f32>,
         samples: &Samples,
     ) -> Result<UncertaintyResult> {
+        Ok(self.predict_with_logits(features, samples)?.0)
+    }
+
+    fn predict_with_logits(
+        &self,
+        features: ArrayView2<f32>,
+        samples: &Samples,
+    ) -> Result<(UncertaintyResult, Vec<Array2<f64>>)> {
         self.classifier.check(features)?;
         samples.check(features.nrows())?;
         let classes = self.classifier.classes().len();
-        let predictives = self.predictives()?;
+        let predictors = self.predictors()?;
         let drawn_rows = (DRAWN_VALUES_PER_BATCH / (self.draws * classes)).max(1);
-        let size = predictives
+        let size = predictors
             .iter()
-            .map(|predictive| predictive.batch_size)
+            .map(|(predictor, _)| predictor.batch_size)
             .fold(drawn_rows, usize::min);
-        let member_share = 1.0 / predictives.len() as f64;
+        let member_share = 1.0 / predictors.len() as f64;
         let draw_share = member_share / self.draws as f64;
 
         let zeros = || Array2::<f64>::zeros((samples.len(), classes));
@@ -285,22 +204,25 @@ impl Estimator for LaplaceEstimator {
             mut drawn_square,
         ] = [(); 4].map(|()| zeros());
         let mut decompositions = Vec::new();
-        for batch in samples.batches(features.view(), size) {
-            let rows = s![batch.range.clone(), ..];
+        let mut logits = vec![Array2::zeros((features.nrows(), classes)); predictors.len()];
+        for (range, spectra, batch) in samples.batches(size) {
+            let (rows, features) = (s![range, ..], rows_of(features.view(), spectra));
             let mut entropies = (self.split == LaplaceSplit::Entropy)
-                .then(|| EntropyAccumulator::new(batch.samples.len(), classes));
-            for predictive in &predictives {
-                let moments = predictive.moments(batch.features.view())?;
+                .then(|| EntropyAccumulator::new(batch.len(), classes));
+            for (member, (predictor, normal)) in predictors.iter().enumerate() {
+                let mut moments = predictor.moments(features.view())?;
+                scatter(&mut logits[member], spectra, &moments.mean);
+                moments.mean /= self.posteriors[member].temperature;
                 let variances = moments.variances();
                 proba_mean.slice_mut(rows).scaled_add(
                     member_share,
-                    &batch.samples.pool(moments.probit(&variances)),
+                    &batch.pool(probabilities(moments.moderated(&variances).view(), 1.0)),
                 );
                 logit_variance
                     .slice_mut(rows)
-                    .scaled_add(member_share, &batch.samples.pool(variances));
-                for logits in moments.draws(predictive.normal.view())?.outer_iter() {
-                    let drawn = batch.samples.pool(probabilities(logits, 1.0));
+                    .scaled_add(member_share, &batch.pool(variances));
+                for logits in moments.draws(normal.view())?.outer_iter() {
+                    let drawn = batch.pool(probabilities(logits, 1.0));
                     drawn_mean.slice_mut(rows).scaled_add(draw_share, &drawn);
                     drawn_square
                         .slice_mut(rows)
@@ -344,13 +266,11 @@ impl Estimator for LaplaceEstimator {
                 (drawn.epistemic, drawn.aleatoric)
             }
         };
-        Ok(UncertaintyResult {
-            method: Method::Laplace,
-            details: Details::Laplace {
-                logit_variance,
-                predictive_variance,
-            },
-            ..result
-        })
+        result.method = Method::Laplace;
+        result.details = Details::Laplace {
+            logit_variance,
+            predictive_variance,
+        };
+        Ok((result, logits))
     }
 }

@@ -6,7 +6,6 @@ use ndarray::{Array2, Array3, ArrayView1, ArrayView2, Axis};
 
 use super::curvature::Factor;
 use crate::Result;
-use crate::ensemble::probabilities;
 
 /// The covariance of each row's logits, in the cheapest form that is exact.
 pub(super) enum Covariance {
@@ -39,12 +38,9 @@ impl Moments {
         }
     }
 
-    /// The mean probabilities, by the probit approximation (MacKay 1992).
-    pub fn probit(&self, variances: &Array2<f64>) -> Array2<f64> {
-        probabilities(
-            (&self.mean / variances.mapv(|variance| (1.0 + PI * variance / 8.0).sqrt())).view(),
-            1.0,
-        )
+    /// Logits whose softmax is the mean probability, by the probit approximation (MacKay 1992).
+    pub fn moderated(&self, variances: &Array2<f64>) -> Array2<f64> {
+        &self.mean / variances.mapv(|variance| (1.0 + PI * variance / 8.0).sqrt())
     }
 
     /// Sampled logits `[draws, rows, classes]`, from standard normal values `[draws, classes]`.

@@ -1,9 +1,11 @@
-use ferulic_statistics::{Conformal, ConformalSettings, HeldOut, Score, softmax};
+use ferulic_answers::{Calibration, ConformalSettings, Score, SetRule};
+use ferulic_statistics::softmax;
 use ndarray::{Array2, Axis, array};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use crate::simulation::{Answers, assert_near, mean, names, seeded, settings};
+use crate::calibrating::settings;
+use crate::simulation::{Answers, assert_near, mean, names, seeded};
 
 /// The coverage that each of `trials` calibration sets gives on new rows.
 fn coverages(
@@ -36,7 +38,14 @@ fn every_score_covers_as_stated() {
             let found = coverages(&settings, (400, 40), &[0.0; 5], |random| {
                 Answers::draw(random, 19, &[0.0; 5])
             });
-            assert_near(mean(found), 0.9, 0.015);
+            // Keeping the likeliest class adds to that.
+            let most = if score == Score::Lac || randomised {
+                0.915
+            } else {
+                0.97
+            };
+            let found = mean(found);
+            assert!((0.885..most).contains(&found), "{score}: {found}");
         }
     }
 }
@@ -50,18 +59,24 @@ fn aps_with_ten_classes_covers_half_at_alpha_one_half() {
         let found = coverages(&settings, (400, 40), &[0.0; 10], |random| {
             Answers::draw(random, 20, &[0.0; 10])
         });
-        assert_near(mean(found), 11.0 / 21.0, 0.02);
+        let excess = mean(found) - 11.0 / 21.0;
+        assert!(
+            (-0.02..if randomised { 0.02 } else { 0.08 }).contains(&excess),
+            "{excess}"
+        );
     }
 }
 
 #[test]
 fn aps_and_raps_scores_follow_their_definitions() {
-    let mut one = Answers::new(array![[0.2, 0.5, 0.3]], vec![0]);
-    one.draws = vec![0.25];
+    let one = Answers::new(array![[0.2, 0.5, 0.3]], vec![0]).calibration();
+    let one = one.with_draws(vec![0.25]).unwrap();
     let score = |score, randomised| {
-        one.calibrate(&settings(|s| {
-            (s.score, s.randomised, s.alpha) = (score, randomised, 0.5)
-        }))
+        SetRule::new(
+            &one,
+            &settings(|s| (s.score, s.randomised, s.alpha) = (score, randomised, 0.5)),
+        )
+        .unwrap()
         .thresholds()[0]
     };
     assert_near(score(Score::Lac, true), 0.8, 1e-12);
@@ -78,12 +93,15 @@ fn too_few_rows_give_full_sets_and_say_how_many_it_takes() {
         array![[true, true]]
     );
     assert!(
-        six.warnings()[0].contains("at least 9 independent calibration samples, but there are 6")
+        six.shortage()
+            .unwrap()
+            .to_string()
+            .contains("at least 9 independent calibration samples, but there are 6")
     );
 
     let nine = ladder(9).calibrate(&ConformalSettings::default());
     assert_near(nine.thresholds()[0], 0.009, 1e-12);
-    assert!(nine.warnings().is_empty());
+    assert!(nine.shortage().is_none());
 }
 
 #[test]
@@ -130,7 +148,13 @@ fn a_class_without_enough_rows_is_in_every_set() {
         conformal.sets(&[array![[1.0, 0.0], [0.1, 0.9]].view()], &[]),
         array![[true, true], [false, true]]
     );
-    assert!(conformal.warnings()[0].ends_with("every set holds \"c1\" (has 0)"));
+    assert!(
+        conformal
+            .shortage()
+            .unwrap()
+            .to_string()
+            .ends_with("every set holds \"c1 (has 0)\"")
+    );
 }
 
 #[test]
@@ -230,10 +254,9 @@ fn cross_conformal_follows_its_counting_rule_and_covers() {
         };
         let (known, new) = (predict(&data), predict(&test));
         let unseen = Array2::from_shape_fn((39, 3), |(row, class)| known[folds[row]][[row, class]]);
-        let held_out =
-            Answers::new(unseen.clone(), data.labels.clone()).held_out(Some(folds.clone()));
-        let conformal =
-            Conformal::new(&held_out, &ConformalSettings::default(), &names(3)).unwrap();
+        let held_out = Answers::new(unseen.clone(), data.labels.clone()).calibration();
+        let held_out = held_out.with_folds(folds.clone()).unwrap();
+        let conformal = SetRule::new(&held_out, &ConformalSettings::default()).unwrap();
         let sets = conformal.sets(&new.each_ref().map(|p| p.view()), &[]);
         for ((row, label), &kept) in sets.indexed_iter() {
             let as_bad =
@@ -248,12 +271,12 @@ fn cross_conformal_follows_its_counting_rule_and_covers() {
 #[test]
 fn the_guarantee_claims_only_what_is_proven() {
     let sentence = |answers: &Answers, cross: bool, per_class: bool| {
-        let folds = cross.then(|| answers.groups.iter().map(|group| group % 2).collect());
-        let conformal = Conformal::new(
-            &answers.held_out(folds),
-            &settings(|s| s.per_class = per_class),
-            &names(2),
-        );
+        let mut calibration = answers.calibration();
+        if cross {
+            let folds = answers.groups.iter().map(|group| group % 2);
+            calibration = calibration.with_folds(folds.collect()).unwrap();
+        }
+        let conformal = SetRule::new(&calibration, &settings(|s| s.per_class = per_class));
         conformal.unwrap().guarantee().to_string()
     };
     let (plain, replicated) = (ladder(20), ladder(20).replicated(2));
@@ -267,7 +290,8 @@ fn the_guarantee_claims_only_what_is_proven() {
 #[test]
 fn bad_calibration_data_and_settings_are_refused() {
     let refusal = |p: Array2<f64>, label, fold| {
-        HeldOut::new(p, vec![label], vec![0], vec![0.5], Some(vec![fold]))
+        Calibration::new(names(2), p, vec![label], 0)
+            .and_then(|it| it.with_folds(vec![fold]))
             .unwrap_err()
             .to_string()
     };
@@ -277,5 +301,15 @@ fn bad_calibration_data_and_settings_are_refused() {
     assert!(refusal(array![[0.5, 0.5]], 0, usize::MAX).contains("fold number"));
     for alpha in [0.0, 1.0, f64::NAN] {
         assert!(settings(|s| s.alpha = alpha).validate().is_err());
+    }
+}
+
+#[test]
+fn aps_and_raps_keep_the_label_of_the_surest_answers() {
+    let surest = array![[0.9999, 0.0001]];
+    for score in [Score::Aps, Score::Raps] {
+        let rule = ladder(100).calibrate(&settings(|s| s.score = score));
+        assert!(rule.thresholds()[0] < surest[[0, 0]]);
+        assert_eq!(rule.sets(&[surest.view()], &[]), array![[true, false]]);
     }
 }

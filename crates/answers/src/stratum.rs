@@ -6,23 +6,22 @@
 //! conformal prediction (Lee, Barber and Willett 2023); and when each fold's scores are compared
 //! with its own model's, it is cross-conformal prediction (Vovk 2015).
 
-use ndarray::{Array2, ArrayView2};
+use ferulic_statistics::{Groups, WeightedValues, upper_tail};
+use ndarray::Array2;
 
-use crate::binomial::upper_tail;
-use crate::groups::{Groups, WeightedValues};
-use crate::held_out::HeldOut;
+use crate::calibration::Calibration;
 
 /// Relative slack, so that 10 × (1 - 0.7) = 3.0000000000000004 asks for rank 3, not 4.
 const ROUNDING: f64 = 1e-11;
 
 /// What a threshold must achieve.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Target {
+pub(crate) struct Level {
     pub(crate) alpha: f64,
     pub(crate) confidence: Option<f64>,
 }
 
-impl Target {
+impl Level {
     /// The fewest groups with which any label can be ruled out.
     pub(crate) fn groups_needed(self) -> usize {
         let needed = match self.confidence {
@@ -59,23 +58,23 @@ pub(crate) struct Stratum {
 }
 
 impl Stratum {
-    /// From the `scores` of every held-out row and label, using the rows of `class`, or all.
+    /// From the `scores` of each calibration row's label, using the rows of `class`, or all.
     pub(crate) fn new(
-        held_out: &HeldOut,
-        scores: ArrayView2<f64>,
+        calibration: &Calibration,
+        scores: &[f64],
         class: Option<usize>,
-        target: Target,
+        level: Level,
     ) -> Self {
-        let labels = held_out.labels();
+        let labels = calibration.labels();
         let rows: Vec<usize> = (0..labels.len())
             .filter(|&row| class.is_none_or(|class| labels[row] == class))
             .collect();
-        let score = |row: usize| scores[[row, labels[row]]];
-        let groups = Groups::new(rows.iter().map(|&row| held_out.groups()[row]));
-        let weighted: Vec<(usize, f64)> = if target.confidence.is_some() {
+        let score = |row: usize| scores[row];
+        let groups = Groups::new(rows.iter().map(|&row| calibration.groups()[row]));
+        let weighted: Vec<(usize, f64)> = if level.confidence.is_some() {
             // The beta law needs independent scores, so each group is represented by its worst.
             let mut worst: Vec<Option<usize>> = vec![None; groups.count()];
-            for (&row, &group) in rows.iter().zip(&groups.of_row) {
+            for (&row, &group) in rows.iter().zip(groups.of_row()) {
                 if worst[group].is_none_or(|other| score(row) > score(other)) {
                     worst[group] = Some(row);
                 }
@@ -85,11 +84,11 @@ impl Stratum {
             rows.into_iter().zip(groups.weights()).collect()
         };
 
-        let mut by_model = vec![Vec::new(); held_out.models()];
+        let mut by_model = vec![Vec::new(); calibration.models()];
         for (row, weight) in weighted {
-            by_model[held_out.folds().map_or(0, |folds| folds[row])].push((score(row), weight));
+            by_model[calibration.folds().map_or(0, |folds| folds[row])].push((score(row), weight));
         }
-        let rank = target.rank(groups.count());
+        let rank = level.rank(groups.count());
         Self {
             threshold: WeightedValues::new(by_model.concat()).reaching(rank),
             by_model: by_model.into_iter().map(WeightedValues::new).collect(),
@@ -99,23 +98,20 @@ impl Stratum {
     }
 }
 
-/// Which labels are kept, given each model's scores and one stratum, or one for each class.
-pub(crate) fn kept_labels(strata: &[Stratum], scores: &[Array2<f64>]) -> Array2<bool> {
+/// Which classes are kept, given each model's scores and one stratum, or one for each class.
+pub(crate) fn kept_classes(strata: &[Stratum], scores: &[Array2<f64>]) -> Array2<bool> {
     assert_eq!(
         scores.len(),
         strata[0].by_model.len(),
         "give one matrix of probabilities for each calibrated model"
     );
-    Array2::from_shape_fn(scores[0].dim(), |(row, label)| {
-        let stratum = if strata.len() == 1 {
-            &strata[0]
-        } else {
-            &strata[label]
-        };
-        let models = stratum.by_model.iter().zip(scores);
-        let lower: f64 = models
-            .map(|(known, new)| known.below(new[[row, label]]))
-            .sum();
-        lower < stratum.rank
+    Array2::from_shape_fn(scores[0].dim(), |(row, class)| {
+        let stratum = &strata[if strata.len() == 1 { 0 } else { class }];
+        let scores = || scores.iter().map(|model| model[[row, class]]);
+        // Most classes are beyond the threshold in every model, and need no counting.
+        scores().any(|score| score <= stratum.threshold) && {
+            let models = stratum.by_model.iter().zip(scores());
+            models.map(|(known, new)| known.below(new)).sum::<f64>() < stratum.rank
+        }
     })
 }

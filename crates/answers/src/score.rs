@@ -2,10 +2,12 @@
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayView2};
+use ferulic_statistics::check::{check_fraction, check_values};
+use ndarray::{Array2, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, check_fraction, check_values};
+use crate::calibration::Calibration;
+use crate::error::Result;
 
 /// The conformity score. A label is in the set when its score is low enough.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,7 +80,18 @@ impl ConformalSettings {
             "finite and not negative",
             [self.raps_penalty],
             |penalty| penalty.is_finite() && penalty >= 0.0,
-        )
+        )?;
+        Ok(())
+    }
+
+    /// The score of each calibration row's true label.
+    pub(crate) fn scores_of_labels(&self, calibration: &Calibration) -> Vec<f64> {
+        let (probabilities, draws) = (calibration.probabilities(), calibration.draws());
+        let score = |(row, &label): (usize, &usize)| match self.score {
+            Score::Lac => 1.0 - probabilities[[row, label]],
+            _ => self.scores(probabilities.slice(s![row..=row, ..]), &draws[row..])[[0, label]],
+        };
+        calibration.labels().iter().enumerate().map(score).collect()
     }
 
     /// The score of every label of every row. `draws` is read only when randomised.

@@ -4,10 +4,20 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 
-use ferulic_classifier::internal::rows_of;
-use ndarray::{Array2, ArrayView2, CowArray, Ix2};
+use ferulic_statistics::check::check_length;
+use ndarray::Array2;
 
-use crate::error::{Result, require};
+use crate::error::Result;
+
+/// Numbers the distinct names from 0, in the order in which they first occur.
+pub fn codes<T: Eq + Hash>(names: impl IntoIterator<Item = T>) -> Vec<usize> {
+    let mut known = HashMap::new();
+    let code = |name| {
+        let next = known.len();
+        *known.entry(name).or_insert(next)
+    };
+    names.into_iter().map(code).collect()
+}
 
 /// A division of a matrix's rows into samples, in the order in which they first occur.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,28 +39,14 @@ impl Samples {
 
     /// Rows with equal names are one sample.
     pub fn by_name<T: Eq + Hash>(names: impl IntoIterator<Item = T>) -> Self {
-        let mut index = HashMap::new();
-        let mut samples: Vec<Vec<usize>> = Vec::new();
-        for (row, name) in names.into_iter().enumerate() {
-            let sample = *index.entry(name).or_insert_with(|| {
-                samples.push(Vec::new());
-                samples.len() - 1
-            });
-            samples[sample].push(row);
+        let codes = codes(names);
+        let mut rows: Vec<usize> = (0..codes.len()).collect();
+        rows.sort_by_key(|&row| codes[row]);
+        let mut bounds = vec![0];
+        for sample in rows.chunk_by(|&a, &b| codes[a] == codes[b]) {
+            bounds.push(bounds[bounds.len() - 1] + sample.len());
         }
-        Self::from_rows(samples.iter().map(Vec::as_slice))
-    }
-
-    fn from_rows<'a>(samples: impl Iterator<Item = &'a [usize]>) -> Self {
-        let mut all = Self {
-            rows: Vec::new(),
-            bounds: vec![0],
-        };
-        for rows in samples {
-            all.rows.extend(rows);
-            all.bounds.push(all.rows.len());
-        }
-        all
+        Self { rows, bounds }
     }
 
     /// The number of samples.
@@ -75,18 +71,18 @@ impl Samples {
             .map(|bounds| &self.rows[bounds[0]..bounds[1]])
     }
 
-    #[doc(hidden)]
+    /// Refuses a matrix of another number of `spectra`.
     pub fn check(&self, spectra: usize) -> Result<()> {
-        require(self.rows.len() == spectra, || {
-            format!(
-                "there are {spectra} spectra but {} sample names",
-                self.rows.len()
-            )
-        })
+        Ok(check_length("sample names", spectra, self.rows.len())?)
+    }
+
+    /// The value of each sample's first row.
+    pub fn first<T: Clone>(&self, values: &[T]) -> Vec<T> {
+        self.iter().map(|rows| values[rows[0]].clone()).collect()
     }
 
     /// The mean of each sample's rows.
-    pub(crate) fn pool(&self, values: Array2<f64>) -> Array2<f64> {
+    pub fn pool(&self, values: Array2<f64>) -> Array2<f64> {
         if !self.has_replicates() {
             return values;
         }
@@ -98,12 +94,9 @@ impl Samples {
         pooled
     }
 
-    /// Batches of whole samples, each with at most `size` rows unless one sample alone has more.
-    pub(crate) fn batches<'a>(
-        &'a self,
-        features: ArrayView2<'a, f32>,
-        size: usize,
-    ) -> impl Iterator<Item = Batch<'a>> {
+    /// Batches of whole samples, each with at most `size` rows unless one sample alone has more: their
+    /// place among all samples, their rows, and the division of those rows.
+    pub fn batches(&self, size: usize) -> impl Iterator<Item = (Range<usize>, &[usize], Self)> {
         let mut start = 0;
         std::iter::from_fn(move || {
             let first_row = *self.bounds[..self.len()].get(start)?;
@@ -111,33 +104,15 @@ impl Samples {
                 self.bounds[start + 1..].partition_point(|&bound| bound - first_row <= size);
             let range = start..start + fitting.max(1);
             start = range.end;
-            Some(self.batch(features, range))
+            let bounds = &self.bounds[range.start..=range.end];
+            let rows = &self.rows[first_row..bounds[range.len()]];
+            let within = Self {
+                rows: (0..rows.len()).collect(),
+                bounds: bounds.iter().map(|bound| bound - first_row).collect(),
+            };
+            Some((range, rows, within))
         })
     }
-
-    fn batch<'a>(&'a self, features: ArrayView2<'a, f32>, range: Range<usize>) -> Batch<'a> {
-        let bounds = &self.bounds[range.start..=range.end];
-        let rows = &self.rows[bounds[0]..bounds[range.len()]];
-        let features = rows_of(features, rows);
-        let samples = Samples {
-            rows: (0..rows.len()).collect(),
-            bounds: bounds.iter().map(|bound| bound - bounds[0]).collect(),
-        };
-        Batch {
-            range,
-            features,
-            samples,
-        }
-    }
-}
-
-/// Some whole samples.
-pub(crate) struct Batch<'a> {
-    /// Their place among all samples.
-    pub range: Range<usize>,
-    pub features: CowArray<'a, f32, Ix2>,
-    /// The division of `features`.
-    pub samples: Samples,
 }
 
 #[cfg(test)]
@@ -149,12 +124,8 @@ mod tests {
     #[test]
     fn batches_keep_samples_whole_even_when_one_is_too_large() {
         let samples = Samples::by_name(["a", "b", "a", "c", "a", "d"]);
-        let features = array![[0.0], [1.0], [2.0], [3.0], [4.0], [5.0]];
-        let batches: Vec<Vec<f32>> = samples
-            .batches(features.view(), 2)
-            .map(|batch| batch.features.iter().copied().collect())
-            .collect();
-        assert_eq!(batches, [vec![0.0, 2.0, 4.0], vec![1.0, 3.0], vec![5.0]]);
+        let batches: Vec<&[usize]> = samples.batches(2).map(|(_, rows, _)| rows).collect();
+        assert_eq!(batches, [&[0, 2, 4][..], &[1, 3], &[5]]);
     }
 
     #[test]

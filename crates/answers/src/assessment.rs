@@ -1,0 +1,220 @@
+//! Answers beside their true labels.
+
+use std::collections::BTreeMap;
+
+use ferulic_statistics::{Decision, Evaluation, Interval, Scored, share_interval};
+use ferulic_tables::name_some;
+use ndarray::Array2;
+use serde::Serialize;
+
+use crate::answer::{Answer, Estimate};
+use crate::error::Result;
+use crate::referee::Promises;
+use crate::referral::Basis;
+use crate::samples::codes;
+use crate::verdict::{PromiseCheck, Verdict};
+
+/// Enough for every site or month that falls short, and still a sentence if the column is an id.
+const VALUES_NAMED: usize = 24;
+
+/// A scored answer with its truth.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Tested {
+    /// It must have an estimate.
+    pub answer: Answer,
+    /// The true class.
+    pub label: usize,
+    /// The group, which intervals count once.
+    pub group: String,
+    /// The data set's row; when pooled, that of the first replicate.
+    pub row: usize,
+}
+
+impl Tested {
+    /// The answer's estimate.
+    pub fn estimate(&self) -> &Estimate {
+        self.answer
+            .estimate
+            .as_ref()
+            .expect("only scored answers are tested")
+    }
+}
+
+/// Answers joined with their labels, and the terms on which they were given.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Assessment {
+    /// The model's classes.
+    pub classes: Vec<String>,
+    /// The name of the method that gave the uncertainty.
+    pub method: &'static str,
+    /// What the model promised, if it is calibrated.
+    pub promises: Option<Promises>,
+    /// What its answers were referred by.
+    pub basis: Basis,
+    /// The resistant class, whose misses are very major errors.
+    pub resistant: Option<usize>,
+    /// The intermediate class, to or from which every error is minor.
+    pub intermediate: Option<usize>,
+    /// The answers, in the data set's order.
+    pub tested: Vec<Tested>,
+}
+
+/// The figures of an [`Assessment`].
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Metrics {
+    /// The name of the method that gave the uncertainty.
+    pub method: &'static str,
+    /// The spectra behind the answers.
+    pub spectra: usize,
+    /// Every metric, with its interval. The intervals include that of `referred`.
+    #[serde(flatten)]
+    pub evaluation: Evaluation,
+    /// The share of answers that are referred, for any reason.
+    pub referred: f64,
+    /// A verdict on each promise.
+    pub promises: Vec<PromiseCheck>,
+    /// The same for each value of a column, in sorted order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub by: Vec<Breakdown>,
+}
+
+/// The figures for one value of a column, such as one site.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Breakdown {
+    /// The value.
+    pub value: String,
+    /// Of the answers that have it.
+    #[serde(flatten)]
+    pub metrics: Metrics,
+}
+
+impl Assessment {
+    /// The figures, overall and for each value of `by`, which has a cell for each of the data set's
+    /// rows.
+    pub fn metrics(&self, by: Option<&[String]>) -> Result<Metrics> {
+        let mut parts = BTreeMap::<&String, Vec<&Tested>>::new();
+        for (column, one) in by
+            .iter()
+            .flat_map(|column| self.tested.iter().map(move |one| (column, one)))
+        {
+            parts.entry(&column[one.row]).or_default().push(one);
+        }
+        let breakdown = |(value, part): (&String, Vec<&Tested>)| {
+            Ok(Breakdown {
+                value: value.clone(),
+                metrics: self.measure(&part)?,
+            })
+        };
+        Ok(Metrics {
+            by: parts.into_iter().map(breakdown).collect::<Result<_>>()?,
+            ..self.measure(&self.tested.iter().collect::<Vec<_>>())?
+        })
+    }
+
+    fn measure(&self, tested: &[&Tested]) -> Result<Metrics> {
+        fn each<'a, T, C: FromIterator<T>>(
+            tested: &[&'a Tested],
+            field: impl Fn(&'a Tested) -> T,
+        ) -> C {
+            tested.iter().map(|&one| field(one)).collect()
+        }
+        let shape = (tested.len(), self.classes.len());
+        let probabilities = Array2::from_shape_fn(shape, |(row, class)| {
+            tested[row].estimate().probabilities[class]
+        });
+        let sets: Option<Vec<_>> = each(tested, |one| one.estimate().set.as_ref());
+        let sets = sets.map(|sets| {
+            Array2::from_shape_fn(shape, |(row, class)| {
+                sets[row].binary_search(&class).is_ok()
+            })
+        });
+        let decisions: Option<Vec<Decision>> =
+            each(tested, |one| one.estimate().call.and(one.answer.decision()));
+        let labels: Vec<_> = each(tested, |one| one.label);
+        let predictions: Vec<_> = each(tested, |one| one.estimate().prediction);
+        let uncertainty: Vec<_> = each(tested, |one| one.estimate().uncertainty);
+        let referred: Vec<_> = each(tested, |one| one.answer.is_referred());
+        let samples = codes(tested.iter().map(|one| one.answer.subject.sample_or_id()));
+        let groups = codes(tested.iter().map(|one| &one.group));
+
+        let mut scored = Scored::new(&self.classes, &labels, probabilities.view());
+        scored.predictions = Some(&predictions);
+        scored.uncertainty = Some(&uncertainty);
+        scored.sets = sets.as_ref().map(|sets| sets.view());
+        scored.decisions = decisions.as_deref();
+        scored.samples = Some(&samples);
+        scored.groups = Some(&groups);
+        scored.positive = self.resistant;
+        scored.intermediate = self
+            .intermediate
+            .filter(|&class| self.resistant.is_some_and(|other| other != class));
+        let mut evaluation = Evaluation::new(&scored)?;
+        let interval: Option<Interval> = share_interval(&referred, &groups, 0.95);
+        evaluation
+            .intervals
+            .extend(interval.map(|ends| ("referred", ends)));
+        Ok(Metrics {
+            method: self.method,
+            spectra: tested.iter().map(|one| one.answer.subject.spectra).sum(),
+            referred: referred.iter().filter(|&&referred| referred).count() as f64
+                / tested.len() as f64,
+            promises: self
+                .promises
+                .iter()
+                .flat_map(|promises| PromiseCheck::all(promises, &evaluation))
+                .collect(),
+            evaluation,
+            by: Vec::new(),
+        })
+    }
+}
+
+impl Metrics {
+    /// A sentence for each promise that is broken, overall or for some value of the column, which
+    /// a good overall figure would hide. Classes that are each promised coverage share a sentence.
+    pub fn shortfalls(&self) -> Vec<String> {
+        let is_broken = |check: &&PromiseCheck| check.verdict == Verdict::Broken;
+        let figure =
+            |name: &str, check: &PromiseCheck| format!("{name} ({:.1}%)", 100.0 * check.observed);
+        let mut sentences = Vec::new();
+        let mut classes = Vec::new();
+        for check in &self.promises {
+            if let Some(class) = &check.class {
+                classes.extend(is_broken(&check).then(|| figure(class, check)));
+                continue;
+            }
+            sentences.extend(is_broken(&check).then(|| check.to_string()));
+            let short = self.by.iter().filter_map(|part| {
+                let own = part
+                    .metrics
+                    .promises
+                    .iter()
+                    .find(|own| own.name == check.name);
+                Some(figure(&part.value, own.filter(is_broken)?))
+            });
+            let short: Vec<String> = short.collect();
+            if !short.is_empty() {
+                let (named, rest) = short.split_at(short.len().min(VALUES_NAMED));
+                let rest = if rest.is_empty() {
+                    String::new()
+                } else {
+                    format!(" and {} more", rest.len())
+                };
+                sentences.push(format!(
+                    "{} fell short beyond chance for {}{rest}",
+                    check.promise(),
+                    named.join(", ")
+                ));
+            }
+        }
+        if !classes.is_empty() {
+            sentences.push(format!(
+                "coverage fell short beyond chance in the classes {}",
+                name_some(classes)
+            ));
+        }
+        sentences
+    }
+}

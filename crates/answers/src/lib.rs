@@ -1,0 +1,55 @@
+//! From anyone's probabilities to answers that may be reported, or must be referred.
+//!
+//! A [`Calibration`] holds held-out probabilities. With the [`Promises`] that a user asks for, it
+//! gives a [`Referee`], which gives each row its set, its call and its [`Referral`]. An [`Answer`]
+//! is all that is known of one spectrum or sample, and an [`Assessment`] joins answers with their
+//! labels. Tables, pages and Python only show these.
+//!
+//! ```
+//! use ferulic_answers::{Calibration, Evidence, Promises, Referee, Referral};
+//! use ndarray::{Array2, array};
+//!
+//! // Nineteen held-out spectra of class R, which got probabilities from 0.30 to 0.84.
+//! let p = |row: usize| 0.3 + 0.03 * row as f64;
+//! let held_out = Array2::from_shape_fn((19, 2), |(row, class)| [p(row), 1.0 - p(row)][class]);
+//! let calibration = Calibration::new(vec!["R".into(), "S".into()], held_out, vec![0; 19], 0)?;
+//! let referee = Referee::new(Some(&calibration), &Promises::default(), 0.05)?;
+//!
+//! let new = array![[0.9, 0.1], [0.6, 0.4]];
+//! let rulings = referee.rule(&Evidence::new(new.view(), &[0, 0]));
+//! assert_eq!((rulings[0].referral, rulings[1].referral), (None, Some(Referral::Ambiguous)));
+//! # Ok::<(), ferulic_answers::Error>(())
+//! ```
+
+mod answer;
+mod assessment;
+mod bounds;
+mod calibration;
+mod error;
+mod guarantee;
+mod referee;
+mod referral;
+mod samples;
+mod score;
+mod sets;
+mod skill;
+mod stratum;
+mod summary;
+mod verdict;
+
+pub use answer::{Answer, Estimate, Subject};
+pub use assessment::{Assessment, Breakdown, Metrics, Tested};
+pub use bounds::{DecisionRule, DecisionSettings};
+pub use calibration::Calibration;
+pub use error::{Error, Result};
+pub use ferulic_spectra::Status;
+pub use ferulic_statistics::Decision;
+pub use guarantee::Guarantee;
+pub use referee::{Evidence, Promises, Referee, Ruling};
+pub use referral::{Basis, Referral};
+pub use samples::{Samples, codes};
+pub use score::{ConformalSettings, Score};
+pub use sets::SetRule;
+pub use skill::Skill;
+pub use summary::{BatchSummary, DriftVerdict, Warning};
+pub use verdict::{PromiseCheck, Verdict};

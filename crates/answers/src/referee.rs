@@ -1,0 +1,212 @@
+//! A calibration's rules together: each row's set, its call and its referral.
+
+use ferulic_statistics::Decision;
+use ferulic_statistics::check::check_values;
+use ndarray::{ArrayView1, ArrayView2};
+use serde::{Deserialize, Serialize};
+
+use crate::bounds::{DecisionRule, DecisionSettings};
+use crate::calibration::Calibration;
+use crate::error::Result;
+use crate::referral::{Basis, Grounds, Referral, SURE, refer};
+use crate::score::ConformalSettings;
+use crate::sets::SetRule;
+
+/// What is asked of a [`Calibration`]. Any of it can change without the spectra.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Promises {
+    /// The coverage of the sets, and how they are built.
+    pub sets: ConformalSettings,
+    /// Bounds on very major and major errors, if there are to be decisions.
+    pub bounds: Option<DecisionSettings>,
+    /// Whether each sample's replicates get one answer.
+    pub pooled: bool,
+}
+
+/// What a classifier says of some rows. Every list has one entry a row.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Evidence<'a> {
+    /// Its best estimate, `[rows, classes]`.
+    pub probabilities: ArrayView2<'a, f64>,
+    /// The classes that it predicts.
+    pub predictions: &'a [usize],
+    /// Probabilities made as the calibration's were: one matrix, or one from each fold's model.
+    pub comparable: Vec<ArrayView2<'a, f64>>,
+    /// Uniform numbers, which only randomised scores read.
+    pub draws: &'a [f64],
+    /// An ensemble's within-model and between-model entropy, in bits.
+    pub entropies: Option<&'a [[f64; 2]]>,
+    /// Small for a row that is far from the training data.
+    pub novelty_p: Option<&'a [f64]>,
+}
+
+impl<'a> Evidence<'a> {
+    /// From probabilities that are comparable as they are; set the other fields afterwards.
+    pub fn new(probabilities: ArrayView2<'a, f64>, predictions: &'a [usize]) -> Self {
+        Self {
+            probabilities,
+            predictions,
+            comparable: vec![probabilities],
+            draws: &[],
+            entropies: None,
+            novelty_p: None,
+        }
+    }
+}
+
+/// What the [`Referee`] makes of one row.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Ruling {
+    /// The classes that cannot be ruled out, in rising order.
+    pub set: Option<Vec<usize>>,
+    /// What the error bounds alone would call.
+    pub call: Option<Decision>,
+    /// Why the answer may not be reported.
+    pub referral: Option<Referral>,
+}
+
+/// Gives answers their sets, calls and referrals.
+#[derive(Debug, Clone)]
+pub struct Referee {
+    sets: Option<SetRule>,
+    bounds: Option<DecisionRule>,
+    novelty_level: f64,
+}
+
+impl Referee {
+    /// Without a calibration there are no promises to keep, and only a rule of thumb is left. A row
+    /// whose novelty p-value is below `novelty_level` is unfamiliar.
+    pub fn new(
+        calibration: Option<&Calibration>,
+        promises: &Promises,
+        novelty_level: f64,
+    ) -> Result<Self> {
+        check_values(
+            "the novelty level",
+            "from 0 to below 1",
+            [novelty_level],
+            |level| (0.0..1.0).contains(&level),
+        )?;
+        let pooled = calibration
+            .filter(|_| promises.pooled)
+            .map(Calibration::pooled)
+            .transpose()?;
+        let calibration = pooled.as_ref().or(calibration);
+        let bounds = calibration.zip(promises.bounds.as_ref());
+        Ok(Self {
+            sets: calibration
+                .map(|it| SetRule::new(it, &promises.sets))
+                .transpose()?,
+            bounds: bounds
+                .map(|(it, bounds)| DecisionRule::new(it, bounds))
+                .transpose()?,
+            novelty_level,
+        })
+    }
+
+    /// The rule behind its sets.
+    pub fn sets(&self) -> Option<&SetRule> {
+        self.sets.as_ref()
+    }
+
+    /// The rule behind its calls.
+    pub fn bounds(&self) -> Option<&DecisionRule> {
+        self.bounds.as_ref()
+    }
+
+    /// What it refers by, apart from novelty.
+    pub fn basis(&self) -> Basis {
+        match (&self.bounds, &self.sets) {
+            (Some(_), _) => Basis::Bounds,
+            (None, Some(_)) => Basis::Sets,
+            (None, None) => Basis::RuleOfThumb,
+        }
+    }
+
+    /// One ruling for each row.
+    ///
+    /// # Panics
+    /// If the parts of `evidence` differ in their rows, or do not suit the calibration.
+    pub fn rule(&self, evidence: &Evidence) -> Vec<Ruling> {
+        let sets = self
+            .sets
+            .as_ref()
+            .map(|rule| (rule, rule.sets(&evidence.comparable, evidence.draws)));
+        let fits = self
+            .bounds
+            .as_ref()
+            .map(|rule| (rule, rule.fitting_classes(&evidence.comparable)));
+        let rule = |(row, &prediction): (usize, &usize)| {
+            let p = evidence.probabilities.row(row);
+            let fitting = fits
+                .as_ref()
+                .map(|(rule, fits)| within_bounds(fits.row(row), p, rule.settings().strict));
+            let called = fitting.as_deref().and_then(|classes| match classes {
+                &[class] => Some(class),
+                _ => None,
+            });
+            let set = sets.as_ref().map(|(rule, sets)| {
+                completed(
+                    sets.row(row),
+                    p,
+                    1.0 - rule.settings().alpha,
+                    prediction,
+                    called,
+                )
+            });
+            let referral = refer(&Grounds {
+                is_unfamiliar: evidence
+                    .novelty_p
+                    .is_some_and(|p| p[row] < self.novelty_level),
+                fitting_by_bounds: fitting.as_ref().map(Vec::len),
+                set_size: set.as_ref().map(Vec::len),
+                probability: p[prediction],
+                entropies: evidence.entropies.map(|entropies| entropies[row]),
+            });
+            let call = self.bounds.as_ref().map(|rule| match called {
+                Some(class) if class == rule.resistant() => Decision::Resistant,
+                Some(_) => Decision::Susceptible,
+                None => Decision::Refer,
+            });
+            Ruling {
+                set,
+                call,
+                referral,
+            }
+        };
+        evidence.predictions.iter().enumerate().map(rule).collect()
+    }
+}
+
+/// On easy data each bound rules out its share of sure answers. Where that leaves neither class,
+/// the true one has already been counted as missed, so calling the sure one keeps both bounds.
+fn within_bounds(fits: ArrayView1<bool>, p: ArrayView1<f64>, strict: bool) -> Vec<usize> {
+    let takes_sure = !strict && !fits.iter().any(|&fits| fits);
+    (0..fits.len())
+        .filter(|&class| fits[class] || takes_sure && p[class] >= SURE)
+        .collect()
+}
+
+/// The published rule's set, with the classes that an answer must not lack. Adding only raises
+/// coverage. A set that excluded the prediction would let a class be reported that it ruled out.
+fn completed(
+    kept: ArrayView1<bool>,
+    p: ArrayView1<f64>,
+    sure: f64,
+    prediction: usize,
+    called: Option<usize>,
+) -> Vec<usize> {
+    let mut set: Vec<usize> = (0..kept.len())
+        .filter(|&class| kept[class] || p[class] >= sure)
+        .collect();
+    if set.is_empty() {
+        set.extend(called);
+    }
+    if let (Err(place), false) = (set.binary_search(&prediction), set.is_empty()) {
+        set.insert(place, prediction);
+    }
+    set
+}

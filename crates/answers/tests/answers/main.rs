@@ -1,0 +1,12 @@
+//! Tests of the promises, on simulated answers.
+
+mod assessment;
+mod bounds;
+mod calibrating;
+mod mapie;
+#[path = "../../../statistics/tests/statistics/recorded.rs"]
+mod recorded;
+mod referral;
+mod sets;
+#[path = "../../../statistics/tests/statistics/simulation.rs"]
+mod simulation;

@@ -1,0 +1,162 @@
+//! How to score, and the estimator that follows from it.
+
+use ferulic_answers::{ConformalSettings, Promises, Referee};
+use ferulic_uncertainty::{
+    ConformalPredictor, EnsembleEstimator, Estimator, LaplaceSplit, McDropoutEstimator, Method,
+    SoftmaxEstimator,
+};
+
+use crate::error::{Error, Result};
+use crate::pipeline::Pipeline;
+
+/// How to score.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ScoringOptions {
+    /// The uncertainty that is shown; it changes no referral. Without one, the ensemble's or else
+    /// softmax, together with the set if the model has one.
+    pub method: Option<Method>,
+    /// MC dropout's passes through each member.
+    pub passes: usize,
+    /// Whether MC dropout keeps every pass's probabilities.
+    pub keep_passes: bool,
+    /// How Laplace splits its uncertainty.
+    pub laplace_split: LaplaceSplit,
+    /// Other settings for the sets than the model's own. They need no data. Another
+    /// confidence applies to its decisions too.
+    pub conformal: Option<ConformalSettings>,
+    /// The members' weights in the ensemble; equal without them.
+    pub weights: Option<Vec<f64>>,
+    /// Whether replicates get one answer; without a choice, as the model was calibrated.
+    pub pool: Option<bool>,
+    /// The species to score; if empty, those that the model is for.
+    pub species: Vec<String>,
+    /// A spectrum whose novelty p-value is below this is unfamiliar, and is referred.
+    pub novelty_level: f64,
+    /// The most spectra that are scored together. It changes no answer.
+    pub block_size: Option<usize>,
+    /// Of MC dropout's masks and Laplace's draws.
+    pub seed: u64,
+}
+
+impl Default for ScoringOptions {
+    fn default() -> Self {
+        Self {
+            method: None,
+            passes: McDropoutEstimator::DEFAULT_PASSES,
+            keep_passes: false,
+            laplace_split: LaplaceSplit::default(),
+            conformal: None,
+            weights: None,
+            pool: None,
+            species: Vec::new(),
+            novelty_level: 0.05,
+            block_size: None,
+            seed: 0,
+        }
+    }
+}
+
+impl Pipeline {
+    /// The methods that it is ready for.
+    pub fn methods(&self) -> Vec<Method> {
+        let ready = [
+            (Method::Softmax, true),
+            (Method::Ensemble, self.classifier.members().len() > 1),
+            (Method::McDropout, true),
+            (Method::Laplace, self.laplace.is_some()),
+            (Method::Conformal, self.promises().is_some()),
+        ];
+        ready
+            .into_iter()
+            .filter_map(|(method, ready)| ready.then_some(method))
+            .collect()
+    }
+
+    /// The estimator of the method in `options`, or says what the model lacks for it. For answers
+    /// with their referrals, use a [`Session`](crate::Session).
+    pub fn estimator(&self, options: &ScoringOptions) -> Result<Box<dyn Estimator>> {
+        Ok(match options.method.unwrap_or(self.best_method(options)) {
+            Method::Ensemble => Box::new(self.ensemble(options)?),
+            Method::Conformal => Box::new(
+                self.conformal(options)?
+                    .ok_or(Error::NotCalibrated(Method::Conformal))?,
+            ),
+            Method::McDropout => {
+                let dropout = McDropoutEstimator::new(&self.classifier)
+                    .with_passes(options.passes)?
+                    .with_seed(options.seed);
+                Box::new(if options.keep_passes {
+                    dropout.keeping_passes()
+                } else {
+                    dropout
+                })
+            }
+            Method::Laplace => {
+                let laplace = self
+                    .laplace
+                    .clone()
+                    .ok_or(Error::NotCalibrated(Method::Laplace))?;
+                Box::new(
+                    laplace
+                        .with_seed(options.seed)
+                        .with_split(options.laplace_split),
+                )
+            }
+            _ => Box::new(SoftmaxEstimator::new(&self.classifier)),
+        })
+    }
+
+    /// The method of the best estimate, by which answers are referred.
+    pub(crate) fn best_method(&self, options: &ScoringOptions) -> Method {
+        match self.classifier.members().len() > 1 || options.weights.is_some() {
+            true => Method::Ensemble,
+            false => Method::Softmax,
+        }
+    }
+
+    pub(crate) fn ensemble(&self, options: &ScoringOptions) -> Result<EnsembleEstimator> {
+        let ensemble = EnsembleEstimator::new(&self.classifier)?;
+        Ok(match &options.weights {
+            Some(weights) => ensemble.with_weights(weights)?,
+            None => ensemble,
+        })
+    }
+
+    pub(crate) fn conformal(&self, options: &ScoringOptions) -> Result<Option<ConformalPredictor>> {
+        let (target, promises) = (&self.targets[0], self.promises_under(options)?);
+        let referee = Referee::new(target.calibration.as_ref(), &promises, 0.0)?;
+        Ok(referee
+            .sets()
+            .zip(target.calibration.as_ref())
+            .map(|(rule, calibration)| {
+                let temperatures = target.temperatures.clone();
+                ConformalPredictor::new(
+                    &self.classifier,
+                    rule.clone(),
+                    temperatures,
+                    calibration.seed(),
+                    promises.pooled,
+                )
+            }))
+    }
+
+    /// Its own promises, with whatever `options` ask for in their place.
+    pub(crate) fn promises_under(&self, options: &ScoringOptions) -> Result<Promises> {
+        let mut promises = self.targets[0].promises.clone();
+        promises.pooled = options.pool.unwrap_or(promises.pooled);
+        if let Some(sets) = &options.conformal {
+            self.promises()
+                .ok_or(Error::NotCalibrated(Method::Conformal))?;
+            if let Some(bounds) = promises
+                .bounds
+                .as_mut()
+                .filter(|_| sets.confidence != promises.sets.confidence)
+            {
+                bounds.confidence = sets.confidence.or(bounds.confidence);
+            }
+            promises.sets = sets.clone();
+        }
+        Ok(promises)
+    }
+}

@@ -1,0 +1,171 @@
+//! Calibrating a saved model anew. Each gives a new pipeline, and keeps all that is still true.
+
+use ferulic_answers::{DriftVerdict, Promises, Referee, Verdict};
+use ferulic_labels::Grouping;
+use ferulic_spectra::Dataset;
+use ferulic_uncertainty::{LaplaceEstimator, LaplaceSettings};
+
+use crate::error::{Error, Result};
+use crate::held_out::{HeldOut, HeldOutRows};
+use crate::options::ScoringOptions;
+use crate::pipeline::Pipeline;
+use crate::session::Session;
+
+/// With fewer, a site's own spread of distances is unknown.
+const FEWEST_GROUPS_FOR_NOVELTY: usize = 5;
+/// Fewer say less of whether the model beats chance than its own training did.
+const FEWEST_GROUPS_FOR_SKILL: usize = 50;
+
+/// A model that was calibrated anew.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Recalibrated {
+    /// The new model.
+    pub model: Pipeline,
+    /// What else changed, and what is doubtful in the data.
+    pub warnings: Vec<String>,
+}
+
+impl Pipeline {
+    /// Fits the Laplace posterior on any labelled spectra, usually the training data. A prior that
+    /// was chosen on held-out rows in training is kept, unless `settings` ask for another.
+    pub fn calibrate_laplace(
+        &self,
+        dataset: &Dataset,
+        settings: &LaplaceSettings,
+    ) -> Result<Recalibrated> {
+        self.check_space(dataset)?;
+        let mut laplace = LaplaceEstimator::calibrate(
+            &self.classifier,
+            dataset.features(),
+            dataset.labels(),
+            settings,
+        )?;
+        let tuned = self
+            .laplace
+            .as_ref()
+            .and_then(LaplaceEstimator::tuned_prior);
+        if let Some((precision, temperature)) = tuned.filter(|_| settings.tunes_prior()) {
+            laplace = laplace.with_tuned_prior(precision, temperature)?;
+        }
+        Ok(Recalibrated {
+            model: self.clone().with_laplace(laplace),
+            warnings: Vec::new(),
+        })
+    }
+
+    /// Calibrates sets, error bounds and novelty on spectra that had no part in making the model;
+    /// others are refused. Afterwards all three refer to spectra like these.
+    pub fn calibrate_conformal(
+        &self,
+        dataset: &Dataset,
+        promises: &Promises,
+        seed: u64,
+    ) -> Result<Recalibrated> {
+        self.on_new_spectra(dataset, |held_out, _, warnings| {
+            self.moved_to(held_out, promises, seed, warnings)
+        })
+    }
+
+    /// Fits one temperature on held-out spectra, which then count as seen.
+    ///
+    /// Sets and error bounds do not depend on it, and stay. But where these spectra have drifted, or
+    /// break a promise, the model is first calibrated on them, or refused if they are too few.
+    pub fn calibrate_temperature(&self, dataset: &Dataset, seed: u64) -> Result<Recalibrated> {
+        self.on_new_spectra(dataset, |held_out, grouping, warnings| {
+            let mut model = self.clone();
+            if let Some(promises) = self.promises()
+                && let Some(evidence) = self.evidence_of_change(dataset, grouping)?
+            {
+                let refusal = |cause: String| Error::PromisesAtStake { evidence: evidence.clone(), cause };
+                model = self.moved_to(held_out, promises, seed, warnings).map_err(|cause| refusal(cause.to_string()))?;
+                if let Some(shortage) = model.shortage()?.filter(|_| matches!(self.shortage(), Ok(None))) {
+                    return Err(refusal(shortage));
+                }
+                warnings.push(format!("{evidence}, so the model's promises were calibrated on these spectra too, and now refer to them"));
+            }
+            Ok(model.with_temperature_from(held_out)?.having_seen(dataset, &held_out.all_rows(), None))
+        })
+    }
+
+    /// Why its promises cannot be taken to hold for spectra like these, if they cannot.
+    fn evidence_of_change(&self, dataset: &Dataset, grouping: &Grouping) -> Result<Option<String>> {
+        let (assessment, summary) =
+            Session::new(self, &ScoringOptions::default())?.assess(dataset, grouping.names())?;
+        let checks = assessment.metrics(None)?.promises;
+        let broken = checks.iter().find(|check| check.verdict == Verdict::Broken);
+        let drifted = matches!(summary.drift, DriftVerdict::Drifted(_));
+        Ok(broken
+            .map(ToString::to_string)
+            .or(drifted.then(|| "these spectra have drifted".into())))
+    }
+
+    /// Says so if its calibration is too small for its sets.
+    pub(crate) fn shortage(&self) -> Result<Option<String>> {
+        let target = &self.targets[0];
+        let referee = Referee::new(target.calibration.as_ref(), &target.promises, 0.0)?;
+        Ok(referee
+            .sets()
+            .and_then(|sets| sets.shortage())
+            .map(ToString::to_string))
+    }
+
+    /// Sets, bounds and novelty always move together: the drift test guards the other two.
+    fn moved_to(
+        &self,
+        held_out: &HeldOut,
+        promises: &Promises,
+        seed: u64,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
+        let mut model = self.clone().with_promises_from(held_out, promises, seed)?;
+        let groups = held_out.groups.iter().max().map_or(0, |last| last + 1);
+        if groups >= FEWEST_GROUPS_FOR_SKILL || model.targets[0].skill.is_none() {
+            model = model.with_skill_from(held_out)?;
+        }
+        match &self.novelty {
+            Some(novelty) if groups >= FEWEST_GROUPS_FOR_NOVELTY => {
+                let features = held_out.dataset.features();
+                model.novelty = Some(novelty.for_site(features, held_out.labels, held_out.groups, seed)?);
+            }
+            Some(_) => warnings.push(format!(
+                "novelty and drift still refer to the earlier spectra, since it takes {FEWEST_GROUPS_FOR_NOVELTY} groups to move them and there are {groups}"
+            )),
+            None => {}
+        }
+        Ok(model)
+    }
+
+    fn on_new_spectra(
+        &self,
+        dataset: &Dataset,
+        calibrate: impl FnOnce(&HeldOut, &Grouping, &mut Vec<String>) -> Result<Self>,
+    ) -> Result<Recalibrated> {
+        self.check_space(dataset)?;
+        if dataset.is_empty() {
+            return Err(Error::Invalid(
+                "there are no spectra to calibrate on".into(),
+            ));
+        }
+        let rows: Vec<usize> = (0..dataset.len()).collect();
+        self.refuse_seen(dataset, &rows)?;
+        let (labels, grouping) = (
+            self.classifier.encode(dataset.labels())?,
+            Grouping::of(dataset),
+        );
+        let held_out = HeldOut {
+            dataset,
+            labels: &labels,
+            groups: grouping.codes(),
+            rows: HeldOutRows::FromAll(&rows),
+        };
+        let mut warnings = Vec::from_iter(
+            grouping
+                .warning()
+                .into_iter()
+                .chain(self.seen.group_warning(dataset)),
+        );
+        let model = calibrate(&held_out, &grouping, &mut warnings)?;
+        Ok(Recalibrated { model, warnings })
+    }
+}

@@ -1,0 +1,42 @@
+"""What is known of a batch of spectra besides their features."""
+
+from typing import Any, TypedDict
+
+from ._data import cells, texts
+
+
+class BatchOptions(TypedDict, total=False):
+    """The keyword arguments of every `predict_with_uncertainty`.
+
+    Attributes:
+        samples: The isolate of each spectrum; by default as `read_spectra` found it.
+        pool: Whether each sample gets one answer. By default it does if `samples` is given.
+        species: The species of each spectrum. A model that is for others gives it no answer.
+        novelty_level: A spectrum whose `novelty_p` is below this is referred; 0.05 by default.
+    """
+
+    samples: Any
+    pool: bool
+    species: Any
+    novelty_level: float
+
+
+def describe_batch(X: Any, rows: int, options: BatchOptions) -> dict[str, Any]:
+    """The part of a request that is about these spectra."""
+    if unknown := set(options) - set(BatchOptions.__annotations__):
+        raise TypeError(f"predict_with_uncertainty has no argument {min(unknown)!r}")
+    request: dict[str, Any] = {
+        "pool": bool(options.get("pool", options.get("samples") is not None)),
+        "novelty_level": options.get("novelty_level"),
+    }
+    if hasattr(X, "attrs"):
+        request["ids"] = texts(X.index)
+        for key in ("samples", "positions"):
+            known = X.attrs.get(key, {})
+            request[key] = [known.get(name) for name in request["ids"]]
+    for key, values in (("samples", options.get("samples")), ("species", options.get("species"))):
+        if values is not None:
+            request[key] = cells(key, values)
+            if len(request[key]) != rows:
+                raise ValueError(f"{key} has {len(request[key])} values for {rows} spectra")
+    return request

@@ -1,0 +1,279 @@
+//! The promises themselves, through `train` with its default settings, on simulated spectra.
+//!
+//! Run with `--nocapture` to see the figures.
+
+use std::collections::HashMap;
+
+use ferulic_spectra::Dataset;
+use ndarray::Array2;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+
+use crate::support::*;
+
+type Row = HashMap<String, String>;
+
+fn noise(random: &mut ChaCha8Rng) -> f32 {
+    random.sample(StandardNormal)
+}
+
+/// Each row of `data` three times under ids of its own, with this much noise added to each copy.
+fn thrice(data: &Dataset, deviation: f32, seed: u64) -> Dataset {
+    let random = &mut ChaCha8Rng::seed_from_u64(seed);
+    let copies = data.subset(&(0..3 * data.len()).map(|row| row / 3).collect::<Vec<_>>());
+    let features = copies
+        .features()
+        .mapv(|value| value + deviation * noise(random));
+    Dataset::new(features, copies.labels().to_vec()).unwrap()
+}
+
+/// Trains on `training` with `flags`, and gives the answers for `test` beside their labels.
+fn answers_after_training(training: &Dataset, flags: &str, test: &Dataset) -> Vec<(Row, String)> {
+    let folder = Folder::new();
+    folder.write("train.csv", table(training, "train"));
+    folder.write("test.csv", table(test, "test"));
+    folder.ok(&format!(
+        "train train.csv --label label --out m.ferulic {flags}"
+    ));
+    let rows = folder.ok("predict m.ferulic test.csv").rows();
+    rows.into_iter().zip(test.labels().to_vec()).collect()
+}
+
+fn coverage(answers: &[(Row, String)]) -> f64 {
+    mean(
+        answers
+            .iter()
+            .map(|(row, label)| f64::from(row["set"].split('|').any(|class| class == label))),
+    )
+}
+
+/// Very major and major errors with `b` as resistant, coverage, and the share referred.
+fn rates(answers: &[(Row, String)]) -> [f64; 4] {
+    let called = |class: &str, decision: &str| {
+        let of_class = answers.iter().filter(|(_, label)| label == class);
+        mean(of_class.map(|(row, _)| f64::from(row["decision"] == decision)))
+    };
+    let referred = mean(
+        answers
+            .iter()
+            .map(|(row, _)| f64::from(row["decision"] == "refer")),
+    );
+    [
+        called("b", "susceptible"),
+        called("a", "resistant"),
+        coverage(answers),
+        referred,
+    ]
+}
+
+fn mean_rates(fits: u64, fit: impl Fn(u64) -> Vec<(Row, String)>) -> [f64; 4] {
+    let all: Vec<[f64; 4]> = (0..fits).map(|seed| rates(&fit(seed))).collect();
+    let means = [0, 1, 2, 3].map(|rate| mean(all.iter().map(|rates| rates[rate])));
+    println!("very major, major, coverage and referred over {fits} fits: {means:.4?}");
+    means
+}
+
+#[test]
+fn sets_cover_where_most_classes_are_rare_and_some_were_never_seen() {
+    // Four classes of about 60 rows in 420, and 90 of about two.
+    let draw = |rows: usize, seed: u64| {
+        let centres = &mut ChaCha8Rng::seed_from_u64(99);
+        let centres = Array2::from_shape_simple_fn((94, WIDTH), || 8.0 + 1.5 * noise(centres));
+        let random = &mut ChaCha8Rng::seed_from_u64(seed);
+        let class = |place: usize| {
+            if place < 240 {
+                place / 60
+            } else {
+                4 + (place - 240) / 2
+            }
+        };
+        let classes: Vec<usize> = (0..rows)
+            .map(|_| class(random.random_range(0..420)))
+            .collect();
+        let features = Array2::from_shape_fn((rows, WIDTH), |(row, bin)| {
+            centres[[classes[row], bin]] + noise(random)
+        });
+        Dataset::new(
+            features,
+            classes.iter().map(|class| format!("c{class}")).collect(),
+        )
+        .unwrap()
+    };
+    for (flags, fits) in [("--model linear", 12), ("", 3)] {
+        let fit = |seed| {
+            answers_after_training(
+                &draw(420, seed),
+                &format!("{flags} --seed {seed}"),
+                &draw(1000, 100 + seed),
+            )
+        };
+        let covered = mean((0..fits).map(|seed| coverage(&fit(seed))));
+        println!("coverage with rare classes {flags}: {covered:.4}");
+        assert!(covered >= 0.88, "{flags}: {covered}");
+    }
+}
+
+#[test]
+fn cross_calibrated_bounds_hold_with_groups_and_use_most_of_their_level() {
+    let [very_major, major, coverage, referred] = mean_rates(40, |seed| {
+        let [training, test] = [(70, seed), (500, 100 + seed)]
+            .map(|(count, seed)| thrice(&simulated(&[count, count], 2.0, seed), 0.5, seed));
+        answers_after_training(
+            &training,
+            &format!("--group patient --resistant b --seed {seed}"),
+            &test,
+        )
+    });
+    // The means have standard errors of about 0.0015 and 0.0025.
+    assert!(very_major < 0.017 && major < 0.033 && coverage > 0.89);
+    assert!(major > 0.017 && referred < 0.5);
+}
+
+#[test]
+fn undeclared_replicates_of_noise_teach_nothing_and_break_no_bound() {
+    for deviation in [0.0, 0.3] {
+        let folder = Folder::new();
+        folder.write(
+            "noise.csv",
+            table(&thrice(&simulated(&[60, 60], 0.0, 1), deviation, 1), "x"),
+        );
+        let run = folder.ok("cv noise.csv --label label --folds 3 --json");
+        let (auroc, groups) = (
+            run.json()["auroc"].as_f64().unwrap(),
+            run.json()["groups"].as_u64().unwrap(),
+        );
+        assert!(
+            (0.35..0.65).contains(&auroc) && (110..=120).contains(&groups),
+            "{auroc} {groups}"
+        );
+        assert!(
+            run.err.contains("likely replicates were kept together"),
+            "{}",
+            run.err
+        );
+
+        let [very_major, major, coverage, _] = mean_rates(5, |seed| {
+            let training = thrice(&simulated(&[80, 80], 0.0, seed), deviation, seed);
+            answers_after_training(
+                &training,
+                "--resistant b",
+                &simulated(&[500, 500], 0.0, 100 + seed),
+            )
+        });
+        assert!(very_major < 0.025 && major < 0.04 && coverage > 0.88);
+    }
+}
+
+#[test]
+fn copies_are_kept_out_of_the_training_of_a_fold_that_the_user_names() {
+    let folder = Folder::new();
+    folder.write(
+        "noise.csv",
+        table(&thrice(&simulated(&[60, 60], 0.0, 1), 0.0, 1), "x"),
+    );
+    // Every other isolate has a copy in a second fold.
+    let fold = |row: usize| (row / 3 + usize::from(row % 6 == 0)) % 4;
+    let rows = (0..360).map(|row| format!("x{row},{},{}\n", ["a", "b"][row / 180], fold(row)));
+    folder.write(
+        "sheet.csv",
+        "id,label,fold\n".to_owned() + &rows.collect::<String>(),
+    );
+    let run = folder
+        .ok("cv noise.csv --labels sheet.csv --label label --fold-column fold --members 2 --json");
+    assert!(
+        run.json()["auroc"].as_f64().unwrap() < 0.62
+            && run.err.contains("180 times a spectrum was kept out"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn sure_answers_on_easy_data_keep_their_label_under_every_score() {
+    let folder = Folder::new();
+    folder.write("train.csv", table(&simulated(&[80, 80], 12.0, 1), "train"));
+    folder.write("test.csv", table(&simulated(&[200, 200], 12.0, 2), "test"));
+    folder.ok("train train.csv --label label --resistant b --out m.ferulic");
+    let doubts = |flags: &str| {
+        let rows = folder
+            .ok(&format!(
+                "predict m.ferulic test.csv --novelty-level 0 {flags}"
+            ))
+            .rows();
+        let count =
+            |is_counted: fn(&Row) -> bool| rows.iter().filter(|row| is_counted(row)).count();
+        (
+            count(|row| row["set"].is_empty()),
+            count(|row| !row["referral"].is_empty()),
+        )
+    };
+    for flags in [
+        "",
+        "--score aps",
+        "--score raps",
+        "--method conformal --score aps",
+    ] {
+        assert_eq!(doubts(flags), (0, 0), "{flags}");
+    }
+    // The published rule for LAC empties about α of these sets, and changes no referral.
+    assert!(matches!(doubts("--method conformal"), (15.., 0)));
+}
+
+#[test]
+fn a_model_that_is_no_better_than_chance_says_so_first() {
+    for (height, is_useless) in [(0.0, true), (2.5, false)] {
+        let folder = Folder::new();
+        folder.write(
+            "train.csv",
+            table(&simulated(&[60, 60], height, 1), "train"),
+        );
+        let trained = folder
+            .ok("train train.csv --label label --out m.ferulic")
+            .err;
+        folder.ok("predict m.ferulic train.csv --report r.html");
+        let page = folder.read("r.html");
+        let above_the_figures = page.split("class=\"headlines\"").next().unwrap();
+        for text in [
+            trained.lines().next(),
+            folder.ok("inspect m.ferulic").out.lines().next(),
+            Some(above_the_figures),
+        ] {
+            assert_eq!(
+                text.unwrap().contains("no better than chance"),
+                is_useless,
+                "{trained}"
+            );
+        }
+    }
+}
+
+#[test]
+fn errors_to_or_from_a_kept_intermediate_class_are_minor() {
+    let folder = Folder::new();
+    let relabelled = |data: Dataset, labels: [&str; 3]| {
+        let labels = data
+            .labels()
+            .iter()
+            .map(|label| labels[usize::from(label.as_bytes()[0] - b'a')].to_owned());
+        table(
+            &Dataset::new(data.features().to_owned(), labels.collect()).unwrap(),
+            "x",
+        )
+    };
+    folder.write(
+        "train.csv",
+        relabelled(simulated(&[30, 30, 30], 12.0, 1), ["S", "I", "R"]),
+    );
+    // What looks like R is I, and what looks like I is R.
+    folder.write(
+        "test.csv",
+        relabelled(simulated(&[20, 10, 10], 12.0, 2), ["S", "R", "I"]),
+    );
+    folder.ok("train train.csv --label label --intermediate keep --members 2 --out m.ferulic");
+    let metrics = folder
+        .ok("evaluate m.ferulic test.csv --resistant R --json")
+        .json();
+    let rates =
+        ["very_major", "major", "minor"].map(|kind| metrics[format!("{kind}_error_rate")].as_f64());
+    assert_eq!(rates, [Some(0.0), Some(0.0), Some(0.5)]);
+}
