@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::recipe::check_range;
+use super::range::check_range;
 
 const MAX_BINS: usize = 1_000_000;
 const MAX_MZ: f64 = 10_000_000.0;

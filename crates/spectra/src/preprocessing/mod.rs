@@ -3,9 +3,11 @@
 mod alignment;
 mod baseline;
 mod bins;
+mod drift;
 mod plausibility;
 mod prepared;
 mod quality;
+mod range;
 mod recipe;
 mod smoothing;
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The steps that need nothing learned: all that comes before alignment.
 
-use super::alignment::landmarks;
+use super::drift::landmarks;
 use super::quality::{NoSignal, PreprocessingWarning, axis_warnings};
 use super::recipe::{Normalisation, Recipe, Transform};
 use crate::{Spectrum, SpectrumKind};

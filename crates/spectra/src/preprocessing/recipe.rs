@@ -8,9 +8,9 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::alignment::AlignmentSettings;
 use super::baseline::Baseline;
 use super::bins::Bins;
+use super::drift::AlignmentSettings;
 use super::smoothing::Smoothing;
 use crate::SpectrumKind;
 
@@ -213,21 +213,6 @@ impl fmt::Display for Recipe {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.name().unwrap_or("custom"))
     }
-}
-
-/// Names the setting and its range when `value` is outside it, or is NaN.
-pub(super) fn check_range<T: PartialOrd + fmt::Display>(
-    setting: &str,
-    value: T,
-    low: T,
-    high: T,
-) -> Result<(), String> {
-    if low <= value && value <= high {
-        return Ok(());
-    }
-    Err(format!(
-        "{setting} is {value}; set it between {low} and {high}"
-    ))
 }
 
 #[cfg(test)]

@@ -9,6 +9,8 @@ use super::*;
 use crate::formats::bruker::Acquisition;
 use crate::{Preprocessing, PreprocessingWarning, Simulation, Simulator, Spectrum, SpectrumKind};
 
+const PPM: f64 = 1e-6;
+
 /// The same seed gives the same peaks and noise at any drift.
 fn simulate(drift_ppm: f64) -> Simulation {
     Simulator {

@@ -1,6 +1,8 @@
 //! The drift of one spectrum: a shift, refined into a stiff piecewise-linear curve.
 
-use super::{AlignmentSettings, Bins, PPM, closeness, near};
+use super::nearness::{closeness, near};
+use super::settings::{AlignmentSettings, PPM};
+use crate::preprocessing::bins::Bins;
 
 /// How strongly neighbouring knots hold together, in matched peaks. A lone peak that truly
 /// differs between strains must not be pulled onto its namesake.
@@ -35,7 +37,7 @@ impl Warp {
         mean
     }
 
-    pub(super) fn fit(
+    pub fn fit(
         landmarks: &[f64],
         reference: &[f64],
         settings: &AlignmentSettings,
@@ -61,7 +63,7 @@ impl Warp {
     }
 
     /// Whether clearly more landmarks match than would if the reference were someone else's.
-    pub(super) fn beats_chance(
+    pub fn beats_chance(
         &self,
         landmarks: &[f64],
         reference: &[f64],

@@ -1,16 +1,22 @@
 //! Learning the reference: find where landmarks gather, align to those places, and repeat.
 
+use super::nearness::{closeness, near};
+use super::settings::{AlignmentSettings, PPM};
 use super::warp::Warp;
-use super::{AlignmentSettings, Bins, PPM, closeness, near};
+use crate::preprocessing::bins::Bins;
 
-pub(super) const MAX_PEAKS: usize = 500;
+pub(in crate::preprocessing) const MAX_PEAKS: usize = 500;
 /// More would cost time and place the peaks no better.
 const MAX_SPECTRA: usize = 2000;
 const NARROWING_ROUNDS: u32 = 4;
 const SETTLING_ROUNDS: u32 = 2;
 
 /// The ascending positions of the recurring peaks, given each spectrum's landmarks.
-pub(super) fn learn(spectra: &[&[f64]], settings: &AlignmentSettings, bins: &Bins) -> Vec<f64> {
+pub(in crate::preprocessing) fn learn(
+    spectra: &[&[f64]],
+    settings: &AlignmentSettings,
+    bins: &Bins,
+) -> Vec<f64> {
     let count = spectra.len().min(MAX_SPECTRA);
     let spectra: Vec<&[f64]> = (0..count)
         .map(|at| spectra[at * spectra.len() / count])
