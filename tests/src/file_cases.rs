@@ -299,6 +299,12 @@ fn a_flag_without_effect_is_named_and_a_wrong_call_exits_2() {
     ] {
         assert!(folder.ok(line).err.contains(flag), "{line}");
     }
+    assert!(
+        case("xml-utf16")
+            .ok("features spectra --encoding gbk")
+            .err
+            .contains("--encoding")
+    );
     let model = fixture("format-1/mlp.ferulic");
     assert!(
         folder

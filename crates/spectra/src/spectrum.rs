@@ -68,10 +68,15 @@ impl Spectrum {
         if mz.len() > Self::MAX_POINTS {
             return Err(SpectrumError::TooLong(mz.len()));
         }
-        let is_bad = |(mz, intensity): (&f64, &f64)| {
-            !((0.0..f64::INFINITY).contains(mz) && intensity.is_finite())
-        };
-        if let Some(at) = mz.iter().zip(&intensity).position(is_bad) {
+        let is_bad =
+            |(&mz, intensity): (&f64, &f64)| (mz < 0.0) | !mz.is_finite() | !intensity.is_finite();
+        let points = || mz.iter().zip(&intensity);
+        // With no early exit, the first loop is vectorised.
+        let any_bad = pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || points().fold(false, |any, point| any | is_bad(point)),
+        );
+        if any_bad && let Some(at) = points().position(is_bad) {
             return Err(SpectrumError::BadPoint {
                 point: at + 1,
                 mz: mz[at],

@@ -53,6 +53,9 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     if options.skip_damaged && reader.table().is_none() {
         output::warn("--skip-damaged is not used, since a damaged file never stops `features`");
     }
+    if options.encoding != Default::default() && !reader.has_text() {
+        output::warn("--encoding is not used, since no file is plain text");
+    }
     if options.recipe.is_some_and(|recipe| recipe.aligns()) {
         output::warn("these features are not aligned, since only training learns a reference");
     }

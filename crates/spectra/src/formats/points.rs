@@ -46,10 +46,17 @@ impl Points {
 
     fn drop_missing(&mut self) -> Result<(), String> {
         let sound = |(mz, intensity): &(f64, f64)| mz.is_finite() & intensity.is_finite();
-        let (missing, all) = (
-            self.pairs().filter(|pair| !sound(pair)).count(),
-            self.mz.len(),
+        let missing: usize = pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                self.mz
+                    .iter()
+                    .zip(&self.intensity)
+                    .map(|(&mz, &intensity)| usize::from(!sound(&(mz, intensity))))
+                    .sum()
+            },
         );
+        let all = self.mz.len();
         if missing == 0 {
             return Ok(());
         }

@@ -126,7 +126,13 @@ fn stabilise(intensity: &[f64], transform: Transform) -> Option<(Vec<f32>, f64)>
 
 /// The largest value, or zero.
 fn highest(values: &[f64]) -> f64 {
-    values.iter().copied().fold(0.0, f64::max)
+    // In eight lanes, so that no comparison waits for the last.
+    let (runs, rest) = values.as_chunks::<8>();
+    let higher = |a: f64, b: f64| if b > a { b } else { a };
+    let lanes = runs.iter().fold([0.0; 8], |lanes, run| {
+        std::array::from_fn(|lane| higher(lanes[lane], run[lane]))
+    });
+    lanes.iter().chain(rest).copied().fold(0.0, higher)
 }
 
 fn trapezoidal_area(mz: &[f64], values: &[f32]) -> f64 {

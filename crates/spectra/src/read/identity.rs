@@ -21,8 +21,9 @@ pub struct Identity {
     pub sample: Option<String>,
     /// Its spot on the plate, such as `D5`, where the instrument's files give it.
     pub position: Option<String>,
-    /// Other names by which a sheet may know it: its file name with and without the extension, its
+    /// The names by which a sheet may know it: its file name with and without the extension, its
     /// Bruker sample folder, every spelling of its laboratory number. Replicates share some.
+    /// Only the rows of a table that Ferulic did not write have none.
     pub aliases: Vec<String>,
     /// The file. Inside an archive, the archive's path followed by the member's.
     pub source: PathBuf,
@@ -69,8 +70,7 @@ impl Identity {
     pub(super) fn add_aliases(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) {
         for name in names {
             let name = name.as_ref();
-            if !name.is_empty() && name != self.id && self.aliases.iter().all(|known| known != name)
-            {
+            if !name.is_empty() && self.aliases.iter().all(|known| known != name) {
                 self.aliases.push(name.into());
             }
         }

@@ -170,6 +170,11 @@ impl Reader {
         }
     }
 
+    /// Whether the option `encoding` can matter. XML and Bruker's files have their own.
+    pub fn has_text(&self) -> bool {
+        !matches!(&self.source, Source::Files(files) if !files.has_text)
+    }
+
     /// What the user should know of the input as a whole, such as files and columns passed over.
     /// The list is complete once the last batch is read.
     pub fn notes(&self) -> Vec<String> {

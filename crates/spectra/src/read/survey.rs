@@ -83,6 +83,11 @@ pub fn survey(paths: &[PathBuf], options: &ReadOptions) -> Result<Survey> {
         ..Survey::default()
     };
     survey.text_columns.retain(|name| !name.is_empty());
+    if options.encoding != Default::default() && !reader.has_text() {
+        survey
+            .notes
+            .push("the option `encoding` is not used, since no file is plain text".into());
+    }
     let mut samples = HashSet::new();
     for batch in &mut reader {
         for row in batch?.rows {

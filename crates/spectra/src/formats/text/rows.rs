@@ -15,15 +15,14 @@ pub(super) const SEVERAL: &str = "it seems to hold several spectra; save one fil
     or a table with one row a spectrum";
 /// The rows that are asked for the decimal mark, before all of them are.
 const FIRST_ROWS: usize = 4;
+const SHORT_ROW_BYTES: usize = 12;
 
 pub(super) fn read(text: &str, layout: &Layout) -> Result<Points, String> {
     let body = &text[layout.start..];
     let mark = decimal_mark(body, layout);
     let with_points = with_decimal_points(body, layout, mark);
-    let lines = memchr::memchr_iter(b'\n', body.as_bytes())
-        .count()
-        .min(limits::POINTS)
-        + 1;
+    // Counting the lines would cost more than room that is never written.
+    let lines = (body.len() / SHORT_ROW_BYTES).min(limits::POINTS);
     let (mut mz, mut intensity) = (Vec::with_capacity(lines), Vec::with_capacity(lines));
     let mut at = 0;
     while at < body.len() {

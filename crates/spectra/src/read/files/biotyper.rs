@@ -103,6 +103,7 @@ impl Biotyper {
                 false => number.into(),
             },
         );
+        identity.add_aliases([format!("{}{WITHIN}{number}", shown.run)]);
         for (number, analyte) in analytes {
             identity.add_aliases([number].into_iter().chain(analyte.uid.as_deref()));
             identity.position = identity.position.take().or(analyte.position.clone());

@@ -71,7 +71,7 @@ impl Item {
             source: self.source.clone(),
             ..Identity::default()
         };
-        identity.add_aliases([&plain, &self.relative]);
+        identity.add_aliases([&self.relative, &plain]);
         if self.is_bruker() {
             let sample = sample_folder(&plain);
             identity.add_aliases([sample, file_name(sample)]);

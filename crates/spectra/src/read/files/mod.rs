@@ -51,6 +51,8 @@ pub(super) struct Files {
     pub expected_rows: u64,
     /// Whether rows may have a sample or a position.
     pub has_spots: bool,
+    /// Whether any file may be text, for which an encoding can be given.
+    pub has_text: bool,
     pub passed_over: Vec<Stray>,
     /// The usable spectra so far, by format.
     pub formats: BTreeMap<&'static str, u64>,
@@ -84,6 +86,9 @@ impl Files {
         let featuriser = Featuriser::new(space.clone(), options, selection.keep_prepared);
         first.check(&featuriser)?;
         let has_spots = first.any_spot || catalogue.items.iter().any(Item::is_bruker);
+        let is_text =
+            |item: &Item| matches!(item.format, Format::Text | Format::Mgf | Format::Unknown);
+        let has_text = catalogue.items.iter().any(is_text);
         // Only now, so that every shard has judged the same first files.
         if let Some(shard) = options.shard {
             shard.keep(&mut catalogue.items)?;
@@ -100,6 +105,7 @@ impl Files {
             featuriser,
             expected_rows,
             has_spots,
+            has_text,
             passed_over,
             formats: BTreeMap::new(),
         };

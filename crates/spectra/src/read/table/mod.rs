@@ -6,6 +6,7 @@ mod delimited;
 mod family;
 mod fit;
 mod rows;
+mod runs;
 mod text;
 
 use std::collections::VecDeque;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use array::Array;
 pub use array::ids_path;
 use delimited::Delimited;
+use runs::Runs;
 use text::Shared;
 pub use text::TableFacts;
 
@@ -30,6 +32,7 @@ pub(super) struct Tables {
     waiting: VecDeque<PathBuf>,
     options: ReadOptions,
     shared: Shared,
+    runs: Runs,
     next_row: usize,
 }
 
@@ -82,6 +85,7 @@ impl Tables {
             waiting: paths[1..].iter().map(PathBuf::from).collect(),
             options: options.clone(),
             shared,
+            runs: Runs::default(),
             next_row: 0,
         };
         Ok((space, tables))
@@ -94,7 +98,10 @@ impl Tables {
                 Part::Delimited(table) => table.read(rows, self.next_row, &self.options)?,
                 Part::Array(array) => array.read(rows, self.next_row, &self.options)?,
             };
-            if let Some(batch) = batch {
+            if let Some(mut batch) = batch {
+                for row in &mut batch.rows {
+                    self.runs.separate(&mut row.identity);
+                }
                 self.next_row += batch.rows.len();
                 return Ok(Some(batch));
             }

@@ -58,3 +58,37 @@ fn a_number_in_two_runs_is_two_samples() {
     assert!(all.rows[0].identity.aliases.contains(&"1".into()));
     assert_eq!(samples(&folder.read("p").unwrap()), ["1", "1", "2"]);
 }
+
+#[test]
+fn runs_that_were_saved_apart_stay_apart() {
+    let analyte = "0".repeat(36);
+    let table = |ids: [&str; 2]| {
+        let row = |id| format!("{id}/{analyte}/0_A1/1/1SLin,ok,1,2,3,1,A1\n");
+        format!(
+            "id,status,bin0,bin1,bin2,sample,position\n{}",
+            ids.map(row).concat()
+        )
+    };
+    let ids = |run| format!("id,recipe,sample,position,aliases\n{run}a,driams,1,A1,{run}#1|1\n");
+    let array = npy(6000, &[2e-4; 6000]);
+    let folder = Folder::with(&[
+        ("a.csv", table(["p", "q"]).as_bytes()),
+        ("b.csv", table(["copy/p", "copy/q"]).as_bytes()),
+        ("p.npy", &array),
+        ("p.ids.csv", ids("p").as_bytes()),
+        ("q.npy", &array),
+        ("q.ids.csv", ids("q").as_bytes()),
+    ]);
+    for (names, expected) in [
+        (["a.csv", "b.csv"], &["1", "q#1", "1", "q#1"][..]),
+        (["p.npy", "q.npy"], &["1", "q#1"]),
+    ] {
+        let paths = names.map(|name| folder.path(name));
+        let all = All::of(Reader::open(&paths, &ReadOptions::default())).unwrap();
+        let samples = all
+            .rows
+            .iter()
+            .flat_map(|row| row.identity.sample.as_deref());
+        assert_eq!(Vec::from_iter(samples), expected);
+    }
+}

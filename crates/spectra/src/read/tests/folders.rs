@@ -187,8 +187,8 @@ fn only_a_known_extension_is_taken_off_an_id() {
         all.ids(),
         ["E.coli", "S.aureus_1", "a", "iso1.A1", "iso2.trace"]
     );
-    assert!(all.rows[0].identity.aliases.is_empty());
-    assert_eq!(all.rows[4].identity.aliases, ["iso2"]);
+    assert_eq!(all.rows[0].identity.aliases, ["E.coli"]);
+    assert_eq!(all.rows[4].identity.aliases, ["iso2.trace", "iso2"]);
 }
 
 #[test]
