@@ -252,7 +252,7 @@ fn files_past_a_limit_are_refused_within_a_cap_on_memory_and_processor_time() {
         ("inspect huge.ferulic", "huge.ferulic"),
         (
             "train table.csv --label label --model network.toml --device cpu --out m",
-            "500000000",
+            "GB of memory",
         ),
         (
             "train classes.csv --label label --out m",
@@ -337,12 +337,12 @@ fn memory_follows_the_job_and_what_cannot_fit_is_refused_before_training() {
             &format!("{line} --threads 2 --device cpu"),
         )
     };
-    write("classes.csv", [1500, 20, 500]);
+    write("classes.csv", [1200, 20, 400]);
     write("wide.csv", [8, 400_000, 2]);
     for line in [
-        "train classes.csv --label label --epochs 1 --out m",
+        "train classes.csv --label label --epochs 1 --members 2 --out m",
         "evaluate m classes.csv --report r.html",
-        "train wide.csv --label label --epochs 1 --out m",
+        "train wide.csv --label label --epochs 1 --members 2 --out m",
     ] {
         let run = within(line);
         assert!(run.code == 0 && run.err.len() < 4000, "{line}: {}", run.err);

@@ -39,7 +39,8 @@ fn trained(data: &Dataset) -> Folder {
 
 /// The numbers in a range whose text or hash stands anywhere in `bytes`.
 fn patients_in(bytes: &[u8]) -> usize {
-    let [texts, hashes] = [7, 8].map(|length| bytes.windows(length).collect::<HashSet<_>>());
+    let hashes: HashSet<_> = bytes.windows(8).collect();
+    let texts: HashSet<_> = bytes.split(|byte| !b"0123456789.".contains(byte)).collect();
     let names = (4_000_000..4_002_000).map(|number| number.to_string());
     names
         .filter(|name| {

@@ -234,7 +234,7 @@ fn a_model_that_is_no_better_than_chance_says_so_first() {
         let page = folder.read("r.html");
         let above_the_figures = page.split("class=\"headlines\"").next().unwrap();
         for text in [
-            trained.lines().next(),
+            trained.lines().find(|line| !line.starts_with("train.csv")),
             folder.ok("inspect m.ferulic").out.lines().next(),
             Some(above_the_figures),
         ] {

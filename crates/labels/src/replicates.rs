@@ -19,8 +19,8 @@ const SHARE: f64 = 0.7;
 /// The same for isolates that have more replicates than that.
 const FAR_NEIGHBOUR: usize = 100;
 const FAR_SHARE: f64 = 0.33;
-/// Links that chance may give each row: the share shrinks to stay below the first, which matters
-/// with few features, and may grow up to the second, which matters with many.
+/// What chance may give each row of likely links, and of sure ones. The share shrinks to keep to the
+/// first, which matters with few features, and grows to reach the second, which matters with many.
 const CHANCE_LINKS: [f64; 2] = [1.0, 0.03];
 const LARGEST_SHARE: f64 = 0.9;
 /// A smaller class has no scale of its own.
@@ -41,15 +41,7 @@ pub(crate) fn links(
     let search = |rows: &Vec<usize>| {
         let shapes = shapes(features, rows);
         let search = |piece: &Vec<usize>| {
-            let neighbours = Neighbours::new(&shapes.select(Axis(0), piece));
-            let links = neighbours
-                .own_links()
-                .into_iter()
-                .map(|pair| pair.map(|place| rows[piece[place]]));
-            (
-                links.collect::<Vec<_>>(),
-                neighbours.distances_at(NEIGHBOUR),
-            )
+            Neighbours::new(&shapes.select(Axis(0), piece)).search(|place| rows[piece[place]])
         };
         pieces(&shapes).par_iter().map(search).collect::<Vec<_>>()
     };
@@ -57,8 +49,18 @@ pub(crate) fn links(
         .values()
         .filter(|rows| rows.len() >= FEWEST_ROWS)
         .collect();
-    let (links, scales): (Vec<_>, Vec<_>) = large.into_par_iter().flat_map(search).unzip();
-    let (mut links, mut scales) = (links.concat(), scales.concat());
+    let found: Vec<Found> = large.into_par_iter().flat_map(search).collect();
+    // Likely links are believed where there are more than chance gives, in a class or in all.
+    let excess = |found: &Found| found.likely.len() as f64 - found.by_chance;
+    let is_replicated = found.iter().map(excess).sum::<f64>() > 0.0;
+    let believed = found
+        .iter()
+        .flat_map(|found| match is_replicated || excess(found) > 0.0 {
+            true => &found.likely,
+            false => &found.sure,
+        });
+    let mut links: Vec<[usize; 2]> = believed.copied().collect();
+    let mut scales: Vec<f64> = found.into_iter().flat_map(|found| found.scales).collect();
     if scales.is_empty() && classes.len() >= FEWEST_CLASSES {
         let firsts: Vec<usize> = classes
             .values()
@@ -163,6 +165,17 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
     Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
 
+/// The links within one class, or one piece of it.
+struct Found {
+    likely: Vec<[usize; 2]>,
+    /// Those of them that chance would hardly give.
+    sure: Vec<[usize; 2]>,
+    /// How many likely links independent rows would have.
+    by_chance: f64,
+    /// Each row's.
+    scales: Vec<f64>,
+}
+
 /// For each row, its nearest others with their distances, the nearest first.
 struct Neighbours(Vec<Vec<(f32, usize)>>);
 
@@ -227,33 +240,44 @@ impl Neighbours {
         median(ranks.filter_map(slope).collect()).unwrap_or(1.0)
     }
 
-    fn own_links(&self) -> Vec<[usize; 2]> {
+    /// `row_of` says which of the data set's rows each is.
+    fn search(&self, row_of: impl Fn(usize) -> usize) -> Found {
         let inverse_dimension = self.inverse_dimension();
         // Chance puts about rank × shareᵐ others within that share of the distance at a rank.
-        let by_chance = |rank| {
+        let shares = |rank| {
             CHANCE_LINKS
                 .map(|links| (links / self.within_reach(rank) as f64).powf(inverse_dimension))
         };
-        let [most, least] = by_chance(NEIGHBOUR);
+        let [most, sure] = shares(NEIGHBOUR);
         // The dimension of a small class is too uncertain to widen the share on.
-        let least = if self.0.len() >= 2 * NEIGHBOUR {
-            least.min(LARGEST_SHARE)
+        let sure = sure.min(if self.0.len() >= 2 * NEIGHBOUR {
+            LARGEST_SHARE
         } else {
-            0.0
-        };
-        let (share, far_share) = (
-            SHARE.max(least).min(most),
-            FAR_SHARE.min(by_chance(FAR_NEIGHBOUR)[1]),
+            SHARE
+        });
+        let (likely, far_share) = (
+            SHARE.max(sure).min(most),
+            FAR_SHARE.min(shares(FAR_NEIGHBOUR)[1]),
         );
-        let scales = self
-            .distances_at(NEIGHBOUR)
-            .into_iter()
-            .zip(self.distances_at(FAR_NEIGHBOUR));
-        self.closer_than(
-            &scales
-                .map(|(near, far)| (share * near).max(far_share * far))
-                .collect::<Vec<_>>(),
-        )
+        let (scales, far_scales) = (
+            self.distances_at(NEIGHBOUR),
+            self.distances_at(FAR_NEIGHBOUR),
+        );
+        let links = |share: f64| {
+            let limits = scales
+                .iter()
+                .zip(&far_scales)
+                .map(|(near, far)| (share * near).max(far_share * far));
+            let pairs = self.closer_than(&limits.collect::<Vec<_>>());
+            pairs.into_iter().map(|pair| pair.map(&row_of)).collect()
+        };
+        let pairs = (self.0.len() * self.within_reach(NEIGHBOUR)) as f64 / 2.0;
+        Found {
+            likely: links(likely),
+            sure: links(sure),
+            by_chance: pairs * likely.powf(inverse_dimension.recip()),
+            scales,
+        }
     }
 
     /// The pairs that are closer than the limits of both their rows.
