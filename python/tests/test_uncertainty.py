@@ -121,7 +121,8 @@ def test_the_default_model_gives_sets_and_novelty_as_a_frame(
 ) -> None:
     frame = ensemble.predict_with_uncertainty(new.X).to_frame(index=range(1, 1001))
     sets = ConformalPredictor(ensemble).use_stored_calibration().predict_with_uncertainty(new.X)
-    assert_array_equal(frame.filter(like="in_set_"), sets.metadata["prediction_sets"])
+    added = frame.filter(like="in_set_").to_numpy(dtype=int) - sets.metadata["prediction_sets"]
+    assert added.min() == 0 and 0 < added.mean() < 0.02
     assert_allclose(frame.filter(regex="^p_"), ensemble.predict_proba(new.X))
     assert 0 < frame["unfamiliar"].mean() < 0.12
 

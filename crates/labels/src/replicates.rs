@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
+/// Isolates cannot be told apart by the shape of fewer features.
+const FEWEST_COLUMNS: usize = 4;
 /// Wider features are folded to this width with random signs, which keeps distances within 5%.
 const MOST_COLUMNS: usize = 512;
 /// A larger class is searched in pieces, divided in several ways, so that time stays linear.
@@ -19,9 +21,10 @@ const SHARE: f64 = 0.7;
 /// The same for isolates that have more replicates than that.
 const FAR_NEIGHBOUR: usize = 100;
 const FAR_SHARE: f64 = 0.33;
-/// What chance may give each row of likely links, and of sure ones. The share shrinks to keep to the
+/// What chance may give each row, in three tiers of links. The usual share shrinks to keep to the
 /// first, which matters with few features, and grows to reach the second, which matters with many.
-const CHANCE_LINKS: [f64; 2] = [1.0, 0.03];
+const CHANCE_LINKS: [f64; 3] = [1.0, 0.03, 1e-4];
+const LEAST_EXCESS: f64 = 1.0;
 const LARGEST_SHARE: f64 = 0.9;
 /// A smaller class has no scale of its own.
 const FEWEST_ROWS: usize = 6;
@@ -35,6 +38,9 @@ pub(crate) fn links(
     labels: &[String],
     rows: &[usize],
 ) -> Vec<[usize; 2]> {
+    if features.ncols() < FEWEST_COLUMNS {
+        return Vec::new();
+    }
     let mut classes = BTreeMap::<&String, Vec<usize>>::new();
     rows.iter()
         .for_each(|&row| classes.entry(&labels[row]).or_default().push(row));
@@ -50,15 +56,14 @@ pub(crate) fn links(
         .filter(|rows| rows.len() >= FEWEST_ROWS)
         .collect();
     let found: Vec<Found> = large.into_par_iter().flat_map(search).collect();
-    // Likely links are believed where there are more than chance gives, in a class or in all.
-    let excess = |found: &Found| found.likely.len() as f64 - found.by_chance;
-    let is_replicated = found.iter().map(excess).sum::<f64>() > 0.0;
-    let believed = found
-        .iter()
-        .flat_map(|found| match is_replicated || excess(found) > 0.0 {
-            true => &found.likely,
-            false => &found.sure,
-        });
+    // The widest tier is believed that has more links than chance gives, in the class or in all.
+    let excess =
+        |found: &Found, tier: usize| found.tiers[tier].0.len() as f64 - found.tiers[tier].1;
+    let in_all = [0, 1].map(|tier| found.iter().map(|found| excess(found, tier)).sum::<f64>());
+    let believed = found.iter().flat_map(|found| {
+        let tier = (0..2).find(|&tier| in_all[tier].max(excess(found, tier)) > LEAST_EXCESS);
+        &found.tiers[tier.unwrap_or(2)].0
+    });
     let mut links: Vec<[usize; 2]> = believed.copied().collect();
     let mut scales: Vec<f64> = found.into_iter().flat_map(|found| found.scales).collect();
     if scales.is_empty() && classes.len() >= FEWEST_CLASSES {
@@ -167,11 +172,8 @@ fn median(mut values: Vec<f64>) -> Option<f64> {
 
 /// The links within one class, or one piece of it.
 struct Found {
-    likely: Vec<[usize; 2]>,
-    /// Those of them that chance would hardly give.
-    sure: Vec<[usize; 2]>,
-    /// How many likely links independent rows would have.
-    by_chance: f64,
+    /// From the widest share to the narrowest: its links, and how many independent rows would have.
+    tiers: [(Vec<[usize; 2]>, f64); 3],
     /// Each row's.
     scales: Vec<f64>,
 }
@@ -248,34 +250,32 @@ impl Neighbours {
             CHANCE_LINKS
                 .map(|links| (links / self.within_reach(rank) as f64).powf(inverse_dimension))
         };
-        let [most, sure] = shares(NEIGHBOUR);
         // The dimension of a small class is too uncertain to widen the share on.
-        let sure = sure.min(if self.0.len() >= 2 * NEIGHBOUR {
+        let largest = if self.0.len() >= 2 * NEIGHBOUR {
             LARGEST_SHARE
         } else {
             SHARE
-        });
-        let (likely, far_share) = (
-            SHARE.max(sure).min(most),
-            FAR_SHARE.min(shares(FAR_NEIGHBOUR)[1]),
-        );
+        };
+        let [wide, middle, narrow] = shares(NEIGHBOUR).map(|share| share.min(largest));
+        let far_share = FAR_SHARE.min(shares(FAR_NEIGHBOUR)[1]);
         let (scales, far_scales) = (
             self.distances_at(NEIGHBOUR),
             self.distances_at(FAR_NEIGHBOUR),
         );
-        let links = |share: f64| {
+        let pairs = (self.0.len() * self.within_reach(NEIGHBOUR)) as f64 / 2.0;
+        let tier = |share: f64| {
             let limits = scales
                 .iter()
                 .zip(&far_scales)
-                .map(|(near, far)| (share * near).max(far_share * far));
-            let pairs = self.closer_than(&limits.collect::<Vec<_>>());
-            pairs.into_iter().map(|pair| pair.map(&row_of)).collect()
+                .map(|(near, far)| (share * near).max(share.min(far_share) * far));
+            let links = self.closer_than(&limits.collect::<Vec<_>>()).into_iter();
+            (
+                links.map(|pair| pair.map(&row_of)).collect(),
+                pairs * share.powf(inverse_dimension.recip()),
+            )
         };
-        let pairs = (self.0.len() * self.within_reach(NEIGHBOUR)) as f64 / 2.0;
         Found {
-            likely: links(likely),
-            sure: links(sure),
-            by_chance: pairs * likely.powf(inverse_dimension.recip()),
+            tiers: [SHARE.clamp(middle, wide), middle, narrow].map(tier),
             scales,
         }
     }

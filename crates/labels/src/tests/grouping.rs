@@ -65,7 +65,7 @@ fn noisy_replicates_are_found_whatever_their_number_and_the_size_of_their_class(
 
 #[test]
 fn independent_rows_stay_mostly_apart_however_few_their_features() {
-    for (width, least) in [(1, 1.0), (3, 0.5), (8, 0.6), (24, 0.98), (1000, 0.98)] {
+    for (width, least) in [(3, 1.0), (4, 0.6), (8, 0.6), (24, 1.0), (1000, 1.0)] {
         let (_, groups) = recovery(replicated([300, 1, width], 2, 0.0));
         assert!(groups >= least, "{width}: {groups}");
     }
