@@ -16,15 +16,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FLAGS = ("confidence_only", "none_fits", "several_fit")
-# Refusals name their remedy as the command line spells it.
+# Refusals name an option, which is spelled here as `decompose` takes it.
 _SPELLINGS = {
-    r"--kind ([a-z-]+)": r'kind="\1"',
-    "--map": "label_map",
-    "--missing-as-zero": "missing_as_zero=True",
-    "--intersect": "intersect=True",
-    "--transpose": "`.T`",
-    "--classes or --prefix|--id or --group|--column|--id": "pandas",
-    "--classes": "classes",
+    r"the option `kind` ([a-z-]+)": r'kind="\1"',
+    r"the option `(missing_as_zero|intersect)`": r"\1=True",
+    r"the option `map`": "label_map",
+    r"the option `transpose`": "`.T`",
+    r"the option `classes` or the option `prefix`": "pandas",
+    r"the option `(id|column)`( or the option `group`)?": "pandas",
+    r"the option `classes`": "classes",
 }
 
 

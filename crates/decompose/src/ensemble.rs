@@ -1,24 +1,15 @@
-//! Aligned members, and the pass over their samples.
+//! Members that are aligned with one another.
 
 use std::borrow::Cow;
-use std::io;
 
 use ferulic_tables::name_some;
 use ndarray::ArrayView3;
-use rayon::prelude::*;
 
-use crate::labels::Labels;
-use crate::member::Member;
+use crate::classes::Classes;
+use crate::member::{MOST_MEMBERS, Member};
 use crate::samples::Samples;
-use crate::scores::Block;
-use crate::tally::Tally;
-use crate::{Error, Kind, MemberFile, MemberOptions, Options, Result, Row, Summary};
-use crate::{kind, labels, read, samples};
-
-pub(crate) const MOST_MEMBERS: usize = 1000;
-/// A block holds about this many probabilities, which keeps it in a core's cache.
-const NUMBERS_IN_A_BLOCK: usize = 1 << 16;
-const BLOCKS_FOR_EACH_THREAD: usize = 16;
+use crate::{Error, Kind, MemberFile, MemberOptions, Options, Result};
+use crate::{classes, plausibility, read, samples};
 
 /// Members that describe the same samples over the same labels.
 #[derive(Debug)]
@@ -28,7 +19,7 @@ pub struct Ensemble<'a> {
     pub(crate) weights: Vec<f64>,
     /// The members that have probabilities, each with its share of their mean.
     pub(crate) scoring: Vec<(usize, f64)>,
-    pub(crate) labels: Labels,
+    pub(crate) classes: Classes,
     pub(crate) samples: Samples,
     pub(crate) options: Options,
     pub(crate) warnings: Vec<String>,
@@ -54,7 +45,7 @@ impl<'a> Ensemble<'a> {
     }
 
     pub(crate) fn new(members: Vec<Member<'a>>, options: &Options) -> Result<Self> {
-        members.iter().try_for_each(kind::check)?;
+        members.iter().try_for_each(plausibility::check)?;
         if !(2..=MOST_MEMBERS).contains(&members.len()) {
             return Err(Error::Options(format!(
                 "an ensemble takes from 2 to {MOST_MEMBERS} members, not {}: give a file for each, or one array [members, samples, labels]",
@@ -88,13 +79,13 @@ impl<'a> Ensemble<'a> {
             ),
             _ => {}
         }
-        let labels = labels::align(&members, options, &mut warnings)?;
+        let classes = classes::align(&members, options, &mut warnings)?;
         let samples = samples::align(&mut members, options, &mut warnings)?;
         Ok(Self {
             members,
             weights,
             scoring,
-            labels,
+            classes,
             samples,
             options: options.clone(),
             warnings,
@@ -106,9 +97,9 @@ impl<'a> Ensemble<'a> {
         self.samples.count
     }
 
-    /// The labels, in the order of every result.
-    pub fn labels(&self) -> &[String] {
-        &self.labels.names
+    /// The classes, in the order of every result.
+    pub fn classes(&self) -> &[String] {
+        &self.classes.names
     }
 
     /// A sample's id, or its number from 0 where there are none.
@@ -122,55 +113,9 @@ impl<'a> Ensemble<'a> {
         }
     }
 
-    /// Every sample's result, in order, and their summary.
-    pub fn decompose(&self) -> Result<(Vec<Row>, Summary)> {
-        let mut all = Vec::new();
-        let summary = self.scan(
-            |_, rows| rows,
-            |rows| {
-                all.extend(rows);
-                Ok(())
-            },
-        )?;
-        Ok((all, summary))
-    }
-
     /// The nats in one unit of the results.
     pub(crate) fn unit(&self) -> f64 {
-        self.options.units.nats(self.labels().len())
-    }
-
-    /// Scores blocks of samples in parallel. There `convert` gets each block's first sample and
-    /// its rows; `deliver` gets the results in order.
-    ///
-    /// Blocks have a fixed size and are tallied in order, so no sum depends on the thread count.
-    pub(crate) fn scan<T: Send>(
-        &self,
-        convert: impl Fn(usize, Vec<Row>) -> T + Sync,
-        mut deliver: impl FnMut(T) -> io::Result<()>,
-    ) -> Result<Summary> {
-        let rows = NUMBERS_IN_A_BLOCK.div_ceil(self.members.len() * self.labels().len());
-        let starts: Vec<usize> = (0..self.samples()).step_by(rows).collect();
-        let mut total = Tally::new(self);
-        for wave in starts.chunks(BLOCKS_FOR_EACH_THREAD * rayon::current_num_threads()) {
-            let score = |&start: &usize| {
-                let mut tally = total.fresh(self);
-                let samples = start..self.samples().min(start + rows);
-                let mut block = Block::read(self, samples.clone())?;
-                let rows = samples.map(|sample| {
-                    let row = block.score(sample);
-                    tally.add(self, sample, &row, &block);
-                    row
-                });
-                let converted = convert(start, rows.collect());
-                Ok((converted, tally))
-            };
-            for (converted, tally) in wave.par_iter().map(score).collect::<Result<Vec<_>>>()? {
-                deliver(converted)?;
-                total.merge(tally);
-            }
-        }
-        Summary::new(self, total)
+        self.options.units.nats(self.classes().len())
     }
 }
 

@@ -19,26 +19,28 @@
 //! # Ok::<(), ferulic_decompose::Error>(())
 //! ```
 
+mod classes;
 mod ensemble;
 mod error;
+mod ids;
 mod kind;
-mod labels;
 mod member;
 mod named;
 mod options;
+mod plausibility;
 mod read;
 mod samples;
+mod scan;
 mod scores;
 mod summary;
 mod tally;
 mod write;
 
+pub use classes::read_label_map;
 pub use ensemble::Ensemble;
 pub use error::{Error, Result};
-pub use kind::Kind;
-#[doc(hidden)]
-pub use labels::read_label_map;
+pub use kind::{Fault, Kind};
 pub use named::NamedMember;
 pub use options::{MemberFile, MemberOptions, Options, Provenance, Resampled, Units};
-pub use scores::{Fault, Row, Scores, Unusable};
+pub use scores::{Row, Scores, Unusable};
 pub use summary::{Disputed, GroupSummary, MemberSummary, NearDuplicates, Summary};

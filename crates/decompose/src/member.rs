@@ -8,6 +8,8 @@ use ndarray::{Array2, ArrayBase, CowRepr, Ix2, s};
 
 use crate::{Error, Kind, MemberOptions, Options, Result};
 
+pub(crate) const MOST_MEMBERS: usize = 1000;
+
 /// A matrix of one sample a row, with NaN for what is missing.
 #[derive(Debug)]
 pub(crate) enum Values<'a> {
@@ -37,6 +39,13 @@ impl Values<'_> {
     }
 }
 
+/// A column of text or whole numbers that holds no answers, and so may hold ids.
+#[derive(Debug)]
+pub(crate) struct Spare {
+    pub(crate) heading: String,
+    pub(crate) cells: Vec<String>,
+}
+
 #[derive(Debug)]
 pub(crate) struct Member<'a> {
     /// What results call it.
@@ -45,11 +54,14 @@ pub(crate) struct Member<'a> {
     pub(crate) origin: String,
     pub(crate) options: MemberOptions,
     pub(crate) ids: Option<Vec<String>>,
+    /// Whether its `ids` have no heading of their own, as the index that pandas saves has not.
+    pub(crate) has_index: bool,
+    pub(crate) spare: Vec<Spare>,
     pub(crate) groups: Option<Vec<String>>,
-    /// The label of each column of `values`. A member that only votes has one column instead,
+    /// The class of each column of `values`. A member that only votes has one column instead,
     /// which holds positions in this list.
-    pub(crate) labels: Vec<String>,
-    /// Whether `labels` are just column numbers.
+    pub(crate) classes: Vec<String>,
+    /// Whether `classes` are just column numbers.
     pub(crate) unnamed: bool,
     pub(crate) values: Values<'a>,
     /// What the user should know of how it was read.
@@ -60,7 +72,7 @@ impl<'a> Member<'a> {
     pub(crate) fn new(
         origin: String,
         options: &MemberOptions,
-        labels: Vec<String>,
+        classes: Vec<String>,
         values: Values<'a>,
     ) -> Self {
         Self {
@@ -69,7 +81,9 @@ impl<'a> Member<'a> {
             options: options.clone(),
             ids: None,
             groups: None,
-            labels,
+            spare: Vec::new(),
+            has_index: false,
+            classes,
             unnamed: false,
             values,
             warnings: Vec::new(),
@@ -84,7 +98,7 @@ impl<'a> Member<'a> {
         width: usize,
         values: Values<'a>,
     ) -> Result<Self> {
-        let labels = match &options.classes {
+        let classes = match &options.classes {
             Some(classes) if classes.len() != width => {
                 let named = classes.len();
                 return Err(Error::input(
@@ -97,7 +111,7 @@ impl<'a> Member<'a> {
         };
         Ok(Self {
             unnamed: options.classes.is_none(),
-            ..Self::new(origin, own, labels, values)
+            ..Self::new(origin, own, classes, values)
         })
     }
 
@@ -105,7 +119,19 @@ impl<'a> Member<'a> {
         self.options.kind.unwrap_or(Kind::Probabilities)
     }
 
+    /// Whether it has no ids, or only an index that counts its rows from 0 or 1.
+    pub(crate) fn only_counts_rows(&self) -> bool {
+        (self.ids.as_ref())
+            .is_none_or(|ids| self.has_index && (counts_from(ids, 0) || counts_from(ids, 1)))
+    }
+
     pub(crate) fn refusal(&self, problem: impl Into<String>) -> Error {
         Error::input(&self.origin, problem)
     }
+}
+
+pub(crate) fn counts_from(ids: &[String], first: usize) -> bool {
+    ids.iter()
+        .zip(first..)
+        .all(|(id, number)| id.parse() == Ok(number))
 }

@@ -13,10 +13,10 @@ pub struct NamedMember<'a> {
     pub name: String,
     /// The id of each row. Members without ids are matched by row.
     pub ids: Option<Vec<String>>,
-    /// The label of each column.
-    pub labels: Vec<String>,
+    /// The class of each column.
+    pub classes: Vec<String>,
     /// `[ids, labels]`, with NaN for what is missing. For [`Kind::Labels`] it has one column, of
-    /// positions in `labels`.
+    /// positions in `classes`.
     pub values: ArrayView2<'a, f64>,
     /// What its numbers are. Unless this is stated, they must look like probabilities.
     pub kind: Option<Kind>,
@@ -29,13 +29,13 @@ impl<'a> NamedMember<'a> {
     pub fn new(
         name: String,
         ids: Option<Vec<String>>,
-        labels: Vec<String>,
+        classes: Vec<String>,
         values: ArrayView2<'a, f64>,
     ) -> Self {
         Self {
             name,
             ids,
-            labels,
+            classes,
             values,
             kind: None,
             label_map: Vec::new(),
@@ -45,7 +45,7 @@ impl<'a> NamedMember<'a> {
     fn checked(self) -> Result<Member<'a>> {
         let (rows, labels) = (
             self.ids.as_ref().map_or(self.values.nrows(), Vec::len),
-            self.labels.len(),
+            self.classes.len(),
         );
         let votes = self.kind == Some(Kind::Labels);
         let is_vote = |&code: &f64| {
@@ -57,7 +57,7 @@ impl<'a> NamedMember<'a> {
             "its ids and labels do not match its rows and columns"
         } else if votes && !self.values.iter().all(is_vote) {
             "a vote is for none of its labels"
-        } else if (1..labels).any(|last| self.labels[..last].contains(&self.labels[last])) {
+        } else if (1..labels).any(|last| self.classes[..last].contains(&self.classes[last])) {
             "two of its columns have the same label; rename or drop one"
         } else {
             let options = MemberOptions {
@@ -68,7 +68,7 @@ impl<'a> NamedMember<'a> {
             let values = Values::Held(self.values.into());
             return Ok(Member {
                 ids: self.ids,
-                ..Member::new(self.name, &options, self.labels, values)
+                ..Member::new(self.name, &options, self.classes, values)
             });
         };
         Err(Error::input(self.name, problem))

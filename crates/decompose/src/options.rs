@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use ferulic_tables::Encoding;
 use serde::Serialize;
 
 use crate::Kind;
@@ -55,6 +56,8 @@ pub struct MemberOptions {
     /// Its only column: the probability of the second of two classes, or for [`Kind::Labels`]
     /// the label.
     pub column: Option<String>,
+    /// Its worksheet; by default one that is named for probabilities, else the first with a table.
+    pub worksheet: Option<String>,
     /// Labels and their new names. Labels that get one name are merged; a later pair wins.
     pub label_map: Vec<(String, String)>,
 }
@@ -79,7 +82,6 @@ impl MemberFile {
     }
 
     /// Whether `name` is its path, or its file name with or without the extension.
-    #[doc(hidden)]
     pub fn is_called(&self, name: &str) -> bool {
         self.path == Path::new(name)
             || self.path.file_name().is_some_and(|own| own == name)
@@ -160,6 +162,8 @@ pub struct Options {
     /// A sheet with a row for each sample. It joins by id; members without ids take its ids in
     /// row order.
     pub metadata: Option<PathBuf>,
+    /// The encoding of text that has no byte-order mark.
+    pub encoding: Encoding,
     /// Whether to keep just the ids that every member has, where otherwise all must agree.
     pub intersect: bool,
     /// Whether a label that a member lacks has probability 0, which itself creates disagreement.

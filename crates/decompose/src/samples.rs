@@ -1,12 +1,13 @@
 //! One order of samples for all members, with their ids and groups.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::path::Path;
 
-use ferulic_tables::{Sheet, name_some};
+use ferulic_tables::{Hints, Sheet, is_missing, name_some, same_name, sameness_key, unify};
 use ndarray::Axis;
 
-use crate::member::{Member, Values};
+use crate::ids::{adopt_shared_column, check_truths, different_ids, find_rows};
+use crate::member::{Member, Values, counts_from};
 use crate::read::columns;
 use crate::{Error, Options, Result};
 
@@ -24,6 +25,11 @@ pub(crate) fn align(
     options: &Options,
     warnings: &mut Vec<String>,
 ) -> Result<Samples> {
+    adopt_shared_column(members);
+    if members.iter().all(Member::only_counts_rows) {
+        check_truths(members)?;
+    }
+    members.iter_mut().for_each(|member| member.spare.clear());
     let ids = match members.iter().position(|member| member.ids.is_none()) {
         None => Some(join_by_id(members, options.intersect, warnings)?),
         Some(anonymous) => {
@@ -36,33 +42,42 @@ pub(crate) fn align(
         ids,
         groups: shared_groups(members)?,
     };
+    let unused = [
+        ("intersect", options.intersect && samples.ids.is_none()),
+        (
+            "id",
+            options.id_column.is_some() && samples.ids.is_none() && options.metadata.is_none(),
+        ),
+        (
+            "metadata",
+            options.metadata.is_some() && samples.ids.is_some() && options.group_column.is_none(),
+        ),
+    ];
+    let unused = unused.into_iter().filter(|(_, is_unused)| *is_unused);
+    warnings.extend(
+        unused.map(|(name, _)| format!("the option `{name}` has no effect on these members")),
+    );
     if let Some(path) = &options.metadata {
         samples.read_metadata(path, options, warnings)?;
     }
     if let (Some(name), None) = (&options.group_column, &samples.groups) {
         return Err(Error::NotComparable(format!(
-            "none has a column {name:?} to group by; check its name, or give a sheet that has it with --metadata"
+            "none has a column {name:?} to group by; check its name, or give a sheet that has it with the option `metadata`"
         )));
     }
-    Ok(samples)
-}
-
-fn rows_by_id<'a>(
-    origin: &str,
-    ids: impl Iterator<Item = &'a str>,
-) -> Result<HashMap<&'a str, usize>> {
-    let mut rows = HashMap::with_capacity(ids.size_hint().0);
-    for (row, id) in ids.enumerate() {
-        if let Some(earlier) = rows.insert(id, row) {
-            let problem = format!(
-                "samples {} and {} both have the id {id:?}; make the ids unique, or name the right column with --id",
-                earlier + 1,
-                row + 1
-            );
-            return Err(Error::input(origin, problem));
+    if let Some(groups) = &mut samples.groups {
+        groups
+            .iter_mut()
+            .filter(|group| is_missing(group))
+            .for_each(String::clear);
+        if let merged @ [_, ..] = &unify(groups, sameness_key)[..] {
+            let names = name_some(merged.iter().map(|(from, _)| from));
+            warnings.push(format!(
+                "groups were merged with others that differ only in spelling: {names}"
+            ));
         }
     }
-    Ok(rows)
+    Ok(samples)
 }
 
 fn join_by_id(
@@ -74,19 +89,17 @@ fn join_by_id(
     let mut orders: Vec<Vec<Option<usize>>> = Vec::new();
     for member in &*members {
         let own = member.ids.as_deref().unwrap_or_default();
-        let mut rows = rows_by_id(&member.origin, own.iter().map(String::as_str))?;
-        let order: Vec<Option<usize>> = first.iter().map(|id| rows.remove(id.as_str())).collect();
-        if !intersect && (!rows.is_empty() || order.contains(&None)) {
-            let lacked = first
-                .iter()
-                .zip(&order)
-                .filter(|(_, row)| row.is_none())
-                .map(|(id, _)| id);
-            let extra = own.iter().filter(|id| rows.contains_key(id.as_str()));
-            return Err(different_ids([
-                (&members[0], lacked.collect()),
-                (member, extra.collect()),
-            ]));
+        let order = find_rows(&first, own, &member.origin)?;
+        let found = order.iter().flatten().count();
+        if found == 0 || !intersect && found < first.len().max(own.len()) {
+            let taken: HashSet<&usize> = order.iter().flatten().collect();
+            let lacked = (0..first.len()).filter(|&row| order[row].is_none());
+            let extra = (0..own.len()).filter(|row| !taken.contains(row));
+            let sides = [
+                (&members[0], lacked.map(|row| &first[row]).collect()),
+                (member, extra.map(|row| &own[row]).collect()),
+            ];
+            return Err(different_ids(sides, found > 0));
         }
         orders.push(order);
     }
@@ -124,32 +137,13 @@ fn join_by_id(
     Ok(shared.iter().map(|&row| first[row].clone()).collect())
 }
 
-/// From two members, each with the ids that only it has.
-fn different_ids(sides: [(&Member, Vec<&String>); 2]) -> Error {
-    let describe = |[own, other]: [usize; 2]| {
-        let ((member, ids), other) = (&sides[own], &sides[other].0.origin);
-        (!ids.is_empty()).then(|| {
-            format!(
-                "{} has {} ids that {other} lacks ({})",
-                member.origin,
-                ids.len(),
-                name_some(ids)
-            )
-        })
-    };
-    let differences: Vec<String> = [[0, 1], [1, 0]].into_iter().filter_map(describe).collect();
-    Error::NotComparable(format!(
-        "{}. Use --intersect to keep the ids that all members have",
-        differences.join(", and ")
-    ))
-}
-
 /// Members without ids pair up by position, which needs equal counts and no ids to contradict it.
 fn check_row_order(members: &[Member], anonymous: &Member) -> Result<()> {
     for member in members {
-        if !is_row_numbers(member.ids.as_deref().unwrap_or_default()) {
+        if !member.only_counts_rows() && !counts_from(member.ids.as_deref().unwrap_or_default(), 0)
+        {
             return Err(Error::NotComparable(format!(
-                "{} has ids but {} has none, so their rows cannot be matched. Give both an id column, or name it with --id",
+                "{} has ids but {} has none, so their rows cannot be matched. Give both an id column, or name it with the option `id`",
                 member.origin, anonymous.origin
             )));
         }
@@ -164,12 +158,6 @@ fn check_row_order(members: &[Member], anonymous: &Member) -> Result<()> {
     Ok(())
 }
 
-fn is_row_numbers(ids: &[String]) -> bool {
-    ids.iter()
-        .enumerate()
-        .all(|(row, id)| id.parse() == Ok(row))
-}
-
 fn shared_groups(members: &mut [Member]) -> Result<Option<Vec<String>>> {
     let mut holders = members
         .iter_mut()
@@ -178,7 +166,11 @@ fn shared_groups(members: &mut [Member]) -> Result<Option<Vec<String>>> {
         return Ok(None);
     };
     for (other, theirs) in holders {
-        if let Some((a, b)) = groups.iter().zip(&theirs).find(|(a, b)| a != b) {
+        if let Some((a, b)) = groups
+            .iter()
+            .zip(&theirs)
+            .find(|(a, b)| a != b && !same_name(a, b) && !(is_missing(a) && is_missing(b)))
+        {
             return Err(Error::NotComparable(format!(
                 "a sample is in group {a:?} in {first}, but in {b:?} in {other}; keep the group column in one of them"
             )));
@@ -201,22 +193,38 @@ impl Samples {
             .chain(&options.id_column)
             .map(String::as_str)
             .collect();
-        let sheet = Sheet::open(path, ferulic_tables::Hints::expecting(&expected))?;
-        let id = columns::ids(sheet.header(), sheet.rows().iter(), options, None)?;
-        let own_ids = id.map(|id| sheet.rows().iter().map(move |row| row.text(id)));
+        let sheet = Sheet::open(path, Hints::expecting(&expected).encoded(options.encoding))?;
+        let cells = |column| sheet.rows().iter().map(move |row| row.text(column));
+        let mut id = columns::ids(sheet.header(), sheet.rows().iter(), options, None)?;
+        if let Some(ids) = self
+            .ids
+            .as_ref()
+            .filter(|ids| options.id_column.is_none() && !counts_from(ids, 0))
+        {
+            // The usual column, unless it has fewer than half of the ids, and another has more.
+            let known: HashSet<String> = ids.iter().map(|id| sameness_key(id)).collect();
+            let has_most = |&column: &usize| {
+                let own: HashSet<String> = cells(column).map(sameness_key).collect();
+                2 * own.intersection(&known).count() > known.len()
+            };
+            id = id
+                .into_iter()
+                .chain(0..sheet.header().width())
+                .find(has_most)
+                .or(id);
+        }
+        let own_ids: Option<Vec<String>> = id.map(|id| cells(id).map(str::to_owned).collect());
+        let wanted = self.ids.as_deref().unwrap_or_default();
         let by_id = own_ids
-            .clone()
-            .map(|ids| rows_by_id(&origin, ids))
+            .as_ref()
+            .map(|own| find_rows(wanted, own, &origin))
             .transpose()?;
         let rows: Vec<Option<usize>> = match (&self.ids, by_id) {
-            (Some(ids), Some(by_id)) => ids
-                .iter()
-                .map(|id| by_id.get(id.as_str()).copied())
-                .collect(),
-            (Some(ids), None) if !is_row_numbers(ids) => {
+            (Some(_), Some(rows)) => rows,
+            (Some(ids), None) if !counts_from(ids, 0) => {
                 return Err(Error::input(
                     origin,
-                    "it has no ids to join by; name their column with --id",
+                    "it has no ids to join by; name their column with the option `id`",
                 ));
             }
             _ if sheet.rows().len() != self.count => {
@@ -228,7 +236,7 @@ impl Samples {
                 return Err(Error::input(origin, problem));
             }
             _ => {
-                self.ids = own_ids.map(|ids| ids.map(str::to_owned).collect());
+                self.ids = own_ids;
                 (0..self.count).map(Some).collect()
             }
         };

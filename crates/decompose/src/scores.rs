@@ -6,7 +6,7 @@ use std::ops::Range;
 use ferulic_statistics::{argmax, entropy};
 use ndarray::Array2;
 
-use crate::{Ensemble, Kind, Result};
+use crate::{Ensemble, Fault, Kind, Result};
 
 /// Disagreement from 0.1 bit up is high; two members at 0.99 and 0.75 just reach it.
 const HIGH_BETWEEN_NATS: f64 = 0.1 * std::f64::consts::LN_2;
@@ -15,20 +15,6 @@ const FITS: f64 = 0.5;
 
 /// A sample's scores, or why it has none.
 pub type Row = std::result::Result<Scores, Unusable>;
-
-/// What is wrong with a member's row.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Fault {
-    /// A value is missing, infinite or text.
-    Missing,
-    /// Every score is 0.
-    AllZero,
-    /// A score is below 0 or above 1.
-    OutOfRange,
-    /// The probabilities do not sum to 1.
-    WrongSum,
-}
 
 /// Why a sample has no scores. Displays as its status.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +38,7 @@ impl fmt::Display for Unusable {
     }
 }
 
-/// What the members say of one sample. Labels are positions in [`Ensemble::labels`].
+/// What the members say of one sample. Labels are positions in [`Ensemble::classes`].
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Scores {
@@ -102,7 +88,7 @@ pub(crate) struct Block<'a> {
 
 impl<'a> Block<'a> {
     pub(crate) fn read(ensemble: &'a Ensemble<'a>, samples: Range<usize>) -> Result<Self> {
-        let (scoring, labels) = (ensemble.scoring.len(), ensemble.labels().len());
+        let (scoring, classes) = (ensemble.scoring.len(), ensemble.classes().len());
         let rows = ensemble
             .members
             .iter()
@@ -111,10 +97,10 @@ impl<'a> Block<'a> {
             ensemble,
             first: samples.start,
             rows: rows.collect::<Result<_>>()?,
-            probabilities: vec![0.0; scoring * labels],
+            probabilities: vec![0.0; scoring * classes],
             entropies: vec![0.0; scoring],
             agrees: vec![None; ensemble.members.len()],
-            votes: vec![0.0; labels],
+            votes: vec![0.0; classes],
         })
     }
 
@@ -125,12 +111,12 @@ impl<'a> Block<'a> {
         self.spread(&mut scores);
         let unanimous = self.vote(sample - self.first, &mut scores);
 
-        let labels = scores.mean.len();
+        let classes = scores.mean.len();
         let mut within = 0.0;
         for ((own, p), (_, weight)) in self
             .entropies
             .iter_mut()
-            .zip(self.probabilities.chunks(labels))
+            .zip(self.probabilities.chunks(classes))
             .zip(&self.ensemble.scoring)
         {
             *own = entropy(p);
@@ -150,13 +136,13 @@ impl<'a> Block<'a> {
         let Ensemble {
             members,
             scoring,
-            labels,
+            classes,
             ..
         } = self.ensemble;
         self.probabilities.fill(0.0);
         for (&(index, _), merged) in scoring
             .iter()
-            .zip(self.probabilities.chunks_mut(labels.names.len()))
+            .zip(self.probabilities.chunks_mut(classes.names.len()))
         {
             let member = &members[index];
             let own = self.rows[index]
@@ -167,7 +153,7 @@ impl<'a> Block<'a> {
                 member: member.name.clone(),
                 fault,
             })?;
-            for (score, &label) in own.iter().zip(&labels.positions[index]) {
+            for (score, &label) in own.iter().zip(&classes.positions[index]) {
                 merged[label] += score;
             }
             if member.kind() == Kind::OneVsRest {
@@ -182,29 +168,29 @@ impl<'a> Block<'a> {
     }
 
     fn spread(&self, scores: &mut Scores) {
-        let labels = self.votes.len();
+        let classes = self.votes.len();
         let members = || {
             self.probabilities
-                .chunks(labels)
+                .chunks(classes)
                 .zip(&self.ensemble.scoring)
         };
         // Summing differences from one member leaves members that agree with no spread at all.
-        let first = &self.probabilities[..labels];
+        let first = &self.probabilities[..classes];
         let (mut mean, mut lowest, mut highest) = (first.to_vec(), first.to_vec(), first.to_vec());
         for (p, &(_, weight)) in members() {
-            for label in 0..labels {
+            for label in 0..classes {
                 mean[label] += weight * (p[label] - first[label]);
                 lowest[label] = lowest[label].min(p[label]);
                 highest[label] = highest[label].max(p[label]);
             }
         }
-        for label in 0..labels {
+        for label in 0..classes {
             mean[label] = mean[label].max(lowest[label]).min(highest[label]);
             highest[label] -= lowest[label];
         }
-        let mut sd = vec![0.0; labels];
+        let mut sd = vec![0.0; classes];
         for (p, &(_, weight)) in members() {
-            for label in 0..labels {
+            for label in 0..classes {
                 sd[label] += weight * (p[label] - mean[label]).powi(2);
             }
         }
@@ -226,16 +212,16 @@ impl<'a> Block<'a> {
         let Ensemble {
             members,
             weights,
-            labels,
+            classes,
             ..
         } = self.ensemble;
         self.votes.fill(0.0);
-        let mut scoring = self.probabilities.chunks(labels.names.len());
+        let mut scoring = self.probabilities.chunks(classes.names.len());
         for (index, member) in members.iter().enumerate() {
             self.agrees[index] = if member.kind() == Kind::Labels {
                 let code = self.rows[index][[row, 0]];
                 (!code.is_nan()).then(|| {
-                    let label = labels.positions[index][code as usize];
+                    let label = classes.positions[index][code as usize];
                     self.votes[label] += weights[index];
                     label == scores.prediction
                 })

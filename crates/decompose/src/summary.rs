@@ -151,12 +151,12 @@ impl Summary {
         let by_prediction = tally
             .by_prediction
             .iter()
-            .map(|(&label, sums)| (ensemble.labels()[label].as_str(), sums));
+            .map(|(&label, sums)| (ensemble.classes()[label].as_str(), sums));
         let mut summary = Self {
             n: ensemble.samples(),
             unusable: ensemble.samples() - all.samples,
             units: ensemble.options.units,
-            labels: ensemble.labels().to_vec(),
+            labels: ensemble.classes().to_vec(),
             total,
             within,
             between,
@@ -214,21 +214,22 @@ impl Summary {
 }
 
 fn members(ensemble: &Ensemble, tally: &Tally, usable: f64, between: f64) -> Vec<MemberSummary> {
-    let (labels, provenance) = (ensemble.labels(), &ensemble.options.provenance);
+    let (classes, provenance) = (ensemble.classes(), &ensemble.options.provenance);
     let mean = |nats: f64| nats / usable / ensemble.unit();
-    let is_used: Vec<bool> = (0..labels.len())
+    let is_used: Vec<bool> = (0..classes.len())
         .map(|label| {
             tally
                 .mass
-                .chunks(labels.len())
+                .chunks(classes.len())
                 .any(|mass| mass[label] > 0.0)
         })
         .collect();
     let describe = |(index, member): (usize, &crate::member::Member)| {
         let scoring = ensemble.scoring.iter().position(|&(own, _)| own == index);
         let lacks = |&(label, name): &(usize, &String)| {
-            let never_given = scoring
-                .is_some_and(|own| is_used[label] && tally.mass[own * labels.len() + label] == 0.0);
+            let never_given = scoring.is_some_and(|own| {
+                is_used[label] && tally.mass[own * classes.len() + label] == 0.0
+            });
             never_given
                 || provenance
                     .untrained_classes
@@ -243,7 +244,7 @@ fn members(ensemble: &Ensemble, tally: &Tally, usable: f64, between: f64) -> Vec
             between_drop: scoring.map(|own| between - mean(tally.between_without[own])),
             agreement: (tally.voted[index] > 0)
                 .then(|| tally.agreed[index] as f64 / tally.voted[index] as f64),
-            lacks: labels
+            lacks: classes
                 .iter()
                 .enumerate()
                 .filter(lacks)
@@ -284,7 +285,7 @@ impl GroupSummary {
             within,
             between,
             unanimous_share: share(sums.unanimous),
-            prediction: ensemble.labels()[label].clone(),
+            prediction: ensemble.classes()[label].clone(),
             prediction_share: share(count),
         }
     }

@@ -94,7 +94,7 @@ impl<'a> Tally<'a> {
             voted: vec![0; members],
             entropies: vec![0.0; scoring],
             between_without: vec![0.0; scoring],
-            mass: vec![0.0; scoring * ensemble.labels().len()],
+            mass: vec![0.0; scoring * ensemble.classes().len()],
             near: self.near.clone(),
             ..Self::default()
         }
@@ -127,8 +127,8 @@ impl<'a> Tally<'a> {
         add_each(&mut self.mass, &block.probabilities);
         self.leave_each_out(ensemble, scores, block);
 
-        let labels = scores.mean.len();
-        let of = |member: usize| &block.probabilities[member * labels..][..labels];
+        let classes = scores.mean.len();
+        let of = |member: usize| &block.probabilities[member * classes..][..classes];
         self.near.retain(|&[a, b], largest| {
             *largest = of(a)
                 .iter()

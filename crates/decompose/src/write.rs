@@ -1,12 +1,15 @@
 //! The table of results, as CSV or JSON.
 
-use std::io::Write;
+use std::cell::Cell;
+use std::io::{self, Write};
 
 use ferulic_tables::CsvRows;
-use serde_json::{Map, Value};
+use serde::ser::{Serialize, SerializeMap, SerializeSeq, Serializer};
 
 use crate::{Ensemble, Kind, Result, Row, Summary};
 
+#[derive(serde::Serialize)]
+#[serde(untagged)]
 enum Field<'a> {
     Text(&'a str),
     Number(f64),
@@ -50,30 +53,22 @@ impl Ensemble<'_> {
         mut output: impl Write,
         progress: impl Fn(u64) + Sync,
     ) -> Result<Summary> {
-        let headings = self.headings();
-        output.write_all(b"{\"rows\":[")?;
-        let format = |first: usize, rows: Vec<Row>| {
-            let mut json = String::new();
-            for (sample, row) in (first..).zip(&rows) {
-                let mut values = Vec::new();
-                self.fields(sample, row, headings.len(), |field| {
-                    values.push(match field {
-                        Field::Text(text) => Value::from(text),
-                        Field::Number(number) => Value::from(number),
-                        Field::Empty => Value::Null,
-                    });
-                });
-                let object: Map<String, Value> = headings.iter().cloned().zip(values).collect();
-                json += if sample == 0 { "\n" } else { ",\n" };
-                json += &Value::Object(object).to_string();
-            }
-            progress(rows.len() as u64);
-            json
+        let rows = JsonRows {
+            ensemble: self,
+            progress: &progress,
+            outcome: Cell::new(None),
         };
-        let summary = self.scan(format, |json| output.write_all(json.as_bytes()))?;
-        output.write_all(b"\n],\"summary\":")?;
-        serde_json::to_writer(&mut output, &summary).map_err(std::io::Error::from)?;
-        output.write_all(b"}\n")?;
+        let mut json = serde_json::Serializer::new(&mut output);
+        let mut object = json.serialize_map(None).map_err(io::Error::from)?;
+        object
+            .serialize_entry("rows", &rows)
+            .map_err(io::Error::from)?;
+        let summary = rows.outcome.take().expect("the rows were scanned")?;
+        object
+            .serialize_entry("summary", &summary)
+            .map_err(io::Error::from)?;
+        SerializeMap::end(object).map_err(io::Error::from)?;
+        writeln!(output)?;
         Ok(summary)
     }
 
@@ -83,7 +78,7 @@ impl Ensemble<'_> {
             .to_vec();
         for statistic in ["p", "sd", "range"] {
             headings.extend(
-                self.labels()
+                self.classes()
                     .iter()
                     .map(|label| format!("{statistic}_{label}")),
             );
@@ -109,7 +104,7 @@ impl Ensemble<'_> {
             }
             Ok(scores) => {
                 give(Field::Text("ok"));
-                give(Field::Text(&self.labels()[scores.prediction]));
+                give(Field::Text(&self.classes()[scores.prediction]));
                 for numbers in [
                     &[scores.total, scores.within, scores.between],
                     &scores.mean[..],
@@ -120,7 +115,7 @@ impl Ensemble<'_> {
                         .iter()
                         .for_each(|&number| give(Field::Number(number)));
                 }
-                give(Field::Text(&self.labels()[scores.vote]));
+                give(Field::Text(&self.classes()[scores.vote]));
                 give(Field::Number(scores.vote_share));
                 give(Field::Number(scores.margin));
                 let flags = [
@@ -139,6 +134,60 @@ impl Ensemble<'_> {
         if let Some(group) = group {
             give(Field::Text(group));
         }
+    }
+}
+
+/// An ensemble's rows, which are scored as they are serialised.
+struct JsonRows<'a> {
+    ensemble: &'a Ensemble<'a>,
+    progress: &'a dyn Fn(u64),
+    outcome: Cell<Option<Result<Summary>>>,
+}
+
+impl Serialize for JsonRows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let (ensemble, headings) = (self.ensemble, &self.ensemble.headings());
+        let (mut list, mut failure) = (serializer.serialize_seq(None)?, None);
+        let deliver = |(first, rows): (usize, Vec<Row>)| {
+            (self.progress)(rows.len() as u64);
+            failure = (first..).zip(&rows).find_map(|(sample, row)| {
+                list.serialize_element(&JsonRow {
+                    ensemble,
+                    headings,
+                    sample,
+                    row,
+                })
+                .err()
+            });
+            // Only stops the scan; the failure itself is returned below.
+            failure
+                .as_ref()
+                .map_or(Ok(()), |_| Err(io::ErrorKind::Other.into()))
+        };
+        self.outcome
+            .set(Some(ensemble.scan(|first, rows| (first, rows), deliver)));
+        failure.map_or_else(|| list.end(), Err)
+    }
+}
+
+struct JsonRow<'a> {
+    ensemble: &'a Ensemble<'a>,
+    headings: &'a [String],
+    sample: usize,
+    row: &'a Row,
+}
+
+impl Serialize for JsonRow<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let (mut object, mut failure) = (serializer.serialize_map(None)?, None);
+        let mut headings = self.headings.iter();
+        self.ensemble
+            .fields(self.sample, self.row, self.headings.len(), |field| {
+                if let (Some(heading), None) = (headings.next(), &failure) {
+                    failure = object.serialize_entry(heading, &field).err();
+                }
+            });
+        failure.map_or_else(|| object.end(), Err)
     }
 }
 

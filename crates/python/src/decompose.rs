@@ -99,7 +99,7 @@ pub(crate) fn decompose<'py>(
         let ids: Vec<String> = (0..rows.len()).map(|row| ensemble.id(row).into()).collect();
         Ok((
             ids,
-            ensemble.labels().len(),
+            ensemble.classes().len(),
             rows,
             serde_json::to_string(&summary)?,
         ))

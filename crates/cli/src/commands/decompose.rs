@@ -1,13 +1,13 @@
 //! `ferulic decompose`: the entropy decomposition of anyone's ensemble.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use ferulic_decompose::{
     Ensemble, Error, MemberFile, MemberOptions, Options, Summary, read_label_map,
 };
+use ferulic_tables::Encoding;
 
-use crate::output::{self, OutputArguments};
+use crate::output::{self, Output, OutputArguments};
 use crate::report::{self, ReportArguments};
 use crate::{Outcome, Usage};
 
@@ -77,6 +77,12 @@ struct ReadingArguments {
     /// Read just the columns whose headings start with this
     #[arg(long, value_name = "[MEMBER:]PREFIX")]
     prefix: Vec<String>,
+    /// The worksheet to read [default: one named for probabilities, else the first with a table]
+    #[arg(long, value_name = "[MEMBER:]NAME")]
+    worksheet: Vec<String>,
+    /// The encoding of text files without a byte-order mark, such as windows-1252 [default: utf-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<Encoding>,
     /// These files, or all, have a row for each label and a column for each sample
     #[arg(long, value_name = "MEMBER,...", num_args = 0.., require_equals = true, value_delimiter = ',')]
     transpose: Option<Vec<String>>,
@@ -166,10 +172,8 @@ pub(crate) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     let mut table = arguments.output.open(&taken)?;
     // No output may replace an input, nor an output opened before it.
     taken.extend(arguments.output.out.as_deref());
-    let summary_file = open_beside(arguments.summary.as_deref(), &taken)?;
-    taken.extend(arguments.summary.as_deref());
-    let group_file = open_beside(arguments.group_out.as_deref(), &taken)?;
-    taken.extend(arguments.group_out.as_deref());
+    let summary_file = Output::extra(&arguments.summary, &mut taken)?;
+    let group_file = Output::extra(&arguments.group_out, &mut taken)?;
     let report_out = arguments.report.open(&mut taken)?;
 
     let ensemble = Ensemble::open(&files, &arguments.options()).map_err(classify)?;
@@ -184,9 +188,9 @@ pub(crate) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     table.finish()?;
 
     describe(&summary);
-    if let Some(mut file) = summary_file {
-        writeln!(file, "{}", serde_json::to_string_pretty(&summary)?)?;
-        file.finish()?;
+    summary.warnings.iter().for_each(output::warn);
+    if let Some(file) = summary_file {
+        file.finish_with_json(&summary)?;
     }
     match group_file {
         Some(mut file) => {
@@ -198,31 +202,11 @@ pub(crate) fn run(arguments: Arguments) -> anyhow::Result<Outcome> {
     if let Some(out) = report_out {
         report::write_decomposition(out, &summary, &arguments.members)?;
     }
-    summary.warnings.iter().for_each(output::warn);
     Ok(if summary.unusable == 0 {
         Outcome::Complete
     } else {
         Outcome::SomeUnusable
     })
-}
-
-fn open_beside(path: Option<&Path>, taken: &[&Path]) -> anyhow::Result<Option<output::Output>> {
-    let Some(path) = path else {
-        return Ok(None);
-    };
-    if taken.contains(&path) {
-        return Err(Usage(format!(
-            "{} is named twice; give each output its own file",
-            path.display()
-        ))
-        .into());
-    }
-    OutputArguments {
-        out: Some(path.to_owned()),
-        json: false,
-    }
-    .open(taken)
-    .map(Some)
 }
 
 fn classify(error: Error) -> anyhow::Error {
@@ -247,6 +231,7 @@ impl Arguments {
         options.id_column.clone_from(&self.reading.id);
         options.group_column.clone_from(&self.group);
         options.metadata.clone_from(&self.reading.metadata);
+        options.encoding = self.reading.encoding.unwrap_or_default();
         options.intersect = self.reading.intersect;
         options.missing_as_zero = self.reading.missing_as_zero;
         options
@@ -306,8 +291,12 @@ impl Arguments {
             let (prefix, members) = scoped(text, &mut files);
             members.for_each(|member| member.prefix = Some(prefix.to_owned()));
         }
+        for text in &reading.worksheet {
+            let (name, members) = scoped(text, &mut files);
+            members.for_each(|member| member.worksheet = Some(name.to_owned()));
+        }
         if let Some(sheet) = &reading.map_file {
-            read_label_map(sheet, &mut files)?;
+            read_label_map(sheet, &mut files, reading.encoding.unwrap_or_default())?;
         }
         for text in &reading.map {
             let (pair, members) = scoped(text, &mut files);

@@ -6,8 +6,7 @@ use ferulic_tables::NpyReader;
 use ndarray::{ArrayView3, CowArray, Ix2};
 
 use super::MOST_NUMBERS_HELD;
-use crate::ensemble::MOST_MEMBERS;
-use crate::member::{Member, Values};
+use crate::member::{MOST_MEMBERS, Member, Values};
 use crate::{Error, Kind, MemberFile, MemberOptions, Options, Result};
 
 /// A `.npy` file of shape `[samples, labels]` or `[members, samples, labels]`.
@@ -56,8 +55,13 @@ pub(super) fn open(
             width,
             values,
         )?;
+        let own = &file.options;
+        let unused = own.prefix.is_some() || own.worksheet.is_some();
         Ok(Member {
             name: format!("{name}{index}"),
+            warnings: Vec::from_iter(
+                unused.then(|| "there are no headings or worksheets to choose from".to_owned()),
+            ),
             ..member
         })
     };

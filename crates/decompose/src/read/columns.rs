@@ -2,20 +2,10 @@
 
 use std::collections::HashSet;
 
-use ferulic_tables::{Header, NumberError, Record, name_some, same_name};
+use ferulic_tables::{Header, NumberError, Record, advice, is_id_heading, name_some, same_name};
 
-use crate::{Error, MemberOptions, Options, Result};
+use crate::{Error, Kind, MemberOptions, Options, Result};
 
-/// Headings of a first column of ids, which may well be numbers.
-const ID_HEADINGS: [&str; 7] = [
-    "cell",
-    "cell_id",
-    "barcode",
-    "index",
-    "obs_names",
-    "sample",
-    "sample_id",
-];
 /// Where SingleR, Seurat, CellTypist and others put their answer, in order of preference.
 const LABEL_HEADINGS: [&str; 6] = [
     "labels",
@@ -54,24 +44,80 @@ pub(crate) fn ids<'a>(
     let Some(first) = header.names().first() else {
         return Ok(None);
     };
-    let is_first = |name: &str| same_name(name, first);
-    let is_other = answer
-        .into_iter()
-        .chain(options.group_column.as_deref())
-        .chain(LABEL_HEADINGS)
-        .any(is_first);
+    let has_other_role = |heading: &str| {
+        let others = answer.into_iter().chain(options.group_column.as_deref());
+        others
+            .chain(LABEL_HEADINGS)
+            .any(|name| same_name(name, heading))
+    };
     let distinct: HashSet<&str> = first_rows
         .clone()
         .filter(|row| is_text(row, 0))
         .map(|row| row.text(0))
         .collect();
-    let is_distinct_text = header.width() > 1 && 2 * distinct.len() > first_rows.count();
-    let is_index = header.is_unnamed(0) || ID_HEADINGS.into_iter().any(is_first);
+    let is_distinct_text = header.width() > 1 && 2 * distinct.len() > first_rows.clone().count();
+    let is_index =
+        header.is_unnamed(0) || is_id_heading(first) && !has_fractions(0, first_rows.clone());
     match &options.id_column {
         // Members from different tools seldom share a heading, so an index stands in for it.
         Some(name) if !header.is_unnamed(0) => Ok(Some(header.require(name)?)),
-        _ => Ok((!is_other && (is_index || is_distinct_text)).then_some(0)),
+        _ if !has_other_role(first) && (is_index || is_distinct_text) => Ok(Some(0)),
+        _ => Ok((1..header.width()).find(|&column| {
+            !has_other_role(&header.names()[column])
+                && names_rows(header, column, first_rows.clone())
+        })),
     }
+}
+
+/// Whether a column is headed like ids, holds no fractions, and has cells that mostly differ.
+pub(super) fn names_rows<'a>(
+    header: &Header,
+    column: usize,
+    rows: impl Iterator<Item = &'a Record> + Clone,
+) -> bool {
+    let distinct: HashSet<&str> = rows.clone().map(|row| row.text(column)).collect();
+    is_id_heading(&header.names()[column])
+        && !has_fractions(column, rows.clone())
+        && 2 * distinct.len() > rows.count()
+}
+
+fn has_fractions<'a>(column: usize, mut rows: impl Iterator<Item = &'a Record>) -> bool {
+    rows.any(|row| {
+        row.number(column)
+            .is_ok_and(|number| number.fract() != 0.0 && number.abs() < 1.0)
+    })
+}
+
+/// Of the `free` columns, those that could show which sample a row is: neither scores nor a
+/// member's own opinion, such as its prediction or its ranking.
+pub(super) fn spare<'a>(
+    header: &Header,
+    first_rows: impl Iterator<Item = &'a Record> + Clone,
+    own: &MemberOptions,
+    options: &Options,
+    free: &[usize],
+) -> Vec<usize> {
+    let reads_all = own.column.is_none()
+        && own.prefix.is_none()
+        && options.classes.is_none()
+        && own.kind != Some(Kind::Labels);
+    let is_spare = |&column: &usize| {
+        let heading = header.names()[column].to_lowercase();
+        let is_opinion = ["pred", "rank", "order", "score"]
+            .iter()
+            .any(|word| heading.contains(word))
+            || (own.column.as_deref().into_iter().chain(LABEL_HEADINGS))
+                .any(|name| same_name(name, &heading));
+        let mut rows = first_rows.clone();
+        !is_opinion
+            && match reads_all {
+                true => {
+                    names_rows(header, column, rows.clone()) || rows.any(|row| is_text(row, column))
+                }
+                false => !has_fractions(column, rows),
+            }
+    };
+    free.iter().copied().filter(is_spare).collect()
 }
 
 /// The column of a member that only votes. `free` are the columns with no other role.
@@ -85,14 +131,14 @@ pub(super) fn vote(header: &Header, own: &MemberOptions, free: &[usize]) -> Resu
     let scored: Vec<usize> = free
         .iter()
         .copied()
-        .filter(|&column| has_top_score(header, &header.names()[column]))
+        .filter(|&column| has_top_score(header.names(), &header.names()[column]))
         .collect();
     match (usual, &scored[..], free) {
         (Some(column), ..) | (_, &[column], _) | (_, _, &[column]) => Ok(column),
         _ => Err(refusal(
             header,
             format!(
-                "name its column of labels with --column; it has {}",
+                "name its column of labels with the option `column`; it has {}",
                 name_some(header.names())
             ),
         )),
@@ -100,22 +146,22 @@ pub(super) fn vote(header: &Header, own: &MemberOptions, free: &[usize]) -> Resu
 }
 
 /// Azimuth's metadata pairs each column of labels with the score of that label.
-fn has_top_score(header: &Header, labels: &str) -> bool {
-    labels.starts_with("predicted.") && header.names().contains(&format!("{labels}.score"))
+fn has_top_score(names: &[String], labels: &str) -> bool {
+    labels.starts_with("predicted.") && names.contains(&format!("{labels}.score"))
 }
 
-fn is_top_score(header: &Header, name: &str) -> bool {
+fn is_top_score(names: &[String], name: &str) -> bool {
     matches!(name, "prediction.score.max" | "conf_score")
         || name
             .strip_suffix(".score")
-            .is_some_and(|labels| has_top_score(header, labels))
+            .is_some_and(|labels| has_top_score(names, labels))
 }
 
 fn top_score_refusal(header: &Header, name: &str) -> Error {
     let problem = format!(
         "{name:?} is only the score of the top label, which is neither a probability vector nor a \
          two-class probability. Export the score of every label (from Azimuth, the prediction \
-         score assay, read with --transpose), or let its labels vote with --kind labels"
+         score assay, read with the option `transpose`), or let its labels vote with the option `kind` labels"
     );
     refusal(header, problem)
 }
@@ -124,7 +170,7 @@ fn top_score_refusal(header: &Header, name: &str) -> Error {
 pub(super) fn probability(header: &Header, name: &str) -> Result<usize> {
     let column = header.require(name)?;
     match &header.names()[column] {
-        name if is_top_score(header, name) => Err(top_score_refusal(header, name)),
+        name if is_top_score(header.names(), name) => Err(top_score_refusal(header, name)),
         _ => Ok(column),
     }
 }
@@ -137,22 +183,47 @@ pub(super) fn scores(
     free: &[usize],
 ) -> Result<Vec<(usize, String)>> {
     let names = header.names();
-    let with_prefix = |prefix: &str| -> Vec<(usize, String)> {
-        let columns = free
-            .iter()
-            .filter(|&&column| !is_top_score(header, &names[column]));
-        columns
-            .filter_map(|&column| Some((column, names[column].strip_prefix(prefix)?.to_owned())))
-            .collect()
-    };
-    let has_final_label = LABEL_HEADINGS[..2]
+    let has_final_label = names
         .iter()
-        .any(|heading| names.iter().any(|name| name == heading));
-    if has_final_label && !with_prefix("scores.").is_empty() {
+        .any(|name| LABEL_HEADINGS[..2].contains(&name.as_str()));
+    if has_final_label && names.iter().any(|name| name.starts_with("scores.")) {
         let problem = "these are SingleR's scores: correlations, not probabilities, and its final \
-                       label may differ from the top one. Let its labels vote with --kind labels";
+                       label may differ from the top one. Let its labels vote with the option `kind` labels";
         return Err(refusal(header, problem));
     }
+    if !header.is_named() {
+        return Ok(free
+            .iter()
+            .map(|&column| (column, names[column].clone()))
+            .collect());
+    }
+    let chosen = classes(names, free, own, options).map_err(|problem| refusal(header, problem))?;
+    let is_whole = options.classes.is_none()
+        && chosen
+            .iter()
+            .all(|(column, class)| names[*column] == *class);
+    match names
+        .iter()
+        .find(|name| is_whole && is_top_score(names, name))
+    {
+        Some(name) => Err(top_score_refusal(header, name)),
+        None => Ok(chosen),
+    }
+}
+
+/// Of the `free` places among `names`, those that the options choose, each with its class.
+pub(super) fn classes(
+    names: &[String],
+    free: &[usize],
+    own: &MemberOptions,
+    options: &Options,
+) -> std::result::Result<Vec<(usize, String)>, String> {
+    let with_prefix = |prefix: &str| -> Vec<(usize, String)> {
+        let places = free.iter().filter(|&&at| !is_top_score(names, &names[at]));
+        places
+            .filter_map(|&at| Some((at, names[at].strip_prefix(prefix)?.to_owned())))
+            .collect()
+    };
     // A prefix may be meant for other members, so a table without it is read whole.
     let mut prefixed = own
         .prefix
@@ -160,17 +231,40 @@ pub(super) fn scores(
         .into_iter()
         .chain([SEURAT_PREFIX])
         .map(with_prefix);
-    if let Some(columns) = prefixed.find(|columns| !columns.is_empty()) {
-        return Ok(columns);
+    if let Some(places) = prefixed.find(|places| !places.is_empty()) {
+        return Ok(places);
     }
-    if let (Some(classes), true) = (&options.classes, header.is_named()) {
-        return classes
-            .iter()
-            .map(|class| Ok((header.require(class)?, class.clone())))
-            .collect();
-    }
-    match names.iter().find(|name| is_top_score(header, name)) {
-        Some(name) => Err(top_score_refusal(header, name)),
-        None => Ok(with_prefix("")),
-    }
+    let Some(classes) = &options.classes else {
+        return Ok(with_prefix(""));
+    };
+    let find = |name: &str| {
+        let matching = |matches: fn(&str, &str) -> bool| {
+            Vec::from_iter((0..names.len()).filter(|&at| matches(&names[at], name)))
+        };
+        let found = Some(matching(|a, b| a == b)).filter(|exact| !exact.is_empty());
+        match found.unwrap_or_else(|| matching(same_name))[..] {
+            [at] => Ok(at),
+            [] => Err(format!(
+                "it has no label {name:?}; {}",
+                advice(name, names.iter().map(String::as_str))
+            )),
+            _ => Err(format!(
+                "the label {name:?} occurs twice; rename or remove one"
+            )),
+        }
+    };
+    // pandas numbers columns that have no names.
+    let is_number = |number: usize| find(&number.to_string()).is_ok();
+    let are_numbered = classes.iter().all(|class| find(class).is_err())
+        && (0..classes.len()).all(is_number)
+        && !is_number(classes.len());
+    let place = |(number, class): (usize, &String)| {
+        let name = if are_numbered {
+            &number.to_string()
+        } else {
+            class
+        };
+        Ok((find(name)?, class.clone()))
+    };
+    classes.iter().enumerate().map(place).collect()
 }

@@ -2,18 +2,19 @@
 
 use std::collections::HashMap;
 
-use ferulic_tables::{Header, NumberError, Record, Table, name_some};
+use ferulic_tables::{Header, Hints, NumberError, Record, Table, name_some};
 use ndarray::{Array2, Axis};
 
 use super::{MOST_NUMBERS_HELD, columns};
-use crate::member::{Member, Values};
+use crate::member::{Member, Spare, Values};
 use crate::{Error, Kind, MemberFile, Options, Result};
 
 pub(super) fn open(file: &MemberFile, options: &Options) -> Result<Member<'static>> {
     let own = &file.options;
     let expected = [&options.id_column, &options.group_column, &own.column];
     let expected: Vec<&str> = expected.into_iter().flatten().map(String::as_str).collect();
-    let table = Table::open(&file.path, ferulic_tables::Hints::expecting(&expected))?;
+    let (table, mut warnings) =
+        open_worksheet(file, Hints::expecting(&expected).encoded(options.encoding))?;
     let header = table.header().clone();
     let id = if own.transposed {
         let has_names = header.is_unnamed(0) || table.preview().any(|row| columns::is_text(row, 0));
@@ -27,7 +28,16 @@ pub(super) fn open(file: &MemberFile, options: &Options) -> Result<Member<'stati
     };
     let is_free =
         |&column: &usize| ![id, group].contains(&Some(column)) && !header.is_unnamed(column);
-    let free: Vec<usize> = (0..header.width()).filter(is_free).collect();
+    let mut free: Vec<usize> = (0..header.width()).filter(is_free).collect();
+    let has_index = id.is_some_and(|id| header.is_unnamed(id) || header.names()[id] == "index");
+    let spare = match (id.is_none() || has_index) && header.is_named() && !own.transposed {
+        true => columns::spare(&header, table.preview(), own, options, &free),
+        false => Vec::new(),
+    };
+
+    let names_rows =
+        |&column: &usize| !own.transposed && columns::names_rows(&header, column, table.preview());
+    free.retain(|column| !names_rows(column));
 
     let mut reading = Reading {
         file,
@@ -38,20 +48,75 @@ pub(super) fn open(file: &MemberFile, options: &Options) -> Result<Member<'stati
         group,
         ids: Vec::new(),
         groups: Vec::new(),
+        spare: spare
+            .into_iter()
+            .map(|column| (column, Vec::new()))
+            .collect(),
     };
     let mut member = match (own.transposed, own.kind, &own.column) {
         (true, Some(Kind::Labels), _) | (true, _, Some(_)) => {
             return Err(reading
                 .refusal("a single column cannot be transposed; name the members to transpose"));
         }
-        (true, ..) => return reading.transposed(&free),
+        (true, ..) => reading.transposed(&free)?,
         (_, Some(Kind::Labels), _) => reading.votes(&free)?,
         (_, _, Some(name)) => reading.two_classes(name)?,
         _ => reading.scores(&free)?,
     };
-    member.ids = id.map(|_| reading.ids);
-    member.groups = group.map(|_| reading.groups);
+    if !own.transposed {
+        member.ids = id.map(|_| reading.ids);
+        member.groups = group.map(|_| reading.groups);
+    }
+    let spare = reading.spare.into_iter().map(|(column, cells)| Spare {
+        heading: reading.header.names()[column].clone(),
+        cells,
+    });
+    member.spare = spare
+        .filter(|own| !member.classes.contains(&own.heading))
+        .collect();
+    member.has_index = has_index;
+    member.warnings.append(&mut warnings);
     Ok(member)
+}
+
+/// Opens the worksheet that was asked for, else one whose name says that it holds the answers.
+fn open_worksheet(file: &MemberFile, hints: Hints) -> Result<(Table<'static>, Vec<String>)> {
+    let own = &file.options;
+    let asked = own.worksheet.as_deref();
+    let table = Table::open(
+        &file.path,
+        Hints {
+            worksheet: asked,
+            ..hints
+        },
+    )?;
+    let names = table.header().worksheets().to_vec();
+    if asked.is_some() || names.len() < 2 {
+        let unused = asked.filter(|_| names.is_empty());
+        let warning =
+            unused.map(|name| format!("there is no worksheet {name:?}, since it is no workbook"));
+        return Ok((table, Vec::from_iter(warning)));
+    }
+    let words: &[&str] = match own.kind {
+        _ if own.column.is_some() => &[],
+        Some(Kind::Labels) => &["label"],
+        Some(Kind::Logits) => &["logit", "decision"],
+        _ => &["prob"],
+    };
+    let says_so = |name: &&String| words.iter().any(|word| name.to_lowercase().contains(word));
+    let chosen = names.iter().find(says_so).unwrap_or(&names[0]);
+    let others = name_some(names.iter().filter(|name| *name != chosen));
+    let warning = format!(
+        "the worksheet {chosen:?} was read; the option `worksheet` chooses another: {others}"
+    );
+    if *chosen == names[0] {
+        return Ok((table, vec![warning]));
+    }
+    let hints = Hints {
+        worksheet: Some(chosen),
+        ..hints
+    };
+    Ok((Table::open(&file.path, hints)?, vec![warning]))
 }
 
 struct Reading<'a> {
@@ -63,6 +128,8 @@ struct Reading<'a> {
     group: Option<usize>,
     ids: Vec<String>,
     groups: Vec<String>,
+    /// Columns that may hold ids, with their cells.
+    spare: Vec<(usize, Vec<String>)>,
 }
 
 impl Reading<'_> {
@@ -114,6 +181,9 @@ impl Reading<'_> {
                 .extend(self.id.map(|id| record.text(id).to_owned()));
             self.groups
                 .extend(self.group.map(|group| record.text(group).to_owned()));
+            for (column, cells) in &mut self.spare {
+                cells.push(record.text(*column).to_owned());
+            }
             for &column in columns {
                 values.push(cell(&self.header, &record, column)?);
             }
@@ -150,9 +220,9 @@ impl Reading<'_> {
         let (kept, passed_over): (Vec<usize>, Vec<usize>) =
             (0..candidates.len()).partition(|&c| evidence[candidates[c]] > 0);
         if kept.is_empty() {
-            return Err(
-                self.refusal("it has no columns of numbers; if it holds labels, say --kind labels")
-            );
+            return Err(self.refusal(
+                "it has no columns of numbers; if it holds labels, use the option `kind` labels",
+            ));
         }
         let values = if passed_over.is_empty() {
             values
@@ -163,6 +233,8 @@ impl Reading<'_> {
             true => self.member(kept.iter().map(|&c| labels[c].clone()).collect(), values),
             false => self.unnamed_member(values)?,
         };
+        drop_top_score(&mut member);
+        self.warn_of_unused_prefix(&mut member, self.header.names());
         if !passed_over.is_empty() {
             let names = name_some(passed_over.iter().map(|&c| &labels[c]));
             member
@@ -212,17 +284,70 @@ impl Reading<'_> {
     }
 
     /// Read as it stands, the "ids" are the labels and the headings are the ids.
-    fn transposed(mut self, samples: &[usize]) -> Result<Member<'static>> {
+    fn transposed(&mut self, samples: &[usize]) -> Result<Member<'static>> {
         let values = self.read(samples, number)?.reversed_axes();
         let mut member = match self.id {
-            Some(_) => self.member(self.ids.clone(), values),
+            Some(_) => {
+                let all: Vec<usize> = (0..self.ids.len()).collect();
+                let chosen = columns::classes(&self.ids, &all, &self.file.options, self.options);
+                let (rows, classes): (Vec<usize>, _) = chosen
+                    .map_err(|problem| self.refusal(problem))?
+                    .into_iter()
+                    .unzip();
+                self.member(classes, values.select(Axis(1), &rows))
+            }
             None => self.unnamed_member(values)?,
         };
+        drop_top_score(&mut member);
+        self.warn_of_unused_prefix(&mut member, &self.ids);
         let headings = samples
             .iter()
             .map(|&column| self.header.names()[column].clone());
         member.ids = self.header.is_named().then(|| headings.collect());
         Ok(member)
+    }
+
+    fn warn_of_unused_prefix(&self, member: &mut Member, names: &[String]) {
+        if let Some(prefix) = &self.file.options.prefix
+            && !names.iter().any(|name| name.starts_with(prefix))
+        {
+            member
+                .warnings
+                .push(format!("no label starts with {prefix:?}, so all were read"));
+        }
+    }
+}
+
+/// Seurat's assay ends with `max`, the highest of the scores, which is no class.
+fn drop_top_score(member: &mut Member) {
+    /// Exports round each score.
+    const TOLERANCE: f64 = 1e-3;
+    let found = member
+        .classes
+        .iter()
+        .position(|class| class.eq_ignore_ascii_case("max"));
+    let (Some(top), Values::Held(values)) = (found, &mut member.values) else {
+        return;
+    };
+    let others: Vec<usize> = (0..values.ncols())
+        .filter(|&column| column != top)
+        .collect();
+    let differs = |row: ndarray::ArrayView1<f64>| {
+        let highest = others
+            .iter()
+            .map(|&column| row[column])
+            .fold(f64::NAN, f64::max);
+        (highest - row[top]).abs() > TOLERANCE
+    };
+    if 2 * values
+        .rows()
+        .into_iter()
+        .filter(|&row| differs(row))
+        .count()
+        < values.nrows()
+    {
+        *values = values.select(Axis(1), &others).into();
+        member.classes.remove(top);
     }
 }
 

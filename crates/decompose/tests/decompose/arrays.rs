@@ -89,7 +89,7 @@ fn every_way_of_saving_an_array_gives_the_table_from_memory() {
                 .as_bytes(),
         ),
     );
-    case.assert_refused(&["transposed.npy", "use --transpose"]);
+    case.assert_refused(&["transposed.npy", "use the option `transpose`"]);
     case.files[1].options.transposed = true;
     assert!(case.run().csv == expected);
 }
@@ -101,7 +101,7 @@ fn an_array_takes_its_labels_ids_and_groups_from_beside_it() {
         "array.npy",
         npy(ndarray::array![[0.25, 0.75], [0.0, 1.0]].view()),
     );
-    case.assert_refused(&["--classes"]);
+    case.assert_refused(&["the option `classes`"]);
     case.options.classes = Some(vec!["B".into(), "T".into()]);
     case.options.group_column = Some("donor".into());
     case.options.metadata = Some(case.write("cells.csv", "id,donor\nc1,d1\nc2,d2\n"));

@@ -27,7 +27,7 @@ fn seurat_columns_are_chosen_by_prefix() {
         SCANVI,
         "id,umis,p_B,p_NK_CD56bright\nc1,900,0.9,0.1\nc2,80,0.2,0.8\nc3,7,0.6,0.4\n",
     ]);
-    case.assert_refused(&["without \"umis\"", "--prefix"]);
+    case.assert_refused(&["without \"umis\"", "the option `prefix`"]);
     case.files
         .iter_mut()
         .for_each(|file| file.options.prefix = Some("p_".into()));
@@ -37,9 +37,13 @@ fn seurat_columns_are_chosen_by_prefix() {
 #[test]
 fn azimuth_is_transposed_on_request_and_its_near_match_suggested() {
     let mut case = Case::of(&[SCANVI, AZIMUTH]);
-    case.assert_refused(&["m1.csv", "use --transpose"]);
+    case.assert_refused(&["m1.csv", "use the option `transpose`"]);
     case.files[1].options.transposed = true;
-    case.assert_refused(&["m0.csv", "m1.csv", "--map \"NK-CD56bright=NK_CD56bright\""]);
+    case.assert_refused(&[
+        "m0.csv",
+        "m1.csv",
+        "the option `map` \"NK-CD56bright=NK_CD56bright\"",
+    ]);
     case.files[1]
         .options
         .label_map
@@ -63,7 +67,7 @@ fn a_top_score_is_never_taken_for_a_two_class_probability() {
 #[test]
 fn one_vs_rest_scores_are_normalised_flagged_and_their_sum_kept() {
     let mut case = Case::of(&[SCANVI, CELLTYPIST]);
-    case.assert_refused(&["m1.csv", "--kind one-vs-rest"]);
+    case.assert_refused(&["m1.csv", "the option `kind` one-vs-rest"]);
     case.files[1].options.kind = Some(Kind::OneVsRest);
     let found = case.run();
     found.assert_column("p_B", &[0.825, 0.35, 0.675]);
@@ -76,7 +80,7 @@ fn singler_scores_are_refused_and_its_labels_only_vote() {
     let mut case = Case::of(&[SCANVI, SEURAT, SINGLER]);
     for kind in [None, Some(Kind::OneVsRest), Some(Kind::Logits)] {
         case.files[2].options.kind = kind;
-        case.assert_refused(&["correlations", "--kind labels"]);
+        case.assert_refused(&["correlations", "the option `kind` labels"]);
     }
     case.files[2].options.kind = Some(Kind::Labels);
     let found = case.run();

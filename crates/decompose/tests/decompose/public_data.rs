@@ -46,7 +46,7 @@ fn nine_mrsa_models_decompose_given_their_column() {
     let Some(mut case) = members_in("data/mrsa_models") else {
         return;
     };
-    case.assert_refused(&["catboost.csv", "--column \"y_pred\""]);
+    case.assert_refused(&["catboost.csv", "the option `column` \"y_pred\""]);
     for file in &mut case.files {
         file.options.column = Some("y_pred".into());
     }

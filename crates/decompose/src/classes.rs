@@ -1,20 +1,20 @@
-//! One list of labels for all members.
+//! One list of classes for all members.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use ferulic_tables::{Sheet, name_some, nearest};
+use ferulic_tables::{Encoding, Hints, Sheet, name_some, nearest, same_name, sameness_key};
 
 use crate::member::Member;
 use crate::{Error, Kind, MemberFile, Options, Result};
 
-const MOST_LABELS: usize = 10_000;
+const MOST_CLASSES: usize = 10_000;
 
 /// Adds a sheet of renamings to the members' label maps.
 ///
 /// Its columns are `from`, `to`, and optionally `member`; a row without a member is for all.
-pub fn read_label_map(path: &Path, files: &mut [MemberFile]) -> Result<()> {
-    let sheet = Sheet::open(path, ferulic_tables::Hints::expecting(&["from", "to"]))?;
+pub fn read_label_map(path: &Path, files: &mut [MemberFile], encoding: Encoding) -> Result<()> {
+    let sheet = Sheet::open(path, Hints::expecting(&["from", "to"]).encoded(encoding))?;
     let header = sheet.header();
     let (from, to, member) = (
         header.require("from")?,
@@ -62,7 +62,7 @@ pub fn read_label_map(path: &Path, files: &mut [MemberFile]) -> Result<()> {
 
 /// The ensemble's labels, and where each member's own labels go among them.
 #[derive(Debug)]
-pub(crate) struct Labels {
+pub(crate) struct Classes {
     pub(crate) names: Vec<String>,
     pub(crate) positions: Vec<Vec<usize>>,
 }
@@ -72,8 +72,8 @@ pub(crate) fn align(
     members: &[Member],
     options: &Options,
     warnings: &mut Vec<String>,
-) -> Result<Labels> {
-    let mapped: Vec<Vec<&str>> = members.iter().map(mapped_labels).collect::<Result<_>>()?;
+) -> Result<Classes> {
+    let mut mapped: Vec<Vec<&str>> = members.iter().map(mapped_labels).collect::<Result<_>>()?;
     warnings.extend(unused_mappings(members));
     let (scoring, voting): (Vec<usize>, Vec<usize>) =
         (0..members.len()).partition(|&m| members[m].kind() != Kind::Labels);
@@ -81,16 +81,26 @@ pub(crate) fn align(
     let mut positions: HashMap<&str, usize> = HashMap::new();
     // Each label, and the first member to have it.
     let mut all: Vec<(&str, usize)> = Vec::new();
+    let mut spellings: HashMap<String, &str> = HashMap::new();
     for &member in scoring.iter().chain(&voting) {
+        // Two columns of one member are two classes, however alike their names.
+        let own: HashSet<&str> = mapped[member].iter().copied().collect();
+        let votes = members[member].kind() == Kind::Labels;
+        for label in &mut mapped[member] {
+            let first = *spellings.entry(sameness_key(label)).or_insert(label);
+            if !positions.contains_key(label) && (votes || !own.contains(first)) {
+                *label = first;
+            }
+        }
         for &label in &mapped[member] {
             if *positions.entry(label).or_insert(all.len()) == all.len() {
                 all.push((label, member));
             }
         }
     }
-    if !(2..=MOST_LABELS).contains(&all.len()) {
+    if !(2..=MOST_CLASSES).contains(&all.len()) {
         return Err(Error::NotComparable(format!(
-            "there must be from 2 to {MOST_LABELS} labels, but there are {}",
+            "there must be from 2 to {MOST_CLASSES} labels, but there are {}",
             all.len()
         )));
     }
@@ -134,9 +144,9 @@ pub(crate) fn align(
             continue;
         }
         let remedy = match mapping {
-            _ if member.unnamed || holder.unnamed => ". Columns without headings are numbered from 0: name them with --classes".to_owned(),
-            Some(mapping) => format!("{hint} If so, use --map {mapping:?}"),
-            None => ". Rename or merge labels with --map, or use --missing-as-zero, which itself creates disagreement".to_owned(),
+            _ if member.unnamed || holder.unnamed => ". Columns without headings are numbered from 0: name them with the option `classes`".to_owned(),
+            Some(mapping) => format!("{hint} If so, use the option `map` {mapping:?}"),
+            None => ". Rename or merge labels with the option `map`, or use the option `missing_as_zero`, which itself creates disagreement".to_owned(),
         };
         let which = if lacked.len() == 1 {
             "which"
@@ -149,7 +159,7 @@ pub(crate) fn align(
         )));
     }
     warnings.extend(spelled_alike(all.iter().map(|(label, _)| *label)));
-    Ok(Labels {
+    Ok(Classes {
         names: all.iter().map(|(label, _)| (*label).to_owned()).collect(),
         positions: mapped
             .iter()
@@ -160,22 +170,21 @@ pub(crate) fn align(
 
 fn mapped_labels<'a>(member: &'a Member) -> Result<Vec<&'a str>> {
     let mut seen = HashSet::new();
-    if let Some(twice) = member.labels.iter().find(|&label| !seen.insert(label)) {
+    if let Some(twice) = member.classes.iter().find(|&label| !seen.insert(label)) {
         return Err(member.refusal(format!(
             "the label {twice:?} occurs twice; rename or remove one"
         )));
     }
-    let map: HashMap<&String, &String> = member
-        .options
-        .label_map
-        .iter()
-        .map(|(from, to)| (from, to))
-        .collect();
-    Ok(member
-        .labels
-        .iter()
-        .map(|label| map.get(label).unwrap_or(&label).as_str())
-        .collect())
+    let pairs = || member.options.label_map.iter();
+    let exact: HashMap<&String, &String> = pairs().map(|(from, to)| (from, to)).collect();
+    let absent = pairs().filter(|(from, _)| !seen.contains(from));
+    let alike: HashMap<String, &String> =
+        absent.map(|(from, to)| (sameness_key(from), to)).collect();
+    let mapped = |class: &'a String| {
+        let to = exact.get(class).or_else(|| alike.get(&sameness_key(class)));
+        to.copied().unwrap_or(class).as_str()
+    };
+    Ok(member.classes.iter().map(mapped).collect())
 }
 
 /// A mapping that no member needed is usually a typing error.
@@ -183,7 +192,8 @@ fn unused_mappings(members: &[Member]) -> Option<String> {
     let mut used = HashMap::new();
     for member in members {
         for (from, _) in &member.options.label_map {
-            *used.entry(from).or_insert(false) |= member.labels.contains(from);
+            *used.entry(from).or_insert(false) |=
+                member.classes.iter().any(|class| same_name(class, from));
         }
     }
     let mut unused: Vec<&String> = used
@@ -209,7 +219,7 @@ fn spelled_alike<'a>(labels: impl Iterator<Item = &'a str>) -> Vec<String> {
             .replace(|c: char| c.is_whitespace() || "._".contains(c), "");
         let other = spellings.insert(plain, label)?;
         // "1.1" and "11" are two clusters.
-        label.contains(char::is_alphabetic).then(|| format!("{other:?} and {label:?} count as two labels; if they are one, merge them with --map"))
+        label.contains(char::is_alphabetic).then(|| format!("{other:?} and {label:?} count as two labels; if they are one, merge them with the option `map`"))
     };
     labels.filter_map(warn).collect()
 }
