@@ -20,4 +20,5 @@ mod real_data;
 mod recipes;
 mod report;
 mod support;
+mod table_cases;
 mod training;

@@ -5,6 +5,7 @@ mod grouping;
 mod joining;
 mod mutations;
 mod public_data;
+mod shared_ids;
 mod tables;
 
 use std::path::PathBuf;

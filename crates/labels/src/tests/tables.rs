@@ -200,3 +200,57 @@ fn later_tables_are_read_by_the_rules_of_the_model() {
     assert_eq!(later.labels(), ["R", "ok"]);
     assert_noted(&later.notes, "no column \"species\"");
 }
+
+#[test]
+fn one_result_is_one_class_in_any_spelling() {
+    let labels = |cells| table(cells).load("t.csv", &labelled_by("result")).unwrap();
+    assert_eq!(
+        labels("Resistant|RESIST|r|Sensitive").labels(),
+        strings("R R R S")
+    );
+    assert_eq!(
+        labels("RESIST|SUSC|NOINTP|Resist|RESIST").labels(),
+        strings("RESIST SUSC RESIST RESIST")
+    );
+    assert_eq!(labels("None|KPC|NA").labels(), ["None", "KPC"]);
+    let later = labels("R|S")
+        .spelled_as(&strings("Resistant susceptible"))
+        .unwrap();
+    assert_eq!(later.labels(), ["Resistant", "susceptible"]);
+}
+
+#[test]
+fn concentrations_are_pointed_out_and_cluster_numbers_are_not() {
+    let is_noted = |cells| {
+        let notes = table(cells)
+            .load("t.csv", &labelled_by("result"))
+            .unwrap()
+            .notes;
+        notes.concat().contains("MICs")
+    };
+    assert!(
+        ["<=0.5|2|>16", "0,25|1|4", "≤8/4|16/4", "0.12|0.06"]
+            .into_iter()
+            .all(is_noted)
+    );
+    assert!(
+        !["0|1", "1|2", "1|2|3|4", "ST8|ST16"]
+            .into_iter()
+            .any(is_noted)
+    );
+}
+
+#[test]
+fn a_result_beside_the_spectrum_is_no_feature() {
+    let lab = Lab::new();
+    lab.write(
+        "t.csv",
+        "MIC_24h,mic50,mz2410,mz3125,day1,vancomycin,result\n8,4,9,1,1,1,R\n1,1,1,9,2,0,S\n",
+    );
+    let data = lab.load("t.csv", &labelled_by("result")).unwrap();
+    assert_eq!(data.space().names(), ["mz2410", "mz3125"]);
+    assert_noted(
+        &data.notes,
+        "not used as features: \"MIC_24h\", \"mic50\", \"day1\", \"vancomycin\"",
+    );
+}
