@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use crate::support::{Folder, Run, fixture, rows_of};
 
-use crate::support::{Folder, Run, fixture};
-
-const TRAIN: &str = "train --model linear --device cpu --out m.ferulic";
-const CV: &str = "cv --model linear --device cpu --json";
+const TRAIN: &str = "train --model linear --members 1 --epochs 60 --device cpu --out m.ferulic";
+const CV: &str = "cv --model linear --members 1 --epochs 60 --device cpu --json";
 const SHEET: &str = "features.csv --labels sheet.csv --label label";
 
 fn copy(from: &Path, to: &Path) {
@@ -26,22 +24,8 @@ fn case(name: &str) -> Folder {
     folder
 }
 
-fn json(run: &Run) -> Value {
-    serde_json::from_str(&run.out).unwrap()
-}
-
 fn cells(table: &str, name: &str) -> Vec<String> {
-    let mut reader = csv::Reader::from_reader(table.as_bytes());
-    let column = reader
-        .headers()
-        .unwrap()
-        .iter()
-        .position(|heading| heading == name)
-        .unwrap();
-    reader
-        .records()
-        .map(|row| row.unwrap()[column].to_owned())
-        .collect()
+    Vec::from_iter(rows_of(table).into_iter().map(|row| row[name].clone()))
 }
 
 #[track_caller]
@@ -141,7 +125,7 @@ fn sheets_give_the_classes_that_they_mean() {
         (
             "sensititre-words",
             "table.csv --label result --intermediate drop".into(),
-            &["2 classes", "missing label"],
+            &["RESIST (25), SUSC (25)", "missing label"],
         ),
     ] {
         assert_says(&case(name).ok(&format!("{TRAIN} {arguments}")), words);
@@ -261,7 +245,7 @@ fn a_shuffled_sheet_is_joined_by_the_ids_that_it_shares() {
     ] {
         let folder = case(name);
         assert_eq!(
-            json(&folder.ok(&format!("{CV} {SHEET}")))["accuracy"],
+            folder.ok(&format!("{CV} {SHEET}")).json()["accuracy"],
             1.0,
             "{name}"
         );
@@ -284,24 +268,27 @@ fn groups_folds_and_breakdowns_share_one_idea_of_sameness() {
         ),
     ] {
         let run = case(name).ok(&format!("{CV} {SHEET} --group patient"));
-        assert_eq!(json(&run)["groups"], groups, "{name}");
+        assert_eq!(run.json()["groups"], groups, "{name}");
         assert_says(&run, &[words]);
     }
     let folder = case("by-letter-case");
-    let result = json(&folder.ok(&format!(
-        "{CV} table.csv --label label --fold-column ward --by ward"
-    )));
+    let result = folder
+        .ok(&format!(
+            "{CV} table.csv --label label --fold-column ward --by ward"
+        ))
+        .json();
     let mut sizes = Vec::from_iter(
         result["by"]
-            .as_object()
+            .as_array()
             .unwrap()
-            .values()
+            .iter()
             .map(|ward| ward["n"].as_u64()),
     );
     sizes.sort();
     assert_eq!(sizes, [Some(8), Some(16)]);
-    let result =
-        json(&folder.ok("decompose a.csv b.csv --metadata donors.csv --group donor --json"));
+    let result = folder
+        .ok("decompose a.csv b.csv --metadata donors.csv --group donor --json")
+        .json();
     let groups = result["summary"]["by_group"].as_array().unwrap();
     assert_eq!(
         Vec::from_iter(groups.iter().map(|group| &group["n"])),
@@ -314,7 +301,7 @@ fn numbers_in_any_spelling_give_the_same_model() {
     let answers = |name: &str, train: &str, table: &str| {
         let folder = case(name);
         folder.ok(&format!(
-            "train --device cpu --out m.ferulic --label label {train}"
+            "train --members 1 --epochs 10 --device cpu --out m.ferulic --label label {train}"
         ));
         folder.ok(&format!("predict m.ferulic {table}")).out
     };
@@ -404,7 +391,7 @@ fn annotators_exports_give_their_own_labels() {
             3,
         ),
     ] {
-        let summary = &json(&case(name).ok(&format!("decompose {members} --json")))["summary"];
+        let summary = &case(name).ok(&format!("decompose {members} --json")).json()["summary"];
         assert_eq!(summary["n"], samples, "{name}");
         assert_eq!(
             summary["labels"].as_array().unwrap().len(),

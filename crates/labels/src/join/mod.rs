@@ -3,6 +3,7 @@
 mod index;
 mod key;
 mod names;
+mod prepare;
 mod register;
 mod report;
 

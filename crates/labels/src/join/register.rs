@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use ferulic_spectra::{Error, Identity, Result, Row, TableFacts};
-use ferulic_tables::{Encoding, Hints, Sheet, is_missing, is_unnamed, same_name};
+use ferulic_spectra::{Error, Identity, Result, Row};
+use ferulic_tables::{Encoding, Hints, Sheet, is_missing};
 
 use super::index::{Hit, Index};
-use super::key::{self, Candidate};
+use super::key;
 use super::names::are_namesakes;
 use crate::columns::{Columns, Gathered};
 use crate::options::LabelOptions;
@@ -27,8 +27,8 @@ pub(crate) struct Register {
     /// `None` for DRIAMS.
     pub(super) sheet: Option<Sheet>,
     /// The sheet's columns of labels, which are never ids.
-    label_columns: Vec<usize>,
-    options: LabelOptions,
+    pub(super) label_columns: Vec<usize>,
+    pub(super) options: LabelOptions,
     /// For each row that has been found, by what name and for which spectrum.
     pub(super) claims: HashMap<usize, (String, Identity)>,
     /// The first few spectra that no row names, and the number of all.
@@ -114,7 +114,7 @@ impl Register {
         }
     }
 
-    fn key_by(
+    pub(super) fn key_by(
         &mut self,
         column: Option<(usize, bool)>,
         by: Option<(usize, bool)>,
@@ -134,104 +134,6 @@ impl Register {
             by,
             must_be_whole,
         }));
-        Ok(())
-    }
-
-    /// Settles how the join goes. For a `table`, that takes its `first` rows.
-    pub fn prepare(&mut self, table: Option<&TableFacts>, first: &[Row]) -> Result<()> {
-        if let Some(facts) = table {
-            self.match_columns(facts, first)?;
-        }
-        match &self.key {
-            Key::Names(names) if names.column.is_none() => Err(Error::Invalid(format!(
-                "{} has no column of ids, and spectra that have ids are never labelled by row order; add a column \"id\"",
-                self.columns.origin()
-            ))),
-            Key::Names(names) if matches!(names.column, Some((_, true))) => {
-                let mut duplicates = names.index.duplicates().into_iter();
-                duplicates.try_for_each(|rows| self.best_of(rows).map(drop))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Looks for ids that a table and the sheet share. Row order is the last resort.
-    fn match_columns(&mut self, facts: &TableFacts, first: &[Row]) -> Result<()> {
-        let (Key::Names(names), Some(sheet)) = (&self.key, &self.sheet) else {
-            return Ok(());
-        };
-        let usual = names.column;
-        let is_stated = |column| usual == Some((column, true));
-        let table = Candidate::of_table(facts, first);
-        let asked = self.options.id.as_deref();
-        if let Some(own) =
-            asked.and_then(|name| table.iter().find(|own| same_name(own.heading, name)))
-        {
-            return self.key_by(usual, Some((own.place, true)), false);
-        }
-        let own_ids = facts.id_column.map(|place| &table[place]);
-        let is_saved = first.iter().any(|row| !row.identity.aliases.is_empty());
-        let are_ids_stated = own_ids.is_some_and(|own| same_name(own.heading, "id"));
-        if is_saved
-            || own_ids.is_some() && names.index.has_pattern()
-            || are_ids_stated && usual.is_some_and(|(column, _)| is_stated(column))
-        {
-            return Ok(());
-        }
-        let columns =
-            (0..sheet.header().width()).filter(|column| !self.label_columns.contains(column));
-        let listed: Vec<Candidate> = columns
-            .map(|at| Candidate::of_sheet(sheet, at, is_stated(at)))
-            .collect();
-        let listed_ids = usual.and_then(|(at, _)| listed.iter().position(|one| one.place == at));
-        let open = match listed_ids.filter(|_| asked.is_some()) {
-            Some(at) => &listed[at..=at],
-            None => &listed[..],
-        };
-        if let Some((own, other)) = key::shared_ids(&table, open) {
-            let by = (facts.id_column != Some(own.place)).then_some((own.place, own_ids.is_none()));
-            let must_be_whole = is_unnamed(own.heading)
-                && (own.counts() || is_unnamed(other.heading) && other.counts());
-            return self.key_by(
-                Some((other.place, is_stated(other.place))),
-                by,
-                must_be_whole,
-            );
-        }
-        let listed_ids = listed_ids.map(|at| &listed[at]);
-        if own_ids.is_some_and(|own| {
-            are_ids_stated
-                || is_unnamed(own.heading) && own.is_text()
-                || listed_ids.is_some_and(Candidate::looks_like_ids)
-        }) {
-            return Ok(());
-        }
-        let stated = listed_ids.filter(|one| is_stated(one.place));
-        let disorder = match (
-            stated.and_then(Candidate::numbers_from),
-            key::contradiction(&table, &listed),
-        ) {
-            // Spectra without ids are named by their row numbers from 0.
-            (Some(0), _) => return Ok(()),
-            (Some(_), _) if stated.is_some_and(|ids| !ids.counts()) => {
-                Some("its ids are row numbers from 1, out of order".to_owned())
-            }
-            (_, Some((heading, row))) => Some(format!(
-                "column {heading:?} differs between the two at {}",
-                self.columns.place(row)
-            )),
-            _ => None,
-        };
-        if let Some(sign) = disorder {
-            return Err(Error::Invalid(format!(
-                "the spectra share no ids with {}, and it does not list them in order: {sign}; give both files an id column",
-                self.columns.origin()
-            )));
-        }
-        if stated.is_none() {
-            self.ids.iter_mut().for_each(String::clear);
-        }
-        self.key = Key::RowOrder;
         Ok(())
     }
 
@@ -314,7 +216,7 @@ impl Register {
     }
 
     /// Of rows with one id, a selected and labelled one, provided that all such agree.
-    fn best_of(&self, rows: &[usize]) -> Result<usize> {
+    pub(super) fn best_of(&self, rows: &[usize]) -> Result<usize> {
         let rank = |row: usize| match self.verdicts[row] {
             Verdict::Class(_) => 0,
             Verdict::MissingLabel => 1,

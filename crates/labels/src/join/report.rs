@@ -1,9 +1,10 @@
 //! How a join went as a whole, once every spectrum has been looked up.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use ferulic_spectra::{Error, Result};
-use ferulic_tables::{counted, name_some};
+use ferulic_tables::{Hints, Table, counted, name_some};
 
 use super::names::loosen;
 use super::register::{Key, Register};
@@ -79,11 +80,33 @@ impl Register {
         notes
     }
 
+    /// Whether `file` is a table, most of whose headings are ids of the sheet.
+    fn names_columns_of(&self, file: &Path) -> bool {
+        // A pipe could not be read a second time.
+        let Some(Ok(table)) = file.is_file().then(|| Table::open(file, Hints::default())) else {
+            return false;
+        };
+        let (header, ids) = (
+            table.header(),
+            HashSet::<_>::from_iter(self.ids.iter().map(|id| loosen(id))),
+        );
+        let found = header
+            .names()
+            .iter()
+            .filter(|name| ids.contains(&loosen(name)));
+        header.is_named() && 2 * found.count() > header.width()
+    }
+
     /// Refuses a sheet that names none of the spectra.
     fn check_overlap(&self) -> Result<()> {
         let strangers = &self.strangers;
         if self.joins_by_order() || !self.claims.is_empty() || strangers.is_empty() {
             return Ok(());
+        }
+        if self.names_columns_of(&strangers[0].source) {
+            let problem = "it seems to have one spectrum a column, since the sheet's ids are its \
+                           headings; transpose it, so that each spectrum is a row";
+            return Err(Error::input(&strangers[0].source, problem));
         }
         let mut remedy = "name the column of ids with the option `id`, or pick the matching part of each path with the option `id_pattern`".to_owned();
         if let (Key::Names(key), Some(sheet)) = (&self.key, &self.sheet) {

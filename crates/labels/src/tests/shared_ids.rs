@@ -5,7 +5,7 @@ use super::*;
 /// The labels that `sheet` gives to the three rows of a table with these first columns.
 fn labels(table: [&str; 4], sheet: &str) -> Result<String> {
     let lab = Lab::new();
-    let features = ["mz2410,mz3125", "9,1", "1,9", "5,5"];
+    let features = ["mz2410,mz3125,mz3890", "9,1,0", "1,9,0", "5,5,1"];
     let rows = table
         .iter()
         .zip(features)
@@ -203,4 +203,19 @@ fn a_spectrum_without_a_sample_joins_no_other() {
     let data = lab.load("t.csv", &options).unwrap();
     assert_eq!(data.samples(), ["02", "id 2", "02"]);
     assert!(data.has_named_groups());
+}
+
+#[test]
+fn a_table_with_one_spectrum_a_column_is_refused_by_name() {
+    let lab = Lab::new();
+    for axis in ["mz", "peak", ""] {
+        lab.write(
+            "t.csv",
+            format!("{axis},a,b,c\n2410,1,2,3\n3125,4,5,6\n3890,9,8,7\n"),
+        );
+        assert_refused(
+            lab.load("t.csv", &lab.sheet("id,result\na,R\nb,S\nc,S\n")),
+            "transpose it",
+        );
+    }
 }

@@ -247,6 +247,12 @@ fn a_result_beside_the_spectrum_is_no_feature() {
         "t.csv",
         "MIC_24h,mic50,mz2410,mz3125,day1,vancomycin,result\n8,4,9,1,1,1,R\n1,1,1,9,2,0,S\n",
     );
+    lab.write(
+        "u.csv",
+        "PSM,delta,oxa MIC,mic50,mic90,result\n9,1,8,4,8,R\n1,9,1,1,2,S\n",
+    );
+    let words = lab.load("u.csv", &labelled_by("result")).unwrap();
+    assert_eq!(words.space().names(), ["PSM", "delta"]);
     let data = lab.load("t.csv", &labelled_by("result")).unwrap();
     assert_eq!(data.space().names(), ["mz2410", "mz3125"]);
     assert_noted(

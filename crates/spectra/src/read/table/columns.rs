@@ -118,6 +118,7 @@ fn numeric_columns(header: &Header, preview: &[&Record], free: &[usize]) -> Vec<
     let is_empty = |column| preview.iter().all(|record| record.text(column).is_empty());
     let could_be = |&column: &usize| {
         !holds_text(preview, column)
+            && !family::says_result(&header.names()[column])
             && (!is_empty(column) || family::stem(&header.names()[column]).is_some())
     };
     free.iter().copied().filter(could_be).collect()

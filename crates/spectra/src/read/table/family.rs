@@ -31,6 +31,16 @@ pub(super) fn says_mass(name: &str) -> bool {
     ["mz", "mass", "da", "mzda", "massda"].contains(&letters.as_str())
 }
 
+/// Whether `name` is that of a susceptibility test's result, whatever the features are called.
+pub(super) fn says_result(name: &str) -> bool {
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    words.any(|word| {
+        ["mic", "mbc", "zone"]
+            .iter()
+            .any(|result| word.eq_ignore_ascii_case(result))
+    })
+}
+
 /// The places among `names` of the family of features, in order. `None` if they have no family.
 pub(super) fn members(names: &[&str]) -> Option<Vec<usize>> {
     let mut families: BTreeMap<String, Vec<usize>> = BTreeMap::new();
