@@ -176,7 +176,7 @@ fn a_list_with_its_columns_swapped_or_no_peaks_is_read() {
     let run = train(
         &folder,
         "spectra --labels sheet.csv --label result",
-        &["19 spectra"],
+        &["R (9), S (10)"],
     );
     assert!(
         run.err.contains("no signal") && run.err.contains("s07"),
@@ -224,7 +224,7 @@ fn one_spot_on_two_plates_is_ambiguous_in_saved_features_too() {
     folder.ok("features plates --out f.csv");
     for input in ["plates", "f.npy", "f.csv"] {
         let line = format!("train {input} --labels sheet.csv --label species {QUICK}");
-        folder.fails(&line, 1, &["monday#A1", "tuesday#A1"]);
+        folder.fails(&line, 1, &["monday#A10", "tuesday#A10"]);
     }
 }
 

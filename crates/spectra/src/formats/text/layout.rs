@@ -52,16 +52,16 @@ impl Layout {
             if !is_comment(line.text) {
                 in_table = match Self::of_row(line, header.text, here) {
                     Ok(Some(layout)) => return Ok(layout),
+                    Ok(None) if let Some(layout) = Self::of_spoilt_row(line, header, here) => {
+                        return Ok(layout);
+                    }
                     Ok(None) => false,
                     // One line of numbers and spaces may belong to a preamble: a date, say.
                     Err(Refusal::Table) if !in_table && line.is_spaced() => true,
                     Err(refusal) => return Err(refusal),
                 };
-                parted = if line.separator == b' ' {
-                    0
-                } else {
-                    parted + 1
-                };
+                let is_parted = line.separator != b' ' && line.cells().nth(1).is_some();
+                parted = if is_parted { parted + 1 } else { 0 };
                 promised |= line.cells().nth(2).is_none() && heads_points(line.cells());
             }
             if !lies_under_headings(line, header) {
@@ -96,12 +96,42 @@ impl Layout {
         (is_like_a_row && !is_comment(line) && !line.contains([':', '='])).then_some(line)
     }
 
+    /// The layout by the header alone, if `line` has a number under m/z or intensity. Such a row
+    /// is reported as a later one would be, and not taken for a heading.
+    fn of_spoilt_row(line: Line, header: Line, start: usize) -> Option<Self> {
+        let names: Vec<_> = header.cells().take(MOST_COLUMNS).map(key).collect();
+        let mz = names.iter().position(|name| is_mz(name))?;
+        let intensity = names.iter().position(|name| is_intensity(name))?;
+        let separator = header.separator;
+        let cells: Vec<_> = fields(line.text, separator)
+            .take(MOST_COLUMNS + 1)
+            .collect();
+        let has_number = |column: usize| cells.get(column).is_some_and(|cell| is_number(cell));
+        let is_row = line.text.trim().contains(char::from(separator))
+            && cells.len() <= names.len()
+            && !line.text.contains([':', '='])
+            && (separator != b' ' || names.len() == 2);
+        (is_row && (has_number(mz) || has_number(intensity))).then_some(Self {
+            start,
+            separator,
+            columns: names.len(),
+            mz,
+            intensity,
+            is_named: true,
+            ..Self::default()
+        })
+    }
+
     /// The layout, if `line` is a row of points.
     fn of_row(line: Line, header: &str, start: usize) -> Result<Option<Self>, Refusal> {
         let separator = line.separator;
         let cells: Vec<_> = line.cells().take(MOST_COLUMNS + 1).collect();
-        let stands_for_number =
-            |cell: &&str| is_number(cell) || !cell.is_empty() && is_missing(cell);
+        // A table may start some columns in, where it was placed in a worksheet.
+        let margin = cells.iter().take_while(|cell| cell.is_empty()).count();
+        let stands_for_number = |cell: &&str| match *cell {
+            "" => cells.len() == 2,
+            _ => is_number(cell) || is_missing(cell) || cell.parse::<f64>().is_ok(),
+        };
         let numeric: Vec<_> = cells.iter().map(stands_for_number).collect();
         let numbers = numeric.iter().filter(|&&is| is).count();
         if cells.len() > MOST_COLUMNS && (2 * numbers > MOST_COLUMNS || separator != b' ') {
@@ -113,7 +143,9 @@ impl Layout {
         if numbers < 2 || !cells.iter().any(|cell| is_number(cell)) {
             return Ok(None);
         }
-        let header = header.trim_start().trim_start_matches(['#', '%', '/']);
+        let header = header
+            .trim_start_matches(' ')
+            .trim_start_matches(['#', '%', '/']);
         let mut names: Vec<_> = fields(header, separator)
             .take(2 * MOST_COLUMNS)
             .map(key)
@@ -146,6 +178,7 @@ impl Layout {
                 return Err(Refusal::Table);
             }
             _ if cells.len() == 2 => (0, 1),
+            None if cells.len() == margin + 2 && !names_samples => (margin, margin + 1),
             None if names.first().is_some_and(|name| name == "mz")
                 && names.len() == cells.len() =>
             {
@@ -186,7 +219,7 @@ fn lies_under_headings(line: Line, header: Line) -> bool {
         ..=2 => own().count() == width && own().all(is_unit),
         _ => own().count() <= width,
     };
-    fits && heads_points(header.cells()) && !heads_points(own())
+    fits && !own().any(is_number) && heads_points(header.cells()) && !heads_points(own())
 }
 
 /// Such as `Sample: 12`, which would pass for a header of two names.

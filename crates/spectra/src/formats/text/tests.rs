@@ -32,6 +32,10 @@ fn every_spelling_gives_the_same_two_points() {
         "mz,int\n\"2,000.5\",3\n\"2,001.25\",40.5\n",
         "2.000,5;3\n2.001,25;40,5\n",
         "2 000,5\t3\n2 001,25\t40,5\n",
+        "\t\tm/z\tSN\tIntens.\n\t\t2000.5\t9\t3\n\t\t2001.25\t9\t40.5\n",
+        "\tmass\tintensity\n0\t2000.5\t3\n1\t2001.25\t40.5\n",
+        ",,2000.5,3\n,,2001.25,40.5\n",
+        "\t2000.5\t3\n\t2001.25\t40.5\n",
         "2000.5|3\n2001.25|40.5\n",
         "Intensity,m/z\na.u.,Da\n3,2000.5\n40.5,2001.25\n",
         "# mass intensity snr\n2000.5 3 7\n2001.25 40.5 8\n",
@@ -67,6 +71,17 @@ fn a_bad_row_is_named_by_its_line() {
 
 #[test]
 fn a_first_row_is_never_lost_in_silence() {
+    for text in [
+        "mz,int\nabout 2000.5,3\n2001.5,4\n",
+        "mz;int;snr\n２０００;3;7\n2001.5;4;8\n",
+        "mz,int\n2000.5,\n2001.5,4\n",
+        "mass intensity\n2000.5 x\n2001.5 4\n",
+    ] {
+        assert!(damage(text).starts_with("line 2: "), "{text:?}");
+    }
+    for text in [",3\n2001.5,4\n", "inf 3\n2001.5 4\n"] {
+        assert_eq!(points(text).intensity, [3.0, 4.0], "{text:?}");
+    }
     let Ok(Text::Points(points)) = parse("25 12 2026\nlow,3\n2001.5,4\n") else {
         panic!("not read");
     };
@@ -136,6 +151,7 @@ fn a_header_alone_is_an_empty_list() {
     }
     for text in [
         "mass,intensity\nexport failed\n",
+        "2000.5,\n2001.5,\n",
         "We saved each peak's mass and intensity",
     ] {
         assert!(matches!(parse(text), Err(Refusal::Foreign(_))), "{text:?}");
