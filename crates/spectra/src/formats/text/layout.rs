@@ -74,7 +74,12 @@ impl Layout {
         } else {
             MOST_COLUMNS
         };
-        if start == text.len() && !in_table && heads_points(header.cells().take(headings)) {
+        let is_sheet = in_table
+            || header
+                .cells()
+                .take(headings)
+                .any(|name| names_rows(&key(name)));
+        if start == text.len() && !is_sheet && heads_points(header.cells().take(headings)) {
             return Ok(Self {
                 start,
                 ..Self::default()
@@ -108,6 +113,7 @@ impl Layout {
             .collect();
         let has_number = |column: usize| cells.get(column).is_some_and(|cell| is_number(cell));
         let is_row = line.text.trim().contains(char::from(separator))
+            && !names.iter().any(|name| names_rows(name))
             && cells.len() <= names.len()
             && !line.text.contains([':', '='])
             && (separator != b' ' || names.len() == 2);

@@ -97,6 +97,7 @@ fn tables_and_sheets_are_not_spectra() {
         "id,label\n1,0\n2,1\n",
         "id,label\na,R\nb,S\n",
         "1;2;3\n4;5;6\n",
+        "id,class,rank,mz,intensity\n,R,1,5991.5,raised\n",
     ] {
         assert_eq!(parse(text), Err(Refusal::Table), "{text:?}");
     }
