@@ -1,5 +1,6 @@
 //! Spectra as text: two columns from any vendor, peak lists, and DRIAMS's binned files.
 
+mod digits;
 mod headings;
 mod layout;
 mod line;

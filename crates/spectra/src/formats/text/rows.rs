@@ -1,9 +1,8 @@
 //! The rows of a text spectrum, once its layout is known.
 
-use std::borrow::Cow;
-
 use ferulic_tables::{DecimalMark, NumberError};
 
+use super::digits::unsigned_at;
 use super::headings::heads_points;
 use super::layout::Layout;
 use super::line::{fields, is_blank, is_comment, is_number, long_line};
@@ -20,17 +19,15 @@ const SHORT_ROW_BYTES: usize = 12;
 pub(super) fn read(text: &str, layout: &Layout) -> Result<Points, String> {
     let body = &text[layout.start..];
     let mark = decimal_mark(body, layout);
-    let with_points = with_decimal_points(body, layout, mark);
+    let plain = plain_mark(layout, mark);
     // Counting the lines would cost more than room that is never written.
     let lines = (body.len() / SHORT_ROW_BYTES).min(limits::POINTS);
     let (mut mz, mut intensity) = (Vec::with_capacity(lines), Vec::with_capacity(lines));
     let mut at = 0;
     while at < body.len() {
-        let quick = with_points
-            .as_ref()
-            .and_then(|bytes| plain_row(&bytes[at..], layout.separator));
-        let (point, length) = match quick {
-            Some((point, length)) => (Some(point), length),
+        let quick = plain.and_then(|mark| plain_row(body.as_bytes(), at, layout.separator, mark));
+        let (point, next) = match quick {
+            Some((point, next)) => (Some(point), next),
             None => {
                 let rest = &body[at..];
                 let length = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
@@ -38,7 +35,7 @@ pub(super) fn read(text: &str, layout: &Layout) -> Result<Points, String> {
                     any_row(&rest[..length], &rest[length..], layout, mark).map_err(|fault| {
                         format!("line {}: {fault}", line_number(&text[..layout.start + at]))
                     })?;
-                (point, length + 1)
+                (point, at + length + 1)
             }
         };
         if let Some((mass, height)) = point {
@@ -51,7 +48,7 @@ pub(super) fn read(text: &str, layout: &Layout) -> Result<Points, String> {
             mz.push(mass);
             intensity.push(height);
         }
-        at += length;
+        at = next;
     }
     Ok(Points::new(mz, intensity))
 }
@@ -82,32 +79,27 @@ fn decimal_mark(body: &str, layout: &Layout) -> DecimalMark {
         })
 }
 
-/// The same bytes with decimal points, if [`plain_row`] can read them.
-fn with_decimal_points<'a>(
-    body: &'a str,
-    layout: &Layout,
-    mark: DecimalMark,
-) -> Option<Cow<'a, [u8]>> {
+/// The decimal mark by which [`plain_row`] can read the rows, if it can.
+fn plain_mark(layout: &Layout, mark: DecimalMark) -> Option<u8> {
     match mark {
         _ if (layout.columns, layout.mz) != (2, 0) => None,
-        DecimalMark::Point | DecimalMark::Unknown => Some(body.as_bytes().into()),
-        DecimalMark::Comma if layout.separator != b',' && !body.contains('.') => {
-            let point = |byte| if byte == b',' { b'.' } else { byte };
-            Some(body.bytes().map(point).collect())
-        }
+        DecimalMark::Point | DecimalMark::Unknown => Some(b'.'),
+        DecimalMark::Comma if layout.separator != b',' => Some(b','),
         _ => None,
     }
 }
 
-/// The usual row (number, separator, number, end of line), and its length.
+/// The usual row (number, separator, number, end of line) at `at`, and the start of the next.
 #[inline]
-fn plain_row(bytes: &[u8], separator: u8) -> Option<((f64, f64), usize)> {
-    let (mz, at) = fast_float2::parse_partial(bytes).ok()?;
-    let rest = bytes[at..].strip_prefix(&[separator])?;
-    let (intensity, length) = fast_float2::parse_partial(rest).ok()?;
-    match rest[length..] {
-        [b'\n', ..] => Some(((mz, intensity), at + length + 2)),
-        [b'\r', b'\n', ..] => Some(((mz, intensity), at + length + 3)),
+fn plain_row(bytes: &[u8], at: usize, separator: u8, mark: u8) -> Option<((f64, f64), usize)> {
+    let (mz, at) = unsigned_at(bytes, at, mark)?;
+    if bytes.get(at) != Some(&separator) {
+        return None;
+    }
+    let (intensity, at) = unsigned_at(bytes, at + 1, mark)?;
+    match bytes[at..] {
+        [b'\n', ..] => Some(((mz, intensity), at + 1)),
+        [b'\r', b'\n', ..] => Some(((mz, intensity), at + 2)),
         _ => None,
     }
 }
