@@ -315,6 +315,13 @@ fn a_full_disk_under_the_report_leaves_the_result() {
         );
         assert!(run.json()["accuracy"].as_f64().unwrap() > 0.7);
     }
+    let draws = "--method mc-dropout --pass-probabilities /dev/full";
+    folder.fails(
+        &format!("predict m.ferulic test.csv --out kept.csv {draws}"),
+        1,
+        &["cannot write /dev/full"],
+    );
+    assert_eq!(rows_of(&folder.read("kept.csv")).len(), 180);
 }
 
 #[test]

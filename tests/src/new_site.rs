@@ -94,6 +94,12 @@ fn too_few_spectra_of_another_site_are_refused_sooner_than_a_bound_is_lost() {
         1,
         &["takes at least 9", "Nothing was changed"],
     );
+    folder.write("few.csv", table(&elsewhere(2, 5), "few"));
+    folder.fails(
+        "calibrate m.ferulic few.csv --method temperature --out m.ferulic",
+        1,
+        &["takes 5 groups"],
+    );
     assert!(std::fs::read(folder.path("m.ferulic")).unwrap() == before);
 }
 
@@ -110,4 +116,32 @@ fn a_class_that_the_calibration_spectra_lack_is_named() {
     };
     assert!(calibrate("one-class.csv").contains("have none of \"b\""));
     assert!(!calibrate("test.csv").contains("have none of"));
+}
+
+#[test]
+fn a_model_without_promises_still_brings_its_novelty_to_the_site() {
+    let folder = Folder::with_model("--conformal none");
+    folder.write("site.csv", table(&elsewhere(150, 3), "site"));
+    folder.write("later.csv", table(&elsewhere(100, 4), "later"));
+    let drift =
+        || folder.ok("predict m.ferulic later.csv --json").json()["summary"]["drift"].clone();
+    assert_eq!(drift(), "drifted");
+    folder.ok("calibrate m.ferulic site.csv --method temperature --out m.ferulic");
+    assert_eq!(drift(), "none");
+}
+
+#[test]
+fn undeclared_replicates_raise_no_more_drift_alarms_than_single_spectra() {
+    let folder = Folder::with_model("");
+    let alarms = (0..60).filter(|&seed| {
+        folder.write(
+            "new.csv",
+            table(
+                &replicated(&simulated(&[8, 8], 2.5, 10 + seed), 4, 0.1, seed),
+                "new",
+            ),
+        );
+        folder.ok("predict m.ferulic new.csv --json").json()["summary"]["drift"] == "drifted"
+    });
+    assert!(alarms.count() <= 6);
 }

@@ -8,25 +8,10 @@ use ferulic_spectra::Dataset;
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rand_distr::StandardNormal;
 
 use crate::support::*;
 
 type Row = HashMap<String, String>;
-
-fn noise(random: &mut ChaCha8Rng) -> f32 {
-    random.sample(StandardNormal)
-}
-
-/// Each row of `data` three times under ids of its own, with this much noise added to each copy.
-fn thrice(data: &Dataset, deviation: f32, seed: u64) -> Dataset {
-    let random = &mut ChaCha8Rng::seed_from_u64(seed);
-    let copies = data.subset(&(0..3 * data.len()).map(|row| row / 3).collect::<Vec<_>>());
-    let features = copies
-        .features()
-        .mapv(|value| value + deviation * noise(random));
-    Dataset::new(features, copies.labels().to_vec()).unwrap()
-}
 
 /// Trains on `training` with `flags`, and gives the answers for `test` beside their labels.
 fn answers_after_training(training: &Dataset, flags: &str, test: &Dataset) -> Vec<(Row, String)> {
@@ -118,7 +103,7 @@ fn sets_cover_where_most_classes_are_rare_and_some_were_never_seen() {
 fn cross_calibrated_bounds_hold_with_groups_and_use_most_of_their_level() {
     let [very_major, major, coverage, referred] = mean_rates(40, |seed| {
         let [training, test] = [(70, seed), (500, 100 + seed)]
-            .map(|(count, seed)| thrice(&simulated(&[count, count], 2.0, seed), 0.5, seed));
+            .map(|(count, seed)| replicated(&simulated(&[count, count], 2.0, seed), 3, 0.5, seed));
         answers_after_training(
             &training,
             &format!("--group patient --resistant b --seed {seed}"),
@@ -136,7 +121,10 @@ fn undeclared_replicates_of_noise_teach_nothing_and_break_no_bound() {
         let folder = Folder::new();
         folder.write(
             "noise.csv",
-            table(&thrice(&simulated(&[60, 60], 0.0, 1), deviation, 1), "x"),
+            table(
+                &replicated(&simulated(&[60, 60], 0.0, 1), 3, deviation, 1),
+                "x",
+            ),
         );
         let run = folder.ok("cv noise.csv --label label --folds 3 --json");
         let (auroc, groups) = (
@@ -154,7 +142,7 @@ fn undeclared_replicates_of_noise_teach_nothing_and_break_no_bound() {
         );
 
         let [very_major, major, coverage, _] = mean_rates(5, |seed| {
-            let training = thrice(&simulated(&[80, 80], 0.0, seed), deviation, seed);
+            let training = replicated(&simulated(&[80, 80], 0.0, seed), 3, deviation, seed);
             answers_after_training(
                 &training,
                 "--resistant b",
@@ -170,10 +158,10 @@ fn copies_are_kept_out_of_the_training_of_a_fold_that_the_user_names() {
     let folder = Folder::new();
     folder.write(
         "noise.csv",
-        table(&thrice(&simulated(&[60, 60], 0.0, 1), 0.0, 1), "x"),
+        table(&replicated(&simulated(&[60, 60], 0.0, 1), 3, 0.0, 1), "x"),
     );
     // Every other isolate has a copy in a second fold.
-    let fold = |row: usize| (row / 3 + usize::from(row % 6 == 0)) % 4;
+    let fold = |row: usize| (row / 3 + usize::from(row.is_multiple_of(6))) % 4;
     let rows = (0..360).map(|row| format!("x{row},{},{}\n", ["a", "b"][row / 180], fold(row)));
     folder.write(
         "sheet.csv",

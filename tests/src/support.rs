@@ -51,6 +51,24 @@ pub fn simulated(counts: &[usize], height: f32, seed: u64) -> Dataset {
     .unwrap()
 }
 
+pub fn noise(random: &mut ChaCha8Rng) -> f32 {
+    random.sample(rand_distr::StandardNormal)
+}
+
+/// Each row of `data` so many times under ids of its own, with this much noise added to each copy.
+pub fn replicated(data: &Dataset, times: usize, deviation: f32, seed: u64) -> Dataset {
+    let random = &mut ChaCha8Rng::seed_from_u64(seed);
+    let copies = data.subset(
+        &(0..times * data.len())
+            .map(|row| row / times)
+            .collect::<Vec<_>>(),
+    );
+    let features = copies
+        .features()
+        .mapv(|value| value + deviation * noise(random));
+    Dataset::new(features, copies.labels().to_vec()).unwrap()
+}
+
 pub fn trainer(toml: &[&str]) -> Trainer {
     Trainer::new(Settings::from_toml(&toml.concat()).unwrap())
         .unwrap()

@@ -200,11 +200,8 @@ fn completed(
     called: Option<usize>,
 ) -> Vec<usize> {
     let mut set: Vec<usize> = (0..kept.len())
-        .filter(|&class| kept[class] || p[class] >= sure)
+        .filter(|&class| kept[class] || p[class] >= sure || called == Some(class))
         .collect();
-    if set.is_empty() {
-        set.extend(called);
-    }
     if let (Err(place), false) = (set.binary_search(&prediction), set.is_empty()) {
         set.insert(place, prediction);
     }

@@ -5,11 +5,16 @@ use std::collections::HashMap;
 
 use ferulic_spectra::Dataset;
 use ferulic_tables::{counted, name_some};
+use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use crate::replicates;
 
-/// Each row's group. Identical spectra are always one group. Where the data set names neither
+/// Chance may give each row this many identical others before their being identical means nothing.
+const MOST_CHANCE_TWINS: f64 = 0.1;
+const ROWS_SAMPLED: usize = 1000;
+
+/// Each row's group. Identical spectra are one group. Where the data set names neither
 /// samples nor groups, so are likely replicates: joining too much only makes an estimate cautious.
 #[derive(Clone, Debug)]
 pub struct Grouping {
@@ -24,21 +29,13 @@ pub struct Grouping {
 impl Grouping {
     /// Takes time in proportion to the rows. It depends on their order only in very large classes.
     pub fn of(dataset: &Dataset) -> Self {
-        let (rows, originals) = (0..dataset.len(), originals(dataset));
         let mut first_rows = HashMap::new();
         let named = dataset.groups().iter().enumerate();
         let named: Vec<_> = named
             .map(|(row, name)| [*first_rows.entry(name).or_insert(row), row])
             .collect();
-        let copies: Vec<_> = rows.clone().map(|row| [originals[row], row]).collect();
         let is_guessed = !dataset.has_named_groups();
-        let guessed = match is_guessed {
-            true => {
-                let distinct: Vec<usize> = rows.filter(|&row| originals[row] == row).collect();
-                replicates::links(dataset.features(), dataset.labels(), &distinct)
-            }
-            false => Vec::new(),
-        };
+        let (copies, guessed) = links(dataset.features(), is_guessed.then(|| dataset.labels()));
         let join =
             |links: &[&[[usize; 2]]]| components(dataset.len(), links.iter().copied().flatten());
         let codes = join(&[&named, &copies, &guessed]);
@@ -103,7 +100,7 @@ impl Grouping {
 /// Names the identical spectra that have different labels, if there are any.
 pub(crate) fn conflicting_copies(dataset: &Dataset) -> Option<String> {
     let (ids, labels) = (dataset.ids(), dataset.labels());
-    let conflicts = originals(dataset)
+    let conflicts = originals(dataset.features())?
         .into_iter()
         .enumerate()
         .filter(|&(row, original)| labels[row] != labels[original]);
@@ -124,14 +121,59 @@ fn count(codes: &[usize]) -> usize {
     codes.iter().max().map_or(0, |last| last + 1)
 }
 
-/// For each row, the first one that has the very same features.
-fn originals(dataset: &Dataset) -> Vec<usize> {
-    let features = dataset.features();
+/// A code that copies and likely replicates share, among rows of these `classes`.
+pub fn lookalikes(features: ArrayView2<f32>, classes: &[usize]) -> Vec<usize> {
+    let (copies, likely) = links(features, Some(classes));
+    components(classes.len(), copies.iter().chain(&likely))
+}
+
+/// Pairs of identical rows and, given their labels, pairs of likely replicates.
+fn links(
+    features: ArrayView2<f32>,
+    labels: Option<&[impl Ord + Sync]>,
+) -> (Vec<[usize; 2]>, Vec<[usize; 2]>) {
+    let Some(originals) = originals(features) else {
+        return Default::default();
+    };
+    let (distinct, copies): (Vec<usize>, Vec<usize>) =
+        (0..originals.len()).partition(|&row| originals[row] == row);
+    let likely = labels.map(|labels| replicates::links(features, labels, &distinct));
+    (
+        copies
+            .into_iter()
+            .map(|row| [originals[row], row])
+            .collect(),
+        likely.unwrap_or_default(),
+    )
+}
+
+/// Whether the features are so coarse, as a handful of binary peaks is, that different isolates
+/// are often identical. It takes the columns as independent.
+fn ties_by_chance(features: ArrayView2<f32>, distinct: &[usize]) -> bool {
+    let rows: Vec<usize> = distinct
+        .iter()
+        .copied()
+        .step_by(distinct.len().div_ceil(ROWS_SAMPLED))
+        .collect();
+    let mut twins = features.nrows() as f64;
+    features.columns().into_iter().all(|column| {
+        let mut values: Vec<f32> = rows.iter().map(|&row| column[row]).collect();
+        values.sort_unstable_by(f32::total_cmp);
+        twins *= values
+            .chunk_by(|a, b| a == b)
+            .map(|run| (run.len() as f64 / rows.len() as f64).powi(2))
+            .sum::<f64>();
+        twins > MOST_CHANCE_TWINS
+    })
+}
+
+/// For each row, the first one that is the very same spectrum. `None` if that cannot be told.
+fn originals(features: ArrayView2<f32>) -> Option<Vec<usize>> {
     // Adding 0.0 makes the two zeros one.
     let stir = |hash: u64, value: &f32| {
         hash.rotate_left(5).wrapping_mul(31) ^ u64::from((value + 0.0).to_bits())
     };
-    let hashes: Vec<u64> = (0..dataset.len())
+    let hashes: Vec<u64> = (0..features.nrows())
         .into_par_iter()
         .map(|row| features.row(row).iter().fold(1, stir))
         .collect();
@@ -145,7 +187,11 @@ fn originals(dataset: &Dataset) -> Vec<usize> {
         alike.extend(found.is_none().then_some(row));
         found.unwrap_or(row)
     };
-    hashes.into_iter().enumerate().map(original).collect()
+    let originals: Vec<usize> = hashes.into_iter().enumerate().map(original).collect();
+    let firsts: Vec<usize> = (0..originals.len())
+        .filter(|&row| originals[row] == row)
+        .collect();
+    (firsts.len() == originals.len() || !ties_by_chance(features, &firsts)).then_some(originals)
 }
 
 /// A code for each of so many rows, equal where `links` connect them, in order of first appearance.

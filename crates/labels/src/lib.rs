@@ -42,7 +42,7 @@ pub use annotator::Annotator;
 pub use ferulic_spectra::{Error, Result};
 pub use ferulic_tables::DateOrder;
 pub use filter::Filter;
-pub use grouping::Grouping;
+pub use grouping::{Grouping, lookalikes};
 pub use load::Labelled;
 pub use options::{DriamsStage, Intermediate, LabelOptions};
 pub use rules::LabelRules;

@@ -32,16 +32,16 @@ const FEWEST_ROWS: usize = 6;
 /// far tighter than the distance between classes are taken for one.
 const FEWEST_CLASSES: usize = 10;
 
-/// Pairs of likely replicates among `rows`, no two of which are identical.
+/// Pairs of likely replicates among `rows`.
 pub(crate) fn links(
     features: ArrayView2<f32>,
-    labels: &[String],
+    labels: &[impl Ord + Sync],
     rows: &[usize],
 ) -> Vec<[usize; 2]> {
     if features.ncols() < FEWEST_COLUMNS {
         return Vec::new();
     }
-    let mut classes = BTreeMap::<&String, Vec<usize>>::new();
+    let mut classes = BTreeMap::<_, Vec<usize>>::new();
     rows.iter()
         .for_each(|&row| classes.entry(&labels[row]).or_default().push(row));
     let search = |rows: &Vec<usize>| {

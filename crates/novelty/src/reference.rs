@@ -66,7 +66,7 @@ impl Reference {
     /// What [`new`](Self::new) was given.
     ///
     /// In format 1 a class's first direction points to its mean, but of how many groups is not
-    /// known. So only a sketch of it is given, with the share that a mean would have.
+    /// known. So only a sketch of it is given, which explains less as it points away from the mean.
     pub fn prototypes(&self) -> Vec<(Prototype, f64)> {
         let no_spectra = Array2::zeros((0, self.centre.len()));
         let mut first = 0;
@@ -78,11 +78,16 @@ impl Reference {
                     Prototype::from_direction(code, is_sketch, direction, centre),
                     class.typical_share,
                 ),
-                None => (
-                    Prototype::from_direction(place, false, direction, centre)
-                        .sketch(no_spectra.view(), no_spectra.column(0)),
-                    share_at(class.typical_share.sqrt()),
-                ),
+                None => {
+                    let sketch = Prototype::from_direction(place, false, direction, centre)
+                        .sketch(no_spectra.view(), no_spectra.column(0));
+                    let kept =
+                        sketch.direction(centre).dot(&direction) / direction.dot(&direction).sqrt();
+                    (
+                        sketch,
+                        share_at(class.typical_share.sqrt() * f64::from(kept)),
+                    )
+                }
             }
         };
         self.classes.iter().enumerate().map(prototype).collect()

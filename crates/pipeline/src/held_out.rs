@@ -9,6 +9,7 @@ use ndarray::{Array2, Axis};
 
 use crate::error::Result;
 use crate::pipeline::Pipeline;
+use crate::provenance::Provenance;
 
 /// Which members did not see which rows.
 #[derive(Clone, Debug)]
@@ -168,12 +169,17 @@ impl Pipeline {
         let (calibration, temperatures) = self.calibration_from(held_out, seed)?;
         let mut model = self.with_calibration(calibration, promises.clone(), temperatures)?;
         model.seen.calibrate(held_out.dataset, &held_out.all_rows());
+        model
+            .provenance
+            .warnings
+            .retain(|warning| warning != Provenance::NO_SETS);
         Ok(model)
     }
 
-    /// Measures whether it beats chance.
+    /// Measures whether it beats chance, unless the rows are all of one class.
     pub fn with_skill_from(mut self, held_out: &HeldOut) -> Result<Self> {
-        self.targets[0].skill = Skill::of(&self.calibration_from(held_out, 0)?.0);
+        let skill = Skill::of(&self.calibration_from(held_out, 0)?.0);
+        self.targets[0].skill = skill.or(self.targets[0].skill);
         Ok(self)
     }
 

@@ -59,6 +59,10 @@ pub struct Provenance {
 }
 
 impl Provenance {
+    /// The one warning that a later calibration ends.
+    pub const NO_SETS: &str =
+        "no spectra were held out for calibration, so the model gives no sets";
+
     /// A record of this release, with nothing but the origin.
     pub fn new(origin: impl Into<String>) -> Self {
         Self {

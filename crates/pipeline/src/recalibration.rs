@@ -11,8 +11,8 @@ use crate::options::ScoringOptions;
 use crate::pipeline::Pipeline;
 use crate::session::Session;
 
-/// With fewer, a site's own spread of distances is unknown.
-const FEWEST_GROUPS_FOR_NOVELTY: usize = 5;
+/// With fewer, there is no test for drift, and a site's own spread of distances is unknown.
+const FEWEST_GROUPS: usize = 5;
 /// Fewer say less of whether the model beats chance than its own training did.
 const FEWEST_GROUPS_FOR_SKILL: usize = 50;
 
@@ -63,7 +63,7 @@ impl Pipeline {
         seed: u64,
     ) -> Result<Recalibrated> {
         self.on_new_spectra(dataset, |held_out, _, warnings| {
-            self.moved_to(held_out, promises, seed, warnings)
+            self.moved_to(held_out, Some(promises), seed, warnings)
         })
     }
 
@@ -73,17 +73,25 @@ impl Pipeline {
     /// break a promise, the model is first calibrated on them, or refused if they are too few.
     pub fn calibrate_temperature(&self, dataset: &Dataset, seed: u64) -> Result<Recalibrated> {
         self.on_new_spectra(dataset, |held_out, grouping, warnings| {
-            let mut model = self.clone();
-            if let Some(promises) = self.promises()
-                && let Some(evidence) = self.evidence_of_change(dataset, grouping)?
-            {
-                let refusal = |cause: String| Error::PromisesAtStake { evidence: evidence.clone(), cause };
-                model = self.moved_to(held_out, promises, seed, warnings).map_err(|cause| refusal(cause.to_string()))?;
-                if let Some(shortage) = model.shortage()?.filter(|_| matches!(self.shortage(), Ok(None))) {
-                    return Err(refusal(shortage));
-                }
-                warnings.push(format!("{evidence}, so the model's promises were calibrated on these spectra too, and now refer to them"));
+            if self.promises().is_some() && group_count(held_out) < FEWEST_GROUPS {
+                return Err(Error::Invalid(format!(
+                    "it takes {FEWEST_GROUPS} groups to tell whether the model's promises hold for spectra like these, and there are {}",
+                    group_count(held_out)
+                )));
             }
+            let model = match self.evidence_of_change(dataset, grouping)? {
+                None => self.clone(),
+                Some(evidence) => {
+                    let refusal = |cause: String| Error::PromisesAtStake { evidence: evidence.clone(), cause };
+                    let moved = self.moved_to(held_out, self.promises(), seed, warnings);
+                    let model = moved.map_err(|cause| refusal(cause.to_string()))?;
+                    if let (Some(shortage), None) = (model.shortage()?, self.shortage()?) {
+                        return Err(refusal(shortage));
+                    }
+                    warnings.push(format!("{evidence}, so the model's promises and novelty now refer to these spectra"));
+                    model
+                }
+            };
             Ok(model.with_temperature_from(held_out)?.having_seen(dataset, &held_out.all_rows(), None))
         })
     }
@@ -114,22 +122,24 @@ impl Pipeline {
     fn moved_to(
         &self,
         held_out: &HeldOut,
-        promises: &Promises,
+        promises: Option<&Promises>,
         seed: u64,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
-        let mut model = self.clone().with_promises_from(held_out, promises, seed)?;
-        let groups = held_out.groups.iter().max().map_or(0, |last| last + 1);
+        let (mut model, groups) = (self.clone(), group_count(held_out));
+        if let Some(promises) = promises {
+            model = model.with_promises_from(held_out, promises, seed)?;
+        }
         if groups >= FEWEST_GROUPS_FOR_SKILL || model.targets[0].skill.is_none() {
             model = model.with_skill_from(held_out)?;
         }
         match &self.novelty {
-            Some(novelty) if groups >= FEWEST_GROUPS_FOR_NOVELTY => {
+            Some(novelty) if groups >= FEWEST_GROUPS => {
                 let features = held_out.dataset.features();
                 model.novelty = Some(novelty.for_site(features, held_out.labels, held_out.groups, seed)?);
             }
             Some(_) => warnings.push(format!(
-                "novelty and drift still refer to the earlier spectra, since it takes {FEWEST_GROUPS_FOR_NOVELTY} groups to move them and there are {groups}"
+                "novelty and drift still refer to the earlier spectra, since it takes {FEWEST_GROUPS} groups to move them and there are {groups}"
             )),
             None => {}
         }
@@ -168,4 +178,8 @@ impl Pipeline {
         let model = calibrate(&held_out, &grouping, &mut warnings)?;
         Ok(Recalibrated { model, warnings })
     }
+}
+
+fn group_count(held_out: &HeldOut) -> usize {
+    held_out.groups.iter().max().map_or(0, |last| last + 1)
 }

@@ -5,7 +5,7 @@ use ferulic_answers::{
     Status, Subject, Warning, codes,
 };
 use ferulic_classifier::rows_of;
-use ferulic_labels::LabelRules;
+use ferulic_labels::{LabelRules, lookalikes};
 use ferulic_uncertainty::{
     ConformalPredictor, EnsembleEstimator, Estimator, Method, SoftmaxEstimator, UncertaintyResult,
 };
@@ -17,6 +17,9 @@ use crate::pipeline::Pipeline;
 
 /// The members' probabilities that are held at once: 32 MB.
 const VALUES_IN_A_BLOCK: usize = 1 << 22;
+
+/// More spectra that look alike are a pattern in the batch, not the replicates of one isolate.
+const MOST_REPLICATES: usize = 12;
 
 /// Consecutive answers.
 #[derive(Clone, Debug)]
@@ -266,7 +269,8 @@ impl Session {
         self.batch.scored_spectra += features.nrows();
         let mut subjects = subjects.into_iter();
         for (_, rows, samples) in samples.batches(self.block_size) {
-            let (result, estimates) = self.estimate(rows_of(features, rows).view(), &samples)?;
+            let features = rows_of(features, rows);
+            let (result, estimates) = self.estimate(features.view(), &samples)?;
             let mut answers = Vec::new();
             for (estimate, referral) in estimates {
                 for subject in subjects.by_ref() {
@@ -281,7 +285,9 @@ impl Session {
                     answers.push(Answer::unscored(subject));
                 }
             }
-            take(self.counted(answers, Some(result)))?;
+            let block = self.counted(answers, Some(result));
+            self.add_units(&block, features.view());
+            take(block)?;
         }
         match subjects.len() {
             0 => Ok(()),
@@ -294,16 +300,32 @@ impl Session {
         self.batch.units = groups;
     }
 
-    fn counted(&mut self, answers: Vec<Answer>, result: Option<UncertaintyResult>) -> Block {
-        for answer in &answers {
-            self.batch.summary.count(answer.referral);
-            self.batch.units.extend(
-                answer
-                    .estimate
-                    .as_ref()
-                    .map(|_| answer.subject.sample_or_id().to_owned()),
-            );
+    /// Names each scored answer's sample, for the drift test. Where none is known, likely replicates
+    /// share a name: counted singly, they would raise false alarms.
+    fn add_units(&mut self, block: &Block, features: ArrayView2<f32>) {
+        let names: Vec<&str> = block
+            .scored()
+            .map(|answer| answer.subject.sample_or_id())
+            .collect();
+        let mut units = names.clone();
+        let is_unnamed = block.scored().all(|answer| answer.subject.sample.is_none());
+        if let Some(result) = &block.result
+            && is_unnamed
+            && names.len() == features.nrows()
+            && self.model.novelty.is_some()
+        {
+            let alike = Samples::by_name(lookalikes(features, &result.predicted_classes));
+            for rows in alike.iter().filter(|rows| rows.len() <= MOST_REPLICATES) {
+                rows.iter().for_each(|&row| units[row] = names[rows[0]]);
+            }
         }
+        self.batch.units.extend(units.into_iter().map(String::from));
+    }
+
+    fn counted(&mut self, answers: Vec<Answer>, result: Option<UncertaintyResult>) -> Block {
+        answers
+            .iter()
+            .for_each(|answer| self.batch.summary.count(answer.referral));
         Block { answers, result }
     }
 

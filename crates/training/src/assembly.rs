@@ -218,9 +218,7 @@ impl Assembly<'_> {
                 .all_rows()
                 .is_empty()
         {
-            warnings.push(
-                "no spectra were held out for calibration, so the model gives no sets".into(),
-            );
+            warnings.push(Provenance::NO_SETS.into());
         }
         warnings.extend(self.rare_class_warnings());
         warnings

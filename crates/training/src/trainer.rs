@@ -201,7 +201,14 @@ impl Trainer {
         {
             return Err(one_class(&classes[strata.labels[rows[0]]]));
         }
-        let plan = Plan::new(strata, rows, &self.settings, self.seed)?;
+        // Too few groups are a puzzle unless the user is told that some were joined.
+        let explained = |error: Error| match (encoded.grouping.warning(), &error) {
+            (Some(note), Error::Data(_) | Error::Pipeline(ferulic_pipeline::Error::Answers(_))) => {
+                Error::Data(format!("{error}. Note that {note}"))
+            }
+            _ => error,
+        };
+        let plan = Plan::new(strata, rows, &self.settings, self.seed).map_err(explained)?;
         let aligned = dataset.aligned_on(&plan.fitting)?;
         let dataset = aligned.as_ref().unwrap_or(dataset);
         let features = dataset.features();
@@ -238,7 +245,7 @@ impl Trainer {
             checkpoints: self.checkpoints.as_ref(),
             hash: OnceLock::new(),
         };
-        assembly.check()?;
+        assembly.check().map_err(explained)?;
         let most_workers = if device.is_gpu() {
             1
         } else {

@@ -32,6 +32,15 @@ fn calls(
     let rulings = Referee::new(Some(calibration), &promises, 0.0)
         .unwrap()
         .rule(&evidence);
+    let resistant = usize::from(promises.bounds.unwrap().resistant == "c1");
+    for ruling in rulings.iter().filter(|ruling| ruling.referral.is_none()) {
+        let called = if ruling.call == Some(Decision::Resistant) {
+            resistant
+        } else {
+            1 - resistant
+        };
+        assert!(ruling.set.as_ref().unwrap().contains(&called));
+    }
     rulings.iter().map(|ruling| ruling.call.unwrap()).collect()
 }
 

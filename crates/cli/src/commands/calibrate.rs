@@ -91,6 +91,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let model = Pipeline::load(&arguments.model)?;
     // A model's guarantees are a promise to its users, so they are kept unless they are changed.
     let kept = (!arguments.reset).then_some(&model);
+    let asks_for_prior = laplace.flags().contains(&("--prior", true));
     let laplace = laplace.applied_to(
         kept.and_then(Pipeline::laplace_settings)
             .copied()
@@ -114,6 +115,21 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     .map_err(|error| data.locate(error))?;
 
     calibrated.warnings.iter().for_each(output::warn);
+    let has_bounds = |model: &Pipeline| {
+        model
+            .promises()
+            .is_some_and(|promises| promises.bounds.is_some())
+    };
+    if has_bounds(&model) && !has_bounds(&calibrated.model) {
+        output::warn(
+            "--reset dropped the model's error bounds; to set them anew, give --resistant",
+        );
+    }
+    if asks_for_prior && calibrated.model.laplace_settings() != Some(&laplace) {
+        output::warn(
+            "only training can choose the prior on held-out spectra, so the marginal likelihood chose it",
+        );
+    }
     let [own, used] = [model.label_rules(), &rules].map(|rules| &rules.species);
     if !own.is_empty() && own != used {
         output::warn(format!(

@@ -120,7 +120,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let summary = answers::write(out, output.json, classes, |write| {
         let take = &mut |block: Block| {
             page.iter_mut().for_each(|page| page.add(&block));
-            draws.iter_mut().try_for_each(|draws| draws.write(&block))?;
+            draws.iter_mut().for_each(|draws| draws.write(&block));
             block.answers.iter().try_for_each(&mut *write)
         };
         outcome = stream.for_each_annotated(annotator, |subjects, features| {

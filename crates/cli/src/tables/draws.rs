@@ -11,7 +11,8 @@ use ndarray::ArrayView2;
 use super::answers::probability_columns;
 use crate::output::Output;
 
-pub(crate) struct DrawTable(Output);
+/// A failure to write is kept until the finish, so that it does not cost the answers themselves.
+pub(crate) struct DrawTable(Result<Output>);
 
 impl DrawTable {
     /// `unit` names the column that numbers the draws, from 1.
@@ -23,10 +24,10 @@ impl DrawTable {
             })
             .end_row();
         out.write_all(header.as_bytes())?;
-        Ok(Self(out))
+        Ok(Self(Ok(out)))
     }
 
-    pub fn write(&mut self, block: &Block) -> Result<()> {
+    pub fn write(&mut self, block: &Block) {
         let draws: Vec<ArrayView2<f64>> = match block.result.as_ref().map(|result| &result.details)
         {
             Some(Details::Ensemble { members, .. }) => {
@@ -47,12 +48,13 @@ impl DrawTable {
                     .fold(line, |line, &p| line.number(p))
                     .end_row();
             }
-            self.0.write_all(lines.as_bytes())?;
+            if let Ok(Err(failure)) = self.0.as_mut().map(|out| out.write_all(lines.as_bytes())) {
+                self.0 = Err(failure.into());
+            }
         }
-        Ok(())
     }
 
     pub fn finish(self) -> Result<()> {
-        self.0.finish()
+        self.0?.finish()
     }
 }

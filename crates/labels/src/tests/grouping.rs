@@ -90,3 +90,22 @@ fn named_groups_are_joined_only_by_identical_spectra() {
             .ends_with("different labels: \"0 and 59\"")
     );
 }
+
+#[test]
+fn rows_of_a_few_binary_peaks_are_identical_by_chance_and_stay_apart() {
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    for (width, groups) in [(6, 400), (60, 200)] {
+        let features =
+            Array2::from_shape_simple_fn((200, width), || f32::from(random.random::<bool>()));
+        let data = Dataset::new(
+            features,
+            (0..200).map(|row| (row % 2).to_string()).collect(),
+        )
+        .unwrap();
+        let twice = data.subset(&(0..400).map(|row| row / 2).collect::<Vec<_>>());
+        let twice = twice
+            .with_groups((0..400).map(|row| row.to_string()).collect())
+            .unwrap();
+        assert_eq!(Grouping::of(&twice).codes()[399] + 1, groups, "{width}");
+    }
+}

@@ -258,3 +258,13 @@ fn format_1_at_a_new_site_reveals_nothing_yet_knows_the_classes_that_the_site_la
         .fold(1.0, f64::min);
     assert!(lacking.iter().all(|&distance| distance < nearest_stranger));
 }
+
+#[test]
+fn a_class_of_format_1_that_the_site_lacks_stays_familiar() {
+    let spectra = Spectra::simulated(3, 150, 300, 1);
+    let earlier = format_1(&spectra, &spectra.rows(|row| row < 90));
+    let site_rows = spectra.rows(|row| row >= 90 && spectra.labels[row] < 2);
+    let site = spectra.for_site(&earlier, &site_rows, 0);
+    let lacking = spectra.rows(|row| row >= 90 && spectra.labels[row] == 2);
+    assert!(spectra.flagged(&site, &lacking) < 0.15);
+}
