@@ -28,8 +28,8 @@ pub(super) struct Layout {
     pub preprocessed: bool,
     /// The first column is `bin_index`, so the second holds features.
     pub binned: bool,
-    /// A further column names each row's sample, so the file may hold many spectra.
-    pub names_samples: bool,
+    /// A further column that may name each row's sample, so that the file may hold many spectra.
+    pub sample: Option<usize>,
     pub has_more_intensities: bool,
 }
 
@@ -160,7 +160,8 @@ impl Layout {
         if names.len() + 1 == cells.len() && cells[0] == "1" {
             names.insert(0, String::new());
         }
-        let names_samples = names.iter().any(|name| names_rows(name));
+        let sample = names.iter().position(|name| names_rows(name));
+        let names_samples = sample.is_some();
         let named = (names.iter().position(|name| is_mz(name)))
             .zip(names.iter().position(|name| is_intensity(name)));
         let binned = names.first().is_some_and(|name| name == "binindex");
@@ -211,7 +212,7 @@ impl Layout {
                 .filter(|name| name.starts_with("intens"))
                 .count()
                 > 1,
-            names_samples: names_samples && cells.len() > 2,
+            sample: sample.filter(|_| cells.len() > 2),
         }))
     }
 }

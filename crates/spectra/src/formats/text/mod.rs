@@ -49,7 +49,7 @@ pub(crate) fn parse(text: &str) -> Result<Text, Refusal> {
         std::mem::swap(mz, intensity);
         remarks.warnings.push(Warning::SwappedColumns);
     }
-    if layout.names_samples && !mz.is_sorted() || order::restarts(mz) {
+    if rows::name_several_samples(text, &layout, mz) || order::restarts(mz) {
         return Err(Refusal::Damaged(rows::SEVERAL.into()));
     }
     if let Some(line) = layout.doubtful_line(text) {

@@ -1,11 +1,13 @@
 //! The rows of a text spectrum, once its layout is known.
 
+use std::collections::HashSet;
+
 use ferulic_tables::{DecimalMark, NumberError};
 
 use super::digits::unsigned_at;
 use super::headings::heads_points;
 use super::layout::Layout;
-use super::line::{fields, is_blank, is_comment, is_number, long_line};
+use super::line::{fields, is_blank, is_comment, long_line};
 use crate::formats::points::Points;
 use crate::formats::refusal::excerpt;
 use crate::limits;
@@ -14,6 +16,8 @@ pub(super) const SEVERAL: &str = "it seems to hold several spectra; save one fil
     or a table with one row a spectrum";
 /// The rows that are asked for the decimal mark, before all of them are.
 const FIRST_ROWS: usize = 4;
+/// How far the first point of a second spectrum is looked for.
+const HEADING_LINES: usize = 100;
 const SHORT_ROW_BYTES: usize = 12;
 
 pub(super) fn read(text: &str, layout: &Layout) -> Result<Points, String> {
@@ -31,10 +35,20 @@ pub(super) fn read(text: &str, layout: &Layout) -> Result<Points, String> {
             None => {
                 let rest = &body[at..];
                 let length = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
-                let point =
-                    any_row(&rest[..length], &rest[length..], layout, mark).map_err(|fault| {
-                        format!("line {}: {fault}", line_number(&text[..layout.start + at]))
-                    })?;
+                let (line, after) = rest.split_at(length);
+                if matches!(line.trim(), "END" | "END IONS")
+                    && after
+                        .split(['\n', '\r'])
+                        .all(|line| is_blank(line) || is_comment(line))
+                {
+                    break;
+                }
+                let point = any_row(line, layout, mark).map_err(|fault| {
+                    // To remove that line, as the fault would advise, is to merge two spectra.
+                    let is_second = starts_another(line, after, layout, mark, &mz);
+                    let fault = if is_second { SEVERAL } else { &fault };
+                    format!("line {}: {fault}", line_number(&text[..layout.start + at]))
+                })?;
                 (point, at + length + 1)
             }
         };
@@ -104,29 +118,16 @@ fn plain_row(bytes: &[u8], at: usize, separator: u8, mark: u8) -> Option<((f64, 
     }
 }
 
-/// Any row: its point, or `None` for a line that holds none. `after` is the rest of the file.
-fn any_row(
-    line: &str,
-    after: &str,
-    layout: &Layout,
-    mark: DecimalMark,
-) -> Result<Option<(f64, f64)>, String> {
+/// Any row: its point, or `None` for a line that holds none.
+fn any_row(line: &str, layout: &Layout, mark: DecimalMark) -> Result<Option<(f64, f64)>, String> {
     if line.len() > limits::LINE_BYTES {
         return Err(long_line());
     }
     if is_blank(line) || is_comment(line) {
         return Ok(None);
     }
-    let cells = || fields(line, layout.separator);
-    if cells().eq(["END"]) || cells().eq(["END", "IONS"]) || cells().eq(["END IONS"]) {
-        let mut later = after.split(['\n', '\r']);
-        return match later.all(|line| is_blank(line) || is_comment(line)) {
-            true => Ok(None),
-            false => Err(SEVERAL.into()),
-        };
-    }
     let (mut mz, mut intensity, mut count) = (None, None, 0);
-    for cell in cells() {
+    for cell in fields(line, layout.separator) {
         if count == layout.mz {
             mz = Some(cell);
         } else if count == layout.intensity {
@@ -144,7 +145,7 @@ fn any_row(
         Err(NumberError::Text) => Err(format!("{} is not a number; mend the line", excerpt(cell))),
         Err(why) => Err(format!("{} {why}", excerpt(cell))),
     };
-    let point = match mz.zip(intensity) {
+    match mz.zip(intensity) {
         Some((mz, intensity)) if count == 2 || layout.columns > 2 => {
             value(mz).and_then(|mz| Ok(Some((mz, value(intensity)?))))
         }
@@ -152,14 +153,30 @@ fn any_row(
             "{} is not an m/z and an intensity; mend the line, or export the spectrum again",
             excerpt(line)
         )),
+    }
+}
+
+/// Whether a `line` that is no point heads a second spectrum, after the points at `mz`.
+fn starts_another(line: &str, after: &str, layout: &Layout, mark: DecimalMark, mz: &[f64]) -> bool {
+    let mut later = after.split(['\n', '\r']).take(HEADING_LINES);
+    let next = later.find_map(|line| any_row(line, layout, mark).ok().flatten());
+    let falls =
+        |((next, _), last): ((f64, f64), &f64)| next < *last && mz.len() > 1 && mz.is_sorted();
+    next.zip(mz.last()).is_some_and(falls) || heads_points(fields(line, layout.separator))
+}
+
+/// Whether the rows' column of samples has several. One that differs in every row numbers the peaks,
+/// unless they are out of order.
+pub(super) fn name_several_samples(text: &str, layout: &Layout, mz: &[f64]) -> bool {
+    let Some(column) = layout.sample else {
+        return false;
     };
-    // To remove a second header, as the message would advise, is to merge two spectra.
-    point.map_err(
-        |fault| match !cells().any(is_number) && heads_points(cells()) {
-            true => SEVERAL.into(),
-            false => fault,
-        },
-    )
+    let rows = text[layout.start..]
+        .split(['\n', '\r'])
+        .filter(|line| !is_comment(line));
+    let cells = rows.filter_map(|line| fields(line, layout.separator).nth(column));
+    let samples: HashSet<_> = cells.filter(|cell| !cell.is_empty()).collect();
+    samples.len() > 1 && (samples.len() < mz.len() || !mz.is_sorted())
 }
 
 /// The number of the line that follows `before`.

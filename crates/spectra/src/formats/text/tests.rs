@@ -55,6 +55,9 @@ fn a_bad_row_is_named_by_its_line() {
     assert!(damage("mz,intensity\n2000,5,3\n").contains("decimal marks"));
     assert!(damage("id,mz,intensity\na,2,1\na,3,1\nb,2,1\n").contains("several spectra"));
     assert!(damage("spot,mz,intensity\n0,2,1\n0,3,1\n1,2,1\n").contains("several spectra"));
+    assert!(damage("sample,mz,intensity\na,2,1\na,3,1\nb,4,1\n").contains("several spectra"));
+    assert_eq!(points("sample,mz,intensity\na,3,1\na,2,1\n").mz, [3.0, 2.0]);
+    assert_eq!(points("id,mz,intensity\n1,2,1\n2,3,1\n").mz, [2.0, 3.0]);
     assert!(damage("mz,area,snr\n2000.5,3,7\n").contains("intensity"));
     for text in [
         "2500\t3,689\n2795\t423\n",
@@ -197,12 +200,20 @@ fn spectra_put_end_to_end_are_never_merged() {
         "3000 1\n4500 4\n6000 9\n9000 16\n",
         "3600 16\n5100 9\n7200 4\n9900 1\n",
     );
-    for between in ["", "\n", "# second\n", "END\n", "mass intensity\n"] {
+    for between in [
+        "",
+        "\n",
+        "# second\n",
+        "END\n",
+        "mass intensity\n",
+        "NAME: 2\nNum Peaks: 4\n",
+    ] {
         assert!(
             damage(&format!("{first}{between}{second}")).contains("several spectra"),
             "{between}"
         );
     }
+    assert!(damage("3000 1\n4000 1\nEND\n3500 1\n").contains("several spectra"));
     // Sorted as text, and with one peak added by hand.
     for text in [
         format!("10000 1\n11000 1\n12000 1\n13000 1\n{first}"),

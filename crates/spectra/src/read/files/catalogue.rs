@@ -215,9 +215,7 @@ impl Catalogue {
             Role::Other => return self.pass_over(item, "not a spectrum"),
             // It may be a link to a folder.
             Role::Unknown if let Some(reason) = &missing => return self.pass_over(item, reason),
-            Role::Text | Role::Xml | Role::Mgf | Role::Zip | Role::Tar
-                if let Some(reason) = missing =>
-            {
+            Role::Text | Role::Xml | Role::Mgf if let Some(reason) = missing => {
                 Format::Broken(reason)
             }
             Role::Zip | Role::Tar => {
