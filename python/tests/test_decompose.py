@@ -54,7 +54,7 @@ def test_each_member_has_its_own_kind_and_labels() -> None:
 @pytest.mark.parametrize(
     ("second", "message"),
     [
-        (FIRST.rename(columns={"NK": "nk"}), "label_map"),
+        (FIRST.rename(columns={"NK": "N.K"}), "label_map"),
         (FIRST.rename(index={8: 9}), "intersect=True"),
         (FIRST.rename(index={8: 7}), "both have the id"),
         (FIRST.rename(columns={"NK": "B"}), "same label"),

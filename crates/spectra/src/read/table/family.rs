@@ -13,14 +13,18 @@ const SMALLEST_SURE_FAMILY: usize = 4;
 const SMALLEST_SECOND_SPECTRUM: usize = 16;
 /// In choosing a family, a name with a mass counts as this many others.
 const WEIGHT_OF_A_MASS: usize = 4;
+const LOWEST_SURE_MASS: u64 = 100;
+/// No mass is this many times the one before it.
+const WIDEST_STEP: u64 = 10;
+/// R writes 10000 as `1e+04`, and that as `X1e.04` in a heading.
+const EXPONENTS: [&str; 2] = ["e+0", "e.0"];
 
 /// The letters of a name that holds a number: `mz` for `m/z 2410.4`, and nothing for `1e+04`.
 pub(super) fn stem(name: &str) -> Option<String> {
     if !name.contains(|c: char| c.is_ascii_digit()) {
         return None;
     }
-    // R writes 10000 as `1e+04`, and that as `X1e.04` in a heading.
-    let name = name.replace("e+0", "").replace("e.0", "");
+    let name = name.replace(EXPONENTS[0], "").replace(EXPONENTS[1], "");
     let letters = name.chars().filter(|c| c.is_alphabetic());
     Some(letters.flat_map(char::to_lowercase).collect())
 }
@@ -49,6 +53,9 @@ pub(super) fn members(names: &[&str]) -> Option<Vec<usize>> {
             families.entry(stem).or_default().push(place);
         }
     }
+    families
+        .values_mut()
+        .for_each(|family| drop_low_numbers(family, names));
     let are_masses = |family: &[usize]| {
         says_mass(names[family[0]])
             || family.len() >= SMALLEST_SURE_FAMILY
@@ -75,6 +82,27 @@ pub(super) fn members(names: &[&str]) -> Option<Vec<usize>> {
         .collect();
     used.sort_unstable();
     Some(used)
+}
+
+/// Drops the few names whose numbers lie far below the rest, as `X1`, readr's row index, does
+/// beside `X2000`. Bins are spared, since a selection of them has such gaps.
+fn drop_low_numbers(family: &mut Vec<usize>, names: &[&str]) {
+    let number = |place: &usize| match names[*place] {
+        name if EXPONENTS.iter().any(|mark| name.contains(mark)) => u64::MAX,
+        name => {
+            let mut runs = name.split(|c: char| !c.is_ascii_digit());
+            runs.find_map(|digits| digits.parse().ok())
+                .unwrap_or(u64::MAX)
+        }
+    };
+    let mut numbers: Vec<u64> = family.iter().map(number).collect();
+    numbers.sort_unstable();
+    let mut lower_half = numbers[..numbers.len().div_ceil(2)].windows(2);
+    let gap = lower_half
+        .rfind(|pair| pair[1] >= LOWEST_SURE_MASS && pair[1] / pair[0].max(1) >= WIDEST_STEP);
+    if let Some(&[_, lowest]) = gap.filter(|_| stem(names[family[0]]).as_deref() != Some("bin")) {
+        family.retain(|place| number(place) >= lowest);
+    }
 }
 
 #[cfg(test)]
@@ -110,6 +138,28 @@ mod tests {
                     assert_eq!(used(&table).as_deref(), Some(spectrum), "{table}");
                 }
             }
+        }
+    }
+
+    #[test]
+    fn a_number_far_below_its_family_is_left_out() {
+        for (others, spectrum) in [
+            ("X1", "X2000,X2003"),
+            ("X.1,X1", "X2000,X1e.04,X2006"),
+            ("24,48", "2410.4,3125,3890"),
+        ] {
+            assert_eq!(
+                used(&format!("{others},{spectrum}")).as_deref(),
+                Some(spectrum)
+            );
+        }
+        for whole in [
+            "X0,X1,X2,X10",
+            "bin3,bin812,bin900",
+            "V1,V12,V40,V700",
+            "f0,f10,f20",
+        ] {
+            assert_eq!(used(whole).as_deref(), Some(whole));
         }
     }
 
