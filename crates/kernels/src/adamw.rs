@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use crate::memory::{PARALLEL_VALUES, PIECE, check_shape, count_rows, piece_rows, run_all};
-use crate::simd::{across, dispatch, splat};
+use crate::simd::{Vector, across, dispatch, splat};
 
 /// One step of Adam with decoupled weight decay, as PyTorch's `AdamW` takes it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,8 +38,42 @@ impl RowPenalty {
     pub const SMOOTHING: f32 = 1e-12;
 }
 
-/// Smaller moments become zero. Left to decay they would turn subnormal, which is slow.
-const NEGLIGIBLE: f32 = 1e-32;
+/// Joins each moment at every step. Left to decay a moment would turn subnormal, which is slow.
+const NEGLIGIBLE: f32 = 1e-26;
+
+/// The factors of one [`AdamW`] step, worked out once for all weights.
+#[derive(Clone, Copy)]
+pub(crate) struct Update {
+    step_size: f32,
+    epsilon: f32,
+    decay: f32,
+    old: [f32; 2],
+    new: [f32; 2],
+}
+
+impl Update {
+    /// Moves one register of weights down `slope`, and gives them with their new moments.
+    #[inline(always)]
+    pub fn apply<S: Simd>(
+        self,
+        slope: Vector<S>,
+        [weight, mean, square]: [Vector<S>; 3],
+    ) -> [Vector<S>; 3] {
+        let simd = slope.simd;
+        let negligible = splat(simd, NEGLIGIBLE);
+        let mean = mean.mul_add(
+            splat(simd, self.old[0]),
+            slope.mul_add(splat(simd, self.new[0]), negligible),
+        );
+        let square = square.mul_add(
+            splat(simd, self.old[1]),
+            slope.mul_add(slope * self.new[1], negligible),
+        );
+        let direction = mean.over_root(square, self.epsilon);
+        let weight = direction.mul_add(splat(simd, -self.step_size), weight * self.decay);
+        [weight, mean, square]
+    }
+}
 
 impl AdamW {
     /// Updates the weights and their two running moments, which start at zero.
@@ -50,7 +84,7 @@ impl AdamW {
         mean: &mut [f32],
         mean_square: &mut [f32],
     ) {
-        assert!(self.step > 0, "steps count from 1");
+        let update = self.update();
         check_shape("gradient", gradient, &[weights.len()]);
         check_shape("mean", mean, &[weights.len()]);
         check_shape("mean square", mean_square, &[weights.len()]);
@@ -63,17 +97,24 @@ impl AdamW {
         let parallel = gradient.len() >= PARALLEL_VALUES;
         run_all(pieces.zip(moments), parallel, |(piece, moments)| {
             let (weights, gradient) = piece;
-            self.update(weights, gradient, moments.0, moments.1);
+            self.apply_to_rows(update, gradient, [weights, moments.0, moments.1]);
         });
     }
 
-    fn update(&self, weights: &mut [f32], gradient: &[f32], mean: &mut [f32], square: &mut [f32]) {
+    pub(crate) fn update(&self) -> Update {
+        assert!(self.step > 0, "steps count from 1");
         let corrections = self.betas.map(|beta| 1.0 - beta.powf(self.step as f64));
-        let step_size = (self.learning_rate * corrections[1].sqrt() / corrections[0]) as f32;
-        let epsilon = (self.epsilon * corrections[1].sqrt()) as f32;
-        let decay = (1.0 - self.learning_rate * self.weight_decay) as f32;
-        let old = self.betas.map(|beta| beta as f32);
-        let new = self.betas.map(|beta| (1.0 - beta) as f32);
+        Update {
+            step_size: (self.learning_rate * corrections[1].sqrt() / corrections[0]) as f32,
+            epsilon: (self.epsilon * corrections[1].sqrt()) as f32,
+            decay: (1.0 - self.learning_rate * self.weight_decay) as f32,
+            old: self.betas.map(|beta| beta as f32),
+            new: self.betas.map(|beta| (1.0 - beta) as f32),
+        }
+    }
+
+    fn apply_to_rows(&self, update: Update, gradient: &[f32], state: [&mut [f32]; 3]) {
+        let [weights, mean, square] = state;
         let gradient_scale = self.gradient_scale;
         let width = self
             .penalty
@@ -89,14 +130,11 @@ impl AdamW {
                 None => 0.0,
             };
             across!(simd, weights.len(), |lanes| {
-                let (zero, negligible) = (splat(simd, 0.0), splat(simd, NEGLIGIBLE));
-                let slope = lanes.load(gradient) * gradient_scale + lanes.load(weights) * pull;
-                let first = lanes.load(mean) * old[0] + slope * new[0];
-                let second = lanes.load(square) * old[1] + slope * slope * new[1];
-                let change = first * step_size / (second.sqrt() + epsilon);
-                lanes.store(weights, lanes.load(weights) * decay - change);
-                lanes.store(mean, negligible.if_above(first.abs(), zero, first));
-                lanes.store(square, negligible.if_above(second, zero, second))
+                let old = [lanes.load(weights), lanes.load(mean), lanes.load(square)];
+                let new = update.apply(lanes.load(gradient) * gradient_scale + old[0] * pull, old);
+                lanes.store(weights, new[0]);
+                lanes.store(mean, new[1]);
+                lanes.store(square, new[2])
             });
         });
     }

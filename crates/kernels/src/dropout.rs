@@ -56,19 +56,26 @@ impl Dropout<'_> {
         if self.rate == 0.0 {
             return;
         }
-        let (threshold, scale) = (self.threshold(), self.scale());
         while !values.is_empty() {
-            let (start, key) = (first % self.span, self.key_at(first));
+            let (start, mask) = (first % self.span, self.mask_at(first));
             let (run, rest) = values.split_at_mut((self.span - start).min(values.len()));
             (values, first) = (rest, first + run.len());
             dispatch!(|_simd| {
                 let mut element = start as u32;
                 for value in run {
-                    let kept = draw(element, key) >= threshold;
-                    *value *= if kept { scale } else { 0.0 };
+                    *value *= mask.factor(element);
                     element = element.wrapping_add(1);
                 }
             });
+        }
+    }
+
+    /// The mask that covers a flat index.
+    pub(crate) fn mask_at(self, index: usize) -> Mask {
+        Mask {
+            key: self.key_at(index),
+            threshold: self.threshold(),
+            scale: self.scale(),
         }
     }
 
@@ -78,6 +85,25 @@ impl Dropout<'_> {
 
     fn threshold(self) -> u32 {
         (self.rate * f64::from(1 << 24)).round() as u32
+    }
+}
+
+/// One key's mask.
+#[derive(Clone, Copy)]
+pub(crate) struct Mask {
+    key: u32,
+    threshold: u32,
+    scale: f32,
+}
+
+impl Mask {
+    /// What an element is multiplied by.
+    #[inline(always)]
+    pub fn factor(self, element: u32) -> f32 {
+        match draw(element, self.key) >= self.threshold {
+            true => self.scale,
+            false => 0.0,
+        }
     }
 }
 

@@ -235,7 +235,7 @@ impl Product<'_> {
                 .upcoming
                 .wrapping_byte_add(row * right.rows * self.fetch_step);
             for _ in 0..right.rows {
-                prefetch(upcoming);
+                prefetch::<false>(upcoming);
                 upcoming = upcoming.wrapping_byte_add(HEIGHT * self.fetch_step);
                 let mut loaded = [zero; WIDTH];
                 for (register, loaded) in loaded.iter_mut().enumerate() {
@@ -277,14 +277,18 @@ impl Product<'_> {
     }
 }
 
-/// Asks for a line in the second-level cache. Arm cores are left to their own prefetchers.
+/// Asks for a line in the first-level cache if `NEAR`, else in the second. Arm cores are left to
+/// their own prefetchers.
 #[allow(unsafe_code, unused_unsafe, unused_variables)]
 #[inline(always)]
-fn prefetch(address: *const f32) {
+pub(crate) fn prefetch<const NEAR: bool>(address: *const f32) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(address.cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match NEAR {
+            true => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
+            false => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
+        }
     }
 }

@@ -100,9 +100,22 @@ impl<S: Simd> Vector<S> {
         self.with(simd.transmute_f32s_u32s(simd.and_u32s(bits, simd.splat_u32s(u32::MAX >> 1))))
     }
 
+    /// `self / (sqrt(square) + floor)` for a positive `square`, within 1.3e-4 of its value.
+    ///
+    /// AVX-512's divider takes 30 cycles for that, and its two 14-bit estimates take five.
     #[inline(always)]
-    pub fn sqrt(self) -> Self {
-        self.with(self.simd.sqrt_f32s(self.values))
+    pub fn over_root(self, square: Self, floor: f32) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(wide) = (&self.simd as &dyn std::any::Any).downcast_ref::<pulp::x86::V4>() {
+            let inverse_root = wide
+                .avx512f
+                ._mm512_rsqrt14_ps(bytemuck::cast(square.values));
+            let floor = splat(self.simd, floor);
+            let sum = square.mul_add(self.with(bytemuck::cast(inverse_root)), floor);
+            let inverse = wide.avx512f._mm512_rcp14_ps(bytemuck::cast(sum.values));
+            return self * self.with(bytemuck::cast(inverse));
+        }
+        self / (self.with(self.simd.sqrt_f32s(square.values)) + floor)
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 mod attention;
 mod convolution;
 mod dense;
+mod learning;
 mod normalisation;
 
 use std::cell::Cell;
