@@ -18,8 +18,23 @@ pub struct Step {
     pub group_lasso: f32,
 }
 
+impl Step {
+    /// Update `number`, from 1, of one tensor. Only the input's weight has `lasso_columns`.
+    pub(crate) fn update(self, number: u32, lasso_columns: Option<usize>) -> AdamUpdate {
+        let strength = self.group_lasso;
+        AdamUpdate {
+            step: number,
+            learning_rate: self.learning_rate,
+            weight_decay: self.weight_decay,
+            gradient_scale: self.gradient_scale,
+            group_lasso: (lasso_columns.filter(|_| strength > 0.0))
+                .map(|columns| GroupLasso { columns, strength }),
+        }
+    }
+}
+
 /// AdamW with PyTorch's constants. Burn's own spends most of a step on passes over memory.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct AdamW {
     /// The updates so far.
     pub steps: u32,
@@ -43,7 +58,7 @@ impl AdamW {
     ) -> Network {
         self.steps += 1;
         self.moments.resize_with(gradients.len(), || None);
-        let input_weight = network.input_weight().filter(|_| step.group_lasso > 0.0);
+        let input_weight = network.input_weight();
         network.map_values(|index, id, value| {
             let Some(gradient) = gradients[index].take() else {
                 return value;
@@ -51,18 +66,8 @@ impl AdamW {
             let [first_moment, second_moment] = self.moments[index]
                 .take()
                 .unwrap_or_else(|| [value.zeros_like(), value.zeros_like()]);
-            let update = AdamUpdate {
-                step: self.steps,
-                learning_rate: step.learning_rate,
-                weight_decay: step.weight_decay,
-                gradient_scale: step.gradient_scale,
-                group_lasso: input_weight
-                    .filter(|&(input, _)| input == id)
-                    .map(|(_, columns)| GroupLasso {
-                        columns,
-                        strength: step.group_lasso,
-                    }),
-            };
+            let columns = input_weight.filter(|&(input, _)| input == id);
+            let update = step.update(self.steps, columns.map(|(_, columns)| columns));
             let state = ops::adamw(
                 gradient,
                 AdamState {

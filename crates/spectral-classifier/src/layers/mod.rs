@@ -6,4 +6,4 @@ mod normalisation;
 
 pub(crate) use convolution::Convolution;
 pub(crate) use linear::Linear;
-pub(crate) use normalisation::{BatchNorm, LayerNorm};
+pub(crate) use normalisation::{BatchNorm, LayerNorm, MOMENTUM};

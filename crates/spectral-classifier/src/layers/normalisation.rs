@@ -7,7 +7,7 @@ use crate::pass::{Pass, TapKind};
 use crate::weights::{Init, Source};
 
 /// The share of each batch in the running statistics, as in PyTorch.
-const MOMENTUM: f32 = 0.1;
+pub(crate) const MOMENTUM: f32 = 0.1;
 
 /// Batch normalisation (Ioffe and Szegedy 2015).
 ///

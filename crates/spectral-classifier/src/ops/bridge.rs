@@ -16,7 +16,7 @@ type Taped = Autodiff<Flex, NoCheckpointing>;
 
 const NOT_FLEX: &str = "an operation's tensors are all f32, on one device";
 
-pub(super) fn is_on_flex<const D: usize>(tensor: &Tensor<D>) -> bool {
+pub(crate) fn is_on_flex<const D: usize>(tensor: &Tensor<D>) -> bool {
     let device = tensor.device().without_autodiff();
     matches!(device.as_dispatch(), DispatchDevice::Flex(_))
 }

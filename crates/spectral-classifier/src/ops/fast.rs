@@ -230,7 +230,7 @@ pub(super) fn dropout(input: Tensor<3>, mask: Option<Mask>) -> Tensor<3> {
     })
 }
 
-pub(super) fn masks(mask: &Mask, [rows, positions, channels]: [usize; 3]) -> kernels::Dropout<'_> {
+pub(crate) fn masks(mask: &Mask, [rows, positions, channels]: [usize; 3]) -> kernels::Dropout<'_> {
     match mask {
         Mask::EachRow { rate, key } => kernels::Dropout {
             rate: *rate,
@@ -250,19 +250,7 @@ pub(super) fn masks(mask: &Mask, [rows, positions, channels]: [usize; 3]) -> ker
 pub(super) fn adamw(gradient: Tensor<1>, state: AdamState, update: AdamUpdate) -> AdamState {
     let mut tensors = [state.value, state.first_moment, state.second_moment].map(Values::of);
     let [value, first, second] = tensors.each_mut().map(Values::make_mut);
-    let step = kernels::AdamW {
-        step: update.step.into(),
-        learning_rate: update.learning_rate.into(),
-        betas: AdamUpdate::BETAS.map(f64::from),
-        epsilon: AdamUpdate::EPSILON.into(),
-        weight_decay: update.weight_decay.into(),
-        gradient_scale: update.gradient_scale,
-        penalty: update.group_lasso.map(|lasso| kernels::RowPenalty {
-            width: lasso.columns,
-            strength: lasso.strength,
-        }),
-    };
-    step.apply(value, &Values::of(gradient), first, second);
+    (update.kernel()).apply(value, &Values::of(gradient), first, second);
     let [value, first_moment, second_moment] = tensors.map(Values::into_tensor);
     AdamState {
         value,

@@ -11,6 +11,8 @@ mod thinned;
 
 use burn::tensor::Tensor;
 
+pub(crate) use bridge::is_on_flex;
+pub(crate) use fast::masks;
 pub(crate) use plain::{max_pool, patches};
 pub use thinned::FEWEST_THINNED_ROWS;
 pub(crate) use thinned::{DenseStep, can_thin, thinned_pass};
@@ -112,6 +114,21 @@ pub(crate) struct AdamUpdate {
 impl AdamUpdate {
     pub const BETAS: [f32; 2] = [0.9, 0.999];
     pub const EPSILON: f32 = 1e-8;
+
+    pub fn kernel(self) -> ferulic_kernels::AdamW {
+        ferulic_kernels::AdamW {
+            step: self.step.into(),
+            learning_rate: self.learning_rate.into(),
+            betas: Self::BETAS.map(f64::from),
+            epsilon: Self::EPSILON.into(),
+            weight_decay: self.weight_decay.into(),
+            gradient_scale: self.gradient_scale,
+            penalty: self.group_lasso.map(|lasso| ferulic_kernels::RowPenalty {
+                width: lasso.columns,
+                strength: lasso.strength,
+            }),
+        }
+    }
 }
 
 /// A penalty of `strength` times the length of each row of `columns` weights.

@@ -1,22 +1,43 @@
 //! From rows to the inputs and weighted targets of one step.
 
 use ferulic_classifier::{Stream, Transform, append_row, generator};
+use ferulic_kernels::BlendedRows;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::Beta;
 
 use super::Task;
 use super::augmentation::{Noise, distort};
+use super::loss::row_weights;
+use crate::Augmentation;
+use crate::plan::MemberRows;
 
-/// Row-major values for the device.
-pub(super) struct Batch {
-    /// `[rows, features]`, transformed.
-    pub inputs: Vec<f32>,
-    /// `[rows, classes]`: each row's target distribution times its weight.
-    pub targets: Vec<f32>,
+/// Training rows are transformed once, not at every epoch, if they are at most these 128 MB.
+const MOST_KEPT_VALUES: usize = 1 << 25;
+/// Fewer epochs do not repay the fresh memory.
+const FEWEST_EPOCHS_TO_KEEP: usize = 16;
+
+/// One step's data.
+pub(super) struct Batch<'a> {
+    /// Transformed, and not yet blended.
+    pub rows: Vec<&'a [f32]>,
+    /// With mixup, what each row keeps of itself. The rows are shuffled, so the next one is a random
+    /// partner.
+    pub own_shares: Option<Vec<f32>>,
+    /// `[rows, classes]`: each row's blended distribution of labels, times its weight.
+    pub shares: Vec<f32>,
 }
 
-/// Makes one member's batches. Rows are transformed as they are needed, so the data are held once.
+impl Batch<'_> {
+    pub fn inputs(&self) -> BlendedRows<'_> {
+        BlendedRows {
+            rows: &self.rows,
+            own_shares: self.own_shares.as_deref(),
+        }
+    }
+}
+
+/// Makes one member's batches.
 pub(super) struct Batcher<'a, 'data> {
     task: &'a Task<'data>,
     transform: &'a Transform,
@@ -24,82 +45,112 @@ pub(super) struct Batcher<'a, 'data> {
     weights: Vec<f32>,
     noise: Option<Noise>,
     random: ChaCha8Rng,
+    /// Transformed rows: those in `kept`, or else the last batch's.
+    transformed: Vec<f32>,
+    /// The distinct training rows in order, if they are all kept.
+    kept: Option<Vec<usize>>,
 }
 
 impl<'a, 'data> Batcher<'a, 'data> {
     pub fn new(
         task: &'a Task<'data>,
         transform: &'a Transform,
-        weights: Vec<f32>,
-        seed: u64,
+        rows: &MemberRows,
+        epochs: usize,
     ) -> Self {
-        let mut random = generator(seed, Stream::Augmentation);
-        let deviation = task.settings.augmentation.noise;
+        let (augmentation, width) = (&task.settings.augmentation, task.features.ncols());
+        let mut random = generator(rows.seed, Stream::Augmentation);
         let noise =
-            (deviation > 0.0).then(|| Noise::new(deviation, task.features.ncols(), &mut random));
-        Self {
+            (augmentation.noise > 0.0).then(|| Noise::new(augmentation.noise, width, &mut random));
+        let mut batcher = Self {
             task,
             transform,
-            weights,
+            weights: row_weights(task, &rows.training),
             noise,
             random,
+            transformed: Vec::new(),
+            kept: None,
+        };
+        let only_mixup = Augmentation {
+            mixup: augmentation.mixup,
+            ..Augmentation::default()
+        };
+        if *augmentation == only_mixup
+            && epochs >= FEWEST_EPOCHS_TO_KEEP
+            && rows.training.len() * width <= MOST_KEPT_VALUES
+        {
+            let mut distinct = rows.training.clone();
+            distinct.sort_unstable();
+            distinct.dedup();
+            batcher.transform_rows(&distinct);
+            batcher.kept = Some(distinct);
         }
+        batcher
     }
 
     pub fn reseed(&mut self, seed: u64) {
         self.random = generator(seed, Stream::Augmentation);
     }
 
-    pub fn batch(&mut self, rows: &[usize]) -> Batch {
-        let Task {
-            features,
-            strata,
-            settings,
-            ..
-        } = self.task;
-        let smoothing = settings.loss.label_smoothing as f32;
-        let mut inputs = Vec::with_capacity(rows.len() * features.ncols());
-        let mut targets = Vec::with_capacity(rows.len() * strata.classes);
+    pub fn batch(&mut self, rows: &[usize]) -> Batch<'_> {
+        if self.kept.is_none() {
+            self.transform_rows(rows);
+        }
+        // A parameter of 0 is no Beta distribution, and means no mixup.
+        let mixup = self.task.settings.augmentation.mixup;
+        let own_shares: Option<Vec<f32>> = Beta::new(mixup, mixup).ok().map(|blend| {
+            let draws = rows.iter().map(|_| self.random.sample(blend) as f32);
+            draws.collect()
+        });
+        let unblended = self.label_shares(rows);
+        let shares = BlendedRows {
+            rows: &unblended
+                .chunks(unblended.len() / rows.len())
+                .collect::<Vec<_>>(),
+            own_shares: own_shares.as_deref(),
+        };
+        let width = self.task.features.ncols();
+        let transformed = |(index, row): (usize, &usize)| {
+            let place =
+                (self.kept.as_ref()).map_or(index, |kept| kept.partition_point(|it| it < row));
+            &self.transformed[place * width..][..width]
+        };
+        Batch {
+            rows: rows.iter().enumerate().map(transformed).collect(),
+            shares: shares.to_vec(),
+            own_shares,
+        }
+    }
+
+    fn transform_rows(&mut self, rows: &[usize]) {
+        let (features, settings) = (self.task.features, self.task.settings);
+        self.transformed.clear();
+        self.transformed.reserve(rows.len() * features.ncols());
         for &row in rows {
-            let start = inputs.len();
-            append_row(&mut inputs, features.row(row));
-            let spectrum = &mut inputs[start..];
+            let start = self.transformed.len();
+            append_row(&mut self.transformed, features.row(row));
+            let spectrum = &mut self.transformed[start..];
             distort(spectrum, &settings.augmentation, &mut self.random);
             self.transform.apply(spectrum);
             if let Some(noise) = &self.noise {
                 noise.add_to(spectrum, &mut self.random);
             }
-            let share = |class| {
-                smoothing / strata.classes as f32
-                    + if class == strata.labels[row] {
-                        1.0 - smoothing
-                    } else {
-                        0.0
-                    }
-            };
-            targets.extend((0..strata.classes).map(|class| self.weights[row] * share(class)));
         }
-        // A parameter of 0 is no Beta distribution, and means no mixup.
-        if let Ok(blend) = Beta::new(settings.augmentation.mixup, settings.augmentation.mixup) {
-            let own_shares: Vec<f32> = rows
-                .iter()
-                .map(|_| self.random.sample(blend) as f32)
-                .collect();
-            mix_with_next_row(&mut inputs, &own_shares);
-            mix_with_next_row(&mut targets, &own_shares);
-        }
-        Batch { inputs, targets }
     }
-}
 
-/// The rows are already shuffled, so the next one is a random partner.
-fn mix_with_next_row(values: &mut [f32], own_shares: &[f32]) {
-    let width = values.len() / own_shares.len();
-    let first = values[..width].to_vec();
-    for (index, own_share) in own_shares.iter().enumerate() {
-        let (row, later) = values[index * width..].split_at_mut(width);
-        for (value, partner) in row.iter_mut().zip(later.get(..width).unwrap_or(&first)) {
-            *value = own_share * *value + (1.0 - own_share) * partner;
+    /// `[rows, classes]`: each row's smoothed label, times its weight.
+    fn label_shares(&self, rows: &[usize]) -> Vec<f32> {
+        let (strata, smoothing) = (
+            self.task.strata,
+            self.task.settings.loss.label_smoothing as f32,
+        );
+        let mut shares = vec![smoothing / strata.classes as f32; rows.len() * strata.classes];
+        for (shares, &row) in shares.chunks_mut(strata.classes).zip(rows) {
+            shares[strata.labels[row]] += 1.0 - smoothing;
+            shares
+                .iter_mut()
+                .for_each(|share| *share *= self.weights[row]);
         }
+        shares
     }
 }

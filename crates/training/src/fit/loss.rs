@@ -1,24 +1,36 @@
 //! The loss, and the weight of each row in it.
 
+use std::ops::Range;
+
 use burn::tensor::{Tensor, activation};
+use ferulic_kernels::CrossEntropy;
 
 use super::Task;
 use crate::ClassWeights;
 
-/// The batch's summed cross-entropy with weighted `targets`, made focal if `gamma` is above 0.
-pub(super) fn summed_loss(logits: Tensor<2>, targets: Tensor<2>, gamma: f64) -> Tensor<1> {
-    let log_p = activation::log_softmax(logits, 1);
-    let terms = match gamma > 0.0 {
-        // The floor keeps the gradient of a power below 1 finite where p is 1.
+/// The value of `loss`, on the tape.
+pub(super) fn summed_loss(logits: Tensor<2>, shares: Tensor<2>, loss: CrossEntropy) -> Tensor<1> {
+    let of_target = |columns: &Range<usize>| logits.clone().narrow(1, columns.start, columns.len());
+    let log_p = match loss.targets {
+        [_] => activation::log_softmax(logits, 1),
+        targets => {
+            let parts = targets.iter().map(of_target);
+            Tensor::cat(
+                parts.map(|part| activation::log_softmax(part, 1)).collect(),
+                1,
+            )
+        }
+    };
+    let terms = match loss.focal_gamma > 0.0 {
         true => {
             (log_p.clone().exp().neg() + 1.0)
-                .clamp_min(1e-7)
-                .powf_scalar(gamma)
+                .clamp_min(CrossEntropy::FOCAL_FLOOR)
+                .powf_scalar(loss.focal_gamma)
                 * log_p
         }
         false => log_p,
     };
-    (terms * targets).sum().neg()
+    (terms * shares).sum().neg()
 }
 
 /// The strength of the group lasso. As in the lasso's theory, it grows with the chance that some
@@ -80,10 +92,18 @@ mod tests {
     #[test]
     fn the_focal_loss_discounts_an_easy_row_by_its_power() {
         let device = Device::cpu();
-        let loss = |gamma| {
+        let loss = |focal_gamma| {
+            let targets = std::slice::from_ref(&(0..2));
             let logits = upload(vec![9.0_f32.ln(), 0.0], [1, 2], device.burn());
-            summed_loss(logits, upload(vec![1.0, 0.0], [1, 2], device.burn()), gamma)
-                .into_scalar::<f64>()
+            summed_loss(
+                logits,
+                upload(vec![1.0, 0.0], [1, 2], device.burn()),
+                CrossEntropy {
+                    targets,
+                    focal_gamma,
+                },
+            )
+            .into_scalar::<f64>()
         };
         assert!((loss(0.0) + 0.9_f64.ln()).abs() < 1e-6);
         assert!((loss(2.0) + 0.01 * 0.9_f64.ln()).abs() < 1e-6);

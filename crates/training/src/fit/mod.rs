@@ -6,10 +6,10 @@ mod loss;
 mod schedule;
 mod state;
 mod stepper;
+mod taped;
 
-use burn::tensor::Tensor;
+use ferulic_classifier::{AdamW, Network, Stream, Transform, derive_seed, generator};
 use ferulic_classifier::{Architecture, Device, Member};
-use ferulic_classifier::{Network, Stream, Transform, derive_seed, generator, upload};
 use ferulic_pipeline::{Epoch, MemberHistory};
 use ferulic_uncertainty::probabilities;
 use ndarray::ArrayView2;
@@ -19,6 +19,7 @@ use self::batches::Batcher;
 use self::schedule::Timetable;
 use self::state::{Kept, State};
 use self::stepper::Stepper;
+use self::taped::Objective;
 use crate::checkpoint::Slot;
 use crate::plan::MemberRows;
 use crate::progress::Reporter;
@@ -88,24 +89,32 @@ pub(crate) fn fit_member(
             },
         ),
     };
-    let weights = loss::row_weights(task, &rows.training);
+    let timetable = Timetable::new(&settings.training, rows.training.len(), features.ncols());
     let mut course = Course {
         task,
         rows,
         architecture,
         transform: &transform,
-        timetable: Timetable::new(&settings.training, rows.training.len(), features.ncols()),
-        batcher: Batcher::new(task, &transform, weights, rows.seed),
+        timetable,
+        batcher: Batcher::new(task, &transform, rows, timetable.epochs),
         reporter,
     };
-    let stepper = Stepper::new(network, settings, loss::group_lasso(task, &rows.training));
+    let objective = Objective {
+        settings,
+        architecture,
+        targets: std::iter::once(0..strata.classes).collect(),
+        group_lasso: loss::group_lasso(task, &rows.training),
+        most_rows: timetable.most_rows,
+        device,
+    };
+    let stepper = Stepper::new(&objective, network, AdamW::default())?;
     let mut state = State {
         stepper,
         epochs: Vec::new(),
         kept: None,
     };
     if let Some(slot) = &slot {
-        state = state.resumed(slot, device);
+        state = state.resumed(slot, device)?;
         course.report_epochs(state.epochs.len(), &state)?;
     }
     while !course.is_finished(&state) {
@@ -164,13 +173,7 @@ impl Course<'_, '_> {
     }
 
     fn train_epoch<'s>(&mut self, mut state: State<'s>) -> Result<State<'s>> {
-        let Task {
-            features,
-            strata,
-            settings,
-            device,
-            ..
-        } = *self.task;
+        let settings = self.task.settings;
         let (epoch, timetable) = (state.epochs.len() + 1, self.timetable);
         let epoch_seed = derive_seed(self.rows.seed, [Stream::Shuffle as u64, epoch as u64]);
         let mut order = self.rows.training.clone();
@@ -178,34 +181,27 @@ impl Course<'_, '_> {
         self.batcher.reseed(epoch_seed);
 
         let mut record = Epoch::default();
-        let mut losses = Vec::new();
         for (step, rows) in
             ((epoch - 1) * timetable.steps_per_epoch..).zip(timetable.batches(&order))
         {
             let batch = self.batcher.batch(rows);
-            let inputs = upload(batch.inputs, [rows.len(), features.ncols()], device.burn());
-            let targets = upload(batch.targets, [rows.len(), strata.classes], device.burn());
             let dropout_seed = derive_seed(
                 self.rows.seed,
                 [Stream::TrainingDropout as u64, step as u64],
             );
             record.learning_rate = timetable.learning_rate(step);
-            let loss;
-            (state.stepper, loss) =
-                state
-                    .stepper
-                    .step(inputs, targets, record.learning_rate, dropout_seed);
-            losses.push(loss);
+            state.stepper = state
+                .stepper
+                .step(&batch, record.learning_rate, dropout_seed)?;
             self.reporter
                 .advance(1.0 / timetable.steps() as f64, state.epochs.last().copied())?;
         }
-        // Read back once an epoch, so that a GPU does not wait at every step.
-        record.training_loss = Tensor::cat(losses, 0).mean().into_scalar();
+        record.training_loss = state.stepper.take_loss()? / timetable.steps_per_epoch as f64;
         if !record.training_loss.is_finite() {
             return Err(Error::Diverged { epoch });
         }
         if settings.training.averaging == Averaging::Swa && epoch >= self.first_averaged() {
-            state.stepper.add_to_average(|count| 1.0 / count as f64);
+            state.stepper.add_to_average(|count| 1.0 / count as f64)?;
         }
         state.epochs.push(record);
         Ok(state)
@@ -231,7 +227,7 @@ impl Course<'_, '_> {
         } else {
             validation
         };
-        let network = state.stepper.snapshot();
+        let network = state.stepper.snapshot()?;
         let validation_loss =
             negative_log_likelihood(self.task, &self.member(network.clone())?, checked)
                 .map_err(|error| diverged(error, epoch))?;

@@ -12,6 +12,8 @@ const FEWEST_BOUNDED_EPOCHS: usize = 10;
 pub(super) struct Timetable {
     pub epochs: usize,
     pub steps_per_epoch: usize,
+    /// Of the largest batch.
+    pub most_rows: usize,
     peak_rate: f64,
     warmup_steps: usize,
 }
@@ -33,6 +35,7 @@ impl Timetable {
         Self {
             epochs,
             steps_per_epoch,
+            most_rows: rows.div_ceil(steps_per_epoch),
             peak_rate: schedule.learning_rate * width_factor,
             warmup_steps: (schedule.warmup * (epochs * steps_per_epoch) as f64).round() as usize,
         }

@@ -3,7 +3,7 @@
 
 use burn::tensor::Tensor;
 use ferulic_classifier::Device;
-use ferulic_classifier::{Network, read_values, upload};
+use ferulic_classifier::{AdamW, Network, read_values, upload};
 use ferulic_pipeline::Epoch;
 use serde::{Deserialize, Serialize};
 
@@ -34,13 +34,9 @@ struct Counters {
 }
 
 impl State<'_> {
-    pub fn save(&self, slot: &mut Slot) -> Result<()> {
-        let Stepper {
-            network,
-            optimiser,
-            average,
-            ..
-        } = &self.stepper;
+    pub fn save(&mut self, slot: &mut Slot) -> Result<()> {
+        let (network, optimiser) = (self.stepper.network()?, self.stepper.optimiser()?);
+        let average = &self.stepper.average;
         let mut arrays = Arrays::new();
         let mut add = |name: &str, tensors: Vec<Option<Tensor<1>>>| -> Result<()> {
             for (index, tensor) in tensors.into_iter().enumerate() {
@@ -81,11 +77,12 @@ impl State<'_> {
     }
 
     /// The saved state, if `slot` has a sound one; else this one, which has not yet been trained.
-    pub fn resumed(mut self, slot: &Slot, device: &Device) -> Self {
+    pub fn resumed(mut self, slot: &Slot, device: &Device) -> Result<Self> {
         let Some((counters, arrays)) = slot.load::<Counters>() else {
-            return self;
+            return Ok(self);
         };
-        let values = self.stepper.network.values();
+        let untrained = self.stepper.network()?;
+        let values = untrained.values();
         let sizes: Vec<usize> = values.iter().map(|value| value.dims()[0]).collect();
         let tensor = |name: &str, index: usize| {
             let values = arrays
@@ -99,34 +96,35 @@ impl State<'_> {
                 .collect::<Option<Vec<_>>>()
         };
         let Some(values) = all("network") else {
-            return self;
+            return Ok(self);
         };
         let replaced = |network: Network, values: Vec<Tensor<1>>| {
             network.with_values(|index, _| values[index].clone())
         };
 
-        self.kept = counters
-            .kept
-            .zip(all("kept"))
-            .map(|((epoch, validation_loss), values)| Kept {
-                network: replaced(self.stepper.snapshot(), values),
+        self.kept =
+            (counters.kept.zip(all("kept"))).map(|((epoch, validation_loss), values)| Kept {
+                network: replaced(untrained.clone(), values),
                 epoch,
                 validation_loss,
             });
-        if let Some(average) = all("average").zip(counters.averaged) {
-            self.stepper.average = Some(average);
-        }
-        self.stepper.network = replaced(self.stepper.network, values);
-        self.stepper.optimiser.steps = counters.optimiser_steps;
-        self.stepper.optimiser.moments = (0..sizes.len())
-            .map(|index| {
-                Some([
-                    tensor("first_moment", index)?,
-                    tensor("second_moment", index)?,
-                ])
-            })
-            .collect();
+        let moments = |index| {
+            Some([
+                tensor("first_moment", index)?,
+                tensor("second_moment", index)?,
+            ])
+        };
+        let optimiser = AdamW {
+            steps: counters.optimiser_steps,
+            moments: (0..sizes.len()).map(moments).collect(),
+        };
+        self.stepper = Stepper::new(
+            self.stepper.objective,
+            replaced(untrained, values),
+            optimiser,
+        )?;
+        self.stepper.average = all("average").zip(counters.averaged);
         self.epochs = counters.epochs;
-        self
+        Ok(self)
     }
 }
