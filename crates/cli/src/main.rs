@@ -16,8 +16,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::{
-    calibrate, completions, cv, decompose, demo, evaluate, explain, features, import, inspect,
-    predict, train,
+    calibrate, completions, cv, decompose, demo, devices, evaluate, explain, features, import,
+    inspect, predict, train,
 };
 
 /// Each step makes and frees tensors of many megabytes. The system's allocator hands them back to
@@ -54,6 +54,7 @@ enum Command {
     Features(features::Arguments),
     Inspect(inspect::Arguments),
     Import(import::Arguments),
+    Devices(devices::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -112,6 +113,7 @@ fn run(cli: Cli) -> anyhow::Result<Outcome> {
         Command::Features(arguments) => features::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Import(arguments) => import::run(arguments),
+        Command::Devices(arguments) => devices::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     }
 }

@@ -42,11 +42,14 @@ impl RowPenalty {
 const NEGLIGIBLE: f32 = 1e-26;
 
 /// The factors of one [`AdamW`] step, worked out once for all weights.
-#[derive(Clone, Copy)]
-pub(crate) struct Update {
-    step_size: f32,
-    epsilon: f32,
-    decay: f32,
+#[derive(Clone, Copy, Debug)]
+pub struct Update {
+    /// The learning rate, with both moments' corrections for their start at zero.
+    pub step_size: f32,
+    /// Added to the uncorrected root mean square.
+    pub epsilon: f32,
+    /// What weights are first multiplied by.
+    pub decay: f32,
     old: [f32; 2],
     new: [f32; 2],
 }
@@ -54,7 +57,7 @@ pub(crate) struct Update {
 impl Update {
     /// Moves one register of weights down `slope`, and gives them with their new moments.
     #[inline(always)]
-    pub fn apply<S: Simd>(
+    pub(crate) fn apply<S: Simd>(
         self,
         slope: Vector<S>,
         [weight, mean, square]: [Vector<S>; 3],
@@ -101,7 +104,8 @@ impl AdamW {
         });
     }
 
-    pub(crate) fn update(&self) -> Update {
+    /// This step's factors.
+    pub fn update(&self) -> Update {
         assert!(self.step > 0, "steps count from 1");
         let corrections = self.betas.map(|beta| 1.0 - beta.powf(self.step as f64));
         Update {

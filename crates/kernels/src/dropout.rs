@@ -83,7 +83,8 @@ impl Dropout<'_> {
         self.keys[index / self.span / self.repeats]
     }
 
-    fn threshold(self) -> u32 {
+    /// An element is kept if the top 24 bits of its hash are at least this.
+    pub fn threshold(self) -> u32 {
         (self.rate * f64::from(1 << 24)).round() as u32
     }
 }

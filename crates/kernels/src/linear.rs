@@ -52,7 +52,7 @@ impl Linear {
         let parts = run_all((0..self.rows).step_by(RUN), true, |first| {
             let (input, gradient) = (input.rows(first, RUN), gradient.rows(first, RUN));
             let mut part = vec![0.0; size];
-            accumulate(input.transposed(), gradient, &mut part);
+            accumulate(input.transposed(), gradient, None, &mut part);
             part
         });
         total(&parts, size)
@@ -102,6 +102,9 @@ fn product(left: Matrix, right: Matrix, bias: Option<&[f32]>) -> Vec<f32> {
     if rows == 0 || columns == 0 {
         return Vec::new();
     }
+    if left.columns == 0 {
+        return bias.map_or_else(|| vec![0.0; rows * columns], |bias| bias.repeat(rows));
+    }
     let parallel = rows * columns * left.columns >= PARALLEL_PRODUCTS;
     let threads = if parallel {
         rayon::current_num_threads()
@@ -109,11 +112,7 @@ fn product(left: Matrix, right: Matrix, bias: Option<&[f32]>) -> Vec<f32> {
         1
     };
     let compute = |left: Matrix, right: Matrix, first_column: usize, target: &mut [f32]| {
-        if let Some(bias) = bias {
-            let bias = &bias[first_column..];
-            Matrix::strided(bias, left.rows, right.columns, 0).copy_to(target, right.columns);
-        }
-        accumulate(left, right, target);
+        accumulate(left, right, bias.map(|bias| &bias[first_column..]), target);
     };
 
     // Tasks that share out the rows each pack all of `right`, which few rows do not repay.
@@ -149,8 +148,8 @@ fn product(left: Matrix, right: Matrix, bias: Option<&[f32]>) -> Vec<f32> {
         .fill(|place, target| compute(left.rows(place.offset / columns, height), right, 0, target))
 }
 
-/// Adds `left * right` to `target`, on one thread.
-fn accumulate(left: Matrix, right: Matrix, target: &mut [f32]) {
+/// Writes `left * right + bias` to `target`, on one thread.
+fn accumulate(left: Matrix, right: Matrix, bias: Option<&[f32]>, target: &mut [f32]) {
     let panel_size = DEPTH.min(right.rows) * PANEL;
     let mut packed = Scratch::new(panel_size * BREADTH.min(right.columns).div_ceil(PANEL));
     for first_column in (0..right.columns).step_by(BREADTH) {
@@ -167,7 +166,12 @@ fn accumulate(left: Matrix, right: Matrix, target: &mut [f32]) {
                 let panel = Matrix::strided(panel, block.rows, width, PANEL);
                 let target = &mut target[first_column + column..];
                 let upcoming = upcoming.next().unwrap_or_default();
-                multiply_and_fetch(left, panel, target, right.columns, Mode::Add, upcoming);
+                let mode = match bias {
+                    _ if first_inner > 0 => Mode::Add,
+                    Some(bias) => Mode::Bias(&bias[first_column + column..]),
+                    None => Mode::Replace,
+                };
+                multiply_and_fetch(left, panel, target, right.columns, mode, upcoming);
             }
         }
     }

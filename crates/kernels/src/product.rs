@@ -88,11 +88,14 @@ impl<'a> Matrix<'a> {
     }
 }
 
-/// Whether a product replaces what its target holds, or adds to it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mode {
+/// What a product is added to, as it replaces its target.
+#[derive(Clone, Copy)]
+pub(crate) enum Mode<'a> {
     Replace,
+    /// The target itself.
     Add,
+    /// This row, for every row.
+    Bias(&'a [f32]),
 }
 
 /// Writes `left * right` to rows of `target` that lie `stride` apart.
@@ -117,6 +120,12 @@ pub(crate) fn multiply_and_fetch(
     assert!(left.columns == right.rows && right.column_stride == 1);
     assert!(left.is_in_bounds() && right.is_in_bounds());
     assert!(Matrix::strided(target, left.rows, right.columns, stride).is_in_bounds());
+    let target = target.as_mut_ptr();
+    let addend = match mode {
+        Mode::Replace => None,
+        Mode::Add => Some((target.cast_const(), stride)),
+        Mode::Bias(row) => Some((row[..right.columns].as_ptr(), 0)),
+    };
     // A tile of six rows asks for at most one line of 64 bytes at a step.
     const MOST_FETCHED: usize = 10;
     let (upcoming, fetch_step) = match upcoming.len() {
@@ -131,9 +140,9 @@ pub(crate) fn multiply_and_fetch(
     let product = Product {
         left,
         right,
-        target: target.as_mut_ptr(),
+        target,
         stride,
-        mode,
+        addend,
         upcoming,
         fetch_step,
     };
@@ -141,14 +150,15 @@ pub(crate) fn multiply_and_fetch(
     dispatch!(|simd| unsafe { product.run(simd) });
 }
 
-/// Invariants: the sides agree, `right` has contiguous rows, and all three matrices are in bounds.
+/// Invariants: the sides agree, `right` has contiguous rows, and all matrices are in bounds.
 #[derive(Clone, Copy)]
 struct Product<'a> {
     left: Matrix<'a>,
     right: Matrix<'a>,
     target: *mut f32,
     stride: usize,
-    mode: Mode,
+    /// A matrix of the target's shape, and its stride.
+    addend: Option<(*const f32, usize)>,
     /// Only ever prefetched, so it may point anywhere.
     upcoming: *const f32,
     /// Bytes to prefetch for each element of `left`.
@@ -257,18 +267,22 @@ impl Product<'_> {
             }
             for (below, sums) in sums.iter().enumerate() {
                 let target = self.target.add((row + below) * self.stride + column);
+                let addend = (self.addend)
+                    .map(|(values, stride)| values.add((row + below) * stride + column));
                 for (register, &(mut sum)) in sums.iter().enumerate() {
                     if RAGGED {
-                        if self.mode == Mode::Add {
-                            sum = simd.add_f32s(sum, simd.mask_load_ptr_f32s(mask, target));
+                        if let Some(addend) = addend {
+                            sum = simd.add_f32s(sum, simd.mask_load_ptr_f32s(mask, addend));
                         }
                         simd.mask_store_ptr_f32s(mask, target, sum);
                     } else {
-                        let target = target.cast::<S::f32s>().add(register);
-                        if self.mode == Mode::Add {
-                            sum = simd.add_f32s(sum, target.read_unaligned());
+                        if let Some(addend) = addend {
+                            sum = simd.add_f32s(
+                                sum,
+                                addend.cast::<S::f32s>().add(register).read_unaligned(),
+                            );
                         }
-                        target.write_unaligned(sum);
+                        target.cast::<S::f32s>().add(register).write_unaligned(sum);
                     }
                 }
             }

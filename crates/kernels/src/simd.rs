@@ -72,6 +72,13 @@ impl<S: Simd> Vector<S> {
         Self { values, ..self }
     }
 
+    /// The compiler knows the answer, so asking costs nothing.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn avx512(self) -> Option<pulp::x86::V4> {
+        (&self.simd as &dyn std::any::Any).downcast_ref().copied()
+    }
+
     /// `self * factor + term`, in one instruction where there is one.
     #[inline(always)]
     pub fn mul_add(self, factor: Self, term: Self) -> Self {
@@ -106,7 +113,7 @@ impl<S: Simd> Vector<S> {
     #[inline(always)]
     pub fn over_root(self, square: Self, floor: f32) -> Self {
         #[cfg(target_arch = "x86_64")]
-        if let Some(wide) = (&self.simd as &dyn std::any::Any).downcast_ref::<pulp::x86::V4>() {
+        if let Some(wide) = self.avx512() {
             let inverse_root = wide
                 .avx512f
                 ._mm512_rsqrt14_ps(bytemuck::cast(square.values));
@@ -142,6 +149,27 @@ impl<S: Simd> Vector<S> {
         ];
         let simd = self.simd;
         let power = self.at_least(splat(simd, -64.0));
+        #[cfg(target_arch = "x86_64")]
+        if let Some(wide) = self.avx512() {
+            // The same fit for f from 0 to 1, since one instruction each takes off and puts back
+            // the floor.
+            const FIT: [f32; 6] = [
+                0.0018775767,
+                0.008989341,
+                0.055826318,
+                0.24015361,
+                0.6931531,
+                0.99999994,
+            ];
+            const DOWNWARDS: i32 = 9;
+            let power = bytemuck::cast(power.values);
+            let fraction = wide.avx512dq._mm512_reduce_ps::<DOWNWARDS>(power);
+            let value = self.with(bytemuck::cast(fraction)).polynomial(FIT);
+            let scaled = wide
+                .avx512f
+                ._mm512_scalef_ps(bytemuck::cast(value.values), power);
+            return self.with(bytemuck::cast(scaled));
+        }
         let rounded = power + ROUNDER;
         let bits = simd.transmute_u32s_f32s(rounded.values);
         let whole = simd.transmute_f32s_u32s(simd.wrapping_dyn_shl_u32s(bits, simd.splat_u32s(23)));

@@ -7,8 +7,11 @@ use crate::dropout::Dropout;
 use crate::linear::DEPTH;
 use crate::memory::{LINE, Scratch, check_shape, count_rows};
 use crate::pointwise::sigmoid;
-use crate::product::{Matrix, Mode, multiply};
+use crate::product::{Matrix, Mode, multiply_and_fetch, prefetch};
 use crate::simd::{across, dispatch, splat};
+
+/// Rows that go through a layer together, so that their sums stay in cache beside its weights.
+const ROWS: usize = 48;
 
 /// A linear layer, `[inputs, outputs]`, and what is done with its output.
 #[derive(Clone, Copy, Debug)]
@@ -120,17 +123,19 @@ impl Units {
     fn thin<'a>(&self, rows: impl ExactSizeIterator<Item = &'a [f32]>, factor: f32) -> Scratch {
         let stride = self.stride();
         let mut thinned = Scratch::new(rows.len() * stride + LINE);
-        for (index, row) in rows.enumerate() {
+        let mut rows = rows.enumerate().peekable();
+        while let Some((index, row)) = rows.next() {
             check_shape("a row", row, &[self.width]);
             let target = &mut thinned[index * stride..];
-            self.thin_row(row, factor, target);
+            self.thin_row(row, factor, target, rows.peek().map_or(row, |next| next.1));
             target[self.kept.len()..stride].fill(0.0);
         }
         thinned.shortened_by(LINE)
     }
 
     /// May overwrite up to a line of `target` beyond the kept units.
-    fn thin_row(&self, row: &[f32], factor: f32, target: &mut [f32]) {
+    fn thin_row(&self, row: &[f32], factor: f32, target: &mut [f32], next_row: &[f32]) {
+        (next_row.chunks(LINE)).for_each(|line| prefetch::<false>(line.as_ptr()));
         #[cfg(target_arch = "x86_64")]
         if let pulp::Arch::V4(simd) = crate::simd::instruction_set() {
             return simd.vectorize(crate::simd::once(
@@ -169,23 +174,40 @@ impl DenseLayer<'_> {
         let (rows, stride) = (values.len() / inputs.stride(), outputs.stride());
         let values = Matrix::new(values, rows, inputs.stride());
         let mut result = Scratch::new(rows * stride);
-        Matrix::strided(&outputs.pick(self.bias), rows, stride, 0).copy_to(&mut result, stride);
-        let mut first = 0;
-        for block in inputs
-            .kept
-            .chunk_by(|one, next| one / DEPTH == next / DEPTH)
-        {
-            let row = |&input: &usize| &self.weight[input * outputs.width..][..outputs.width];
-            let weights = outputs.thin(block.iter().map(row), 1.0);
-            let weights = Matrix::new(&weights, block.len(), stride);
-            multiply(
-                values.columns(first, block.len()),
-                weights,
-                &mut result,
-                stride,
-                Mode::Add,
-            );
-            first += block.len();
+        let row = |&input: &usize| &self.weight[input * outputs.width..][..outputs.width];
+        let (weights, bias) = (
+            outputs.thin(inputs.kept.iter().map(row), 1.0),
+            outputs.pick(self.bias),
+        );
+        let weights = Matrix::new(&weights, inputs.kept.len(), stride);
+        for (result, first_row) in result.chunks_mut(ROWS * stride).zip((0..).step_by(ROWS)) {
+            let values = values.rows(first_row, ROWS);
+            let mut upcoming = values
+                .values
+                .chunks(ROWS * inputs.stride())
+                .nth(1)
+                .unwrap_or_default();
+            Matrix::strided(&bias, values.rows, stride, 0).copy_to(result, stride);
+            let mut first = 0;
+            for block in inputs
+                .kept
+                .chunk_by(|one, next| one / DEPTH == next / DEPTH)
+            {
+                let (left, right) = (
+                    values.columns(first, block.len()),
+                    weights.rows(first, block.len()),
+                );
+                let share = upcoming.split_off(..upcoming.len().min(ROWS * block.len()));
+                multiply_and_fetch(
+                    left,
+                    right,
+                    result,
+                    stride,
+                    Mode::Add,
+                    share.unwrap_or_default(),
+                );
+                first += block.len();
+            }
         }
         result
     }

@@ -89,8 +89,10 @@ impl Request {
         model: &'a Pipeline,
         rows: usize,
     ) -> Result<(Cow<'a, Pipeline>, usize), Refusal> {
-        let flops_a_row = model.classifier().flops() * self.passes.unwrap_or(1) as f64;
-        let device = device_choice(&self.device)?.open(flops_a_row * rows as f64)?;
+        let passes = self.passes.unwrap_or(1) as f64;
+        let flops_a_row = model.classifier().flops() * passes;
+        let device =
+            device_choice(&self.device)?.open_for(model.classifier(), passes * rows as f64)?;
         let model = match device.is_gpu() {
             true => Cow::Owned(model.to_device(&device)?),
             false => Cow::Borrowed(model),

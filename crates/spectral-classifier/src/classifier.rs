@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
+use crate::member::logits_of_each;
 use crate::weights::all_finite;
 use crate::{Device, Error, Member, Result};
 
@@ -142,10 +143,7 @@ impl Classifier {
     /// Each member's logits `[rows, classes]`, before its temperature.
     pub fn logits(&self, features: ArrayView2<f32>) -> Result<Vec<Array2<f64>>> {
         self.check(features)?;
-        self.members
-            .iter()
-            .map(|member| member.logits(features))
-            .collect()
+        logits_of_each(&self.members, features)
     }
 
     /// The class to predict from one spectrum's probabilities: by the threshold, or else the

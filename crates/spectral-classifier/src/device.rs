@@ -1,58 +1,39 @@
-//! Choosing where networks run.
+//! Where networks run.
 
+#[cfg(feature = "gpu")]
+use std::sync::Arc;
+
+#[cfg(feature = "gpu")]
+use crate::gpu::Gpu;
 use crate::{Error, Result};
 
-/// Below this many floating-point operations, compiling shaders costs more than a GPU saves.
-const GPU_WORTHWHILE_FLOPS: f64 = 1e12;
-/// Elements of the largest tensor in a batch on the CPU: 16 MB, to stay near the caches.
-const CPU_TENSOR_ELEMENTS: usize = 1 << 22;
-
-/// The device that a user asks for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum DeviceChoice {
-    /// A hardware GPU if there is one and the job is big enough to gain, else the CPU.
-    #[default]
-    Auto,
-    /// The CPU, through Burn's Flex backend.
-    Cpu,
-    /// Burn's NdArray backend: a slow, plain reference.
-    Ndarray,
-    /// The GPU through wgpu, a software adapter included.
-    Gpu,
-}
-
-impl DeviceChoice {
-    /// Opens the device for a job of about `flops` floating-point operations.
-    pub fn open(self, flops: f64) -> Result<Device> {
-        match self {
-            Self::Cpu => Ok(Device::cpu()),
-            Self::Ndarray => Ok(Device::ndarray()),
-            Self::Gpu => Device::gpu(),
-            Self::Auto if flops < GPU_WORTHWHILE_FLOPS => Ok(Device::cpu()),
-            Self::Auto => Ok(Device::gpu()
-                .ok()
-                .filter(|gpu| gpu.kind == Kind::HardwareGpu)
-                .unwrap_or_else(Device::cpu)),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
-enum Kind {
-    Cpu,
-    SoftwareGpu,
-    HardwareGpu,
-}
+/// The largest tensor of a batch on the CPU, to stay near the caches.
+const CPU_TENSOR_BYTES: usize = 1 << 24;
+/// Several tensors of a batch are alive at once, so each stays under this on any card.
+const GPU_TENSOR_BYTES: usize = 1 << 28;
 
 /// An open device. A model made on one runs on any other.
 #[derive(Clone, Debug)]
 pub struct Device {
     burn: burn::tensor::Device,
     name: String,
-    kind: Kind,
-    tensor_elements: usize,
+    adapter: Option<Adapter>,
+}
+
+/// What wgpu says of a GPU.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Adapter {
+    /// Its own name.
+    pub name: String,
+    /// Such as `vulkan` or `metal`.
+    pub api: String,
+    /// The driver's name and version.
+    pub driver: String,
+    /// Whether the CPU does its work.
+    pub is_software: bool,
+    /// The bytes of the largest tensor that it can hold.
+    pub largest_buffer: usize,
 }
 
 impl Device {
@@ -69,33 +50,88 @@ impl Device {
 
     /// The best adapter that wgpu finds, or an error where there is none.
     pub fn gpu() -> Result<Self> {
-        // wgpu's runtime can be registered only once in a process.
-        static GPU: std::sync::OnceLock<std::result::Result<Device, String>> =
-            std::sync::OnceLock::new();
-        GPU.get_or_init(open_gpu).clone().map_err(Error::NoGpu)
+        #[cfg(feature = "gpu")]
+        return Gpu::open(burn::tensor::DeviceKind::DefaultDevice).map(Self::on_gpu);
+        #[cfg(not(feature = "gpu"))]
+        Err(Error::NoGpu(
+            "this build lacks the cargo feature `gpu`".into(),
+        ))
+    }
+
+    /// The best adapter, if it is hardware.
+    pub(crate) fn card() -> Option<Self> {
+        #[cfg(feature = "gpu")]
+        if !Gpu::is_card_present() {
+            return None;
+        }
+        Self::gpu()
+            .ok()
+            .filter(|gpu| gpu.adapter().is_some_and(|adapter| !adapter.is_software))
+    }
+
+    /// Every adapter that opens, starting with that of [`Self::gpu`].
+    pub fn gpus() -> Vec<Self> {
+        #[cfg(feature = "gpu")]
+        return Gpu::all().into_iter().map(Self::on_gpu).collect();
+        #[cfg(not(feature = "gpu"))]
+        Vec::new()
     }
 
     /// Whether this is a wgpu adapter.
     pub fn is_gpu(&self) -> bool {
-        self.kind != Kind::Cpu
+        self.adapter.is_some()
     }
 
-    /// Burn's own handle of it.
+    /// The adapter, if this is one.
+    pub fn adapter(&self) -> Option<&Adapter> {
+        self.adapter.as_ref()
+    }
+
+    /// Burn's handle.
     pub fn burn(&self) -> &burn::tensor::Device {
         &self.burn
     }
 
     /// How many rows fit in one batch, when the largest tensor has `elements` for each row.
     pub fn rows_that_fit(&self, elements: usize) -> usize {
-        (self.tensor_elements / elements.max(1)).max(1)
+        let on_gpu = |adapter: &Adapter| adapter.largest_buffer.min(GPU_TENSOR_BYTES);
+        let bytes = self.adapter().map_or(CPU_TENSOR_BYTES, on_gpu);
+        (bytes / size_of::<f32>() / elements.max(1)).max(1)
+    }
+
+    /// Refuses a tensor of so many elements, if the device could not hold it.
+    pub fn check_room(&self, elements: usize) -> Result<()> {
+        match self.adapter() {
+            Some(adapter) if elements > adapter.largest_buffer / size_of::<f32>() => {
+                Err(Error::GpuMemory)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn on_cpu(burn: burn::tensor::Device, name: &str) -> Self {
         Self {
             burn,
             name: name.into(),
-            kind: Kind::Cpu,
-            tensor_elements: CPU_TENSOR_ELEMENTS,
+            adapter: None,
+        }
+    }
+
+    #[cfg(feature = "gpu")]
+    fn on_gpu(gpu: Arc<Gpu>) -> Self {
+        let info = gpu.setup.adapter.get_info();
+        Self {
+            burn: gpu.burn.clone(),
+            name: format!("GPU ({})", info.name),
+            adapter: Some(Adapter {
+                api: info.backend.to_string(),
+                driver: format!("{} {}", info.driver, info.driver_info)
+                    .trim()
+                    .into(),
+                name: info.name,
+                is_software: gpu.is_software(),
+                largest_buffer: gpu.largest_buffer(),
+            }),
         }
     }
 }
@@ -104,34 +140,4 @@ impl std::fmt::Display for Device {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(&self.name)
     }
-}
-
-#[cfg(feature = "gpu")]
-fn open_gpu() -> std::result::Result<Device, String> {
-    use burn::tensor::wgpu::wgpu::DeviceType;
-    /// Several tensors of a batch are alive at once, so each stays under 256 MB on any card.
-    const LARGEST_TENSOR_BYTES: u64 = 1 << 28;
-
-    let (burn, setup) = burn::tensor::Device::wgpu_options()
-        .init_with_setup()
-        .map_err(|error| error.to_string())?;
-    let adapter = setup.adapter.get_info();
-    let limits = setup.device.limits();
-    let bytes = LARGEST_TENSOR_BYTES
-        .min(limits.max_buffer_size)
-        .min(limits.max_storage_buffer_binding_size);
-    Ok(Device {
-        burn,
-        name: format!("GPU ({})", adapter.name),
-        kind: match adapter.device_type {
-            DeviceType::Cpu => Kind::SoftwareGpu,
-            _ => Kind::HardwareGpu,
-        },
-        tensor_elements: bytes as usize / size_of::<f32>(),
-    })
-}
-
-#[cfg(not(feature = "gpu"))]
-fn open_gpu() -> std::result::Result<Device, String> {
-    Err("this build lacks the cargo feature `gpu`".into())
 }

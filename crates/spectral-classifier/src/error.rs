@@ -57,6 +57,9 @@ pub enum Error {
         "no GPU can be used ({0}); install a Vulkan, Metal or DirectX 12 driver, or use the CPU"
     )]
     NoGpu(String),
+    /// A GPU ran out of memory, or one tensor is larger than its buffers can be.
+    #[error("the GPU has too little memory for this; use a smaller batch or network, or the CPU")]
+    GpuMemory,
     /// The device failed during a computation.
     #[error("the device failed: {0}")]
     Device(String),

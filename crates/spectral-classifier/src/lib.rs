@@ -8,10 +8,13 @@
 //! expose Burn's tensors, and so change with Burn.
 
 mod architecture;
+mod choice;
 mod classifier;
 mod device;
 mod error;
 mod fused;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod layers;
 mod member;
 mod networks;
@@ -20,11 +23,13 @@ mod optimiser;
 mod pass;
 mod seed;
 mod transform;
+mod trial;
 mod weights;
 
 pub use architecture::{Architecture, PerLayer};
+pub use choice::DeviceChoice;
 pub use classifier::Classifier;
-pub use device::{Device, DeviceChoice};
+pub use device::{Adapter, Device};
 pub use error::{Error, Result};
 pub use fused::FusedMlp;
 pub use member::Member;
@@ -34,4 +39,5 @@ pub use optimiser::{AdamW, Step, gradient_length};
 pub use pass::{Pass, Tap, TapKind};
 pub use seed::{Stream, derive_seed, generator};
 pub use transform::{Pointwise, Transform, TransformKind, append_row, rows_of};
+pub use trial::{Activity, Trial, Work};
 pub use weights::{Weights, read_matrix, read_values, upload};

@@ -118,6 +118,18 @@ impl Member {
         }
     }
 
+    /// Rows that [`Network::sample`] or a prediction can take together. On the CPU a CNN then holds
+    /// only its dense layer's input, and more rows share each reading of that layer's weights.
+    pub fn frozen_batch_size(&self) -> usize {
+        match &self.architecture {
+            Architecture::Cnn(config) if !self.device.is_gpu() => {
+                let elements = config.flattened(self.width()).max(self.width());
+                self.device.rows_that_fit(elements).min(MOST_CPU_ROWS)
+            }
+            _ => self.batch_size(),
+        }
+    }
+
     /// The transformed features, on the device.
     pub fn input(&self, features: ArrayView2<f32>) -> Tensor<2> {
         let mut values = vec![0.0; features.len()];
@@ -138,25 +150,13 @@ impl Member {
 
     /// The head's input for one batch, `[rows, 1, head inputs]`.
     pub fn head_input(&self, features: ArrayView2<f32>) -> Tensor<3> {
-        let pass = &mut Pass::predict();
         self.network
-            .body(self.network.prefix(self.input(features), pass), pass)
+            .head_input(self.input(features), &mut Pass::predict())
     }
 
     /// Logits before the temperature, `[rows, classes]`.
     pub fn logits(&self, features: ArrayView2<f32>) -> Result<Array2<f64>> {
-        let mut logits = Array2::zeros((features.nrows(), self.class_count()));
-        let size = self.batch_size();
-        for (index, batch) in features.axis_chunks_iter(Axis(0), size).enumerate() {
-            let values = read_matrix(
-                self.network
-                    .forward(self.input(batch), &mut Pass::predict()),
-            )?;
-            logits
-                .slice_mut(s![index * size..index * size + batch.nrows(), ..])
-                .assign(&values);
-        }
-        Ok(logits)
+        Ok(logits_of_each(std::slice::from_ref(self), features)?.swap_remove(0))
     }
 
     /// Logits of chosen rows, gathered a batch at a time so that the features are never copied whole.
@@ -170,4 +170,40 @@ impl Member {
         }
         Ok(logits)
     }
+}
+
+/// Each member's logits `[rows, classes]`. A batch is read back once, for all members together.
+pub(crate) fn logits_of_each(
+    members: &[Member],
+    features: ArrayView2<f32>,
+) -> Result<Vec<Array2<f64>>> {
+    let size = members
+        .iter()
+        .map(Member::frozen_batch_size)
+        .min()
+        .unwrap_or(1);
+    let run = |batch: &ArrayView2<f32>| {
+        let forward = |member: &Member| {
+            (member.network).forward(member.input(batch.view()), &mut Pass::predict())
+        };
+        read_matrix(Tensor::cat(members.iter().map(forward).collect(), 0))
+    };
+    let batches: Vec<_> = features.axis_chunks_iter(Axis(0), size).collect();
+    // One spectrum's operations are too short to share out, so threads then take whole spectra.
+    let results: Vec<_> = match size == 1 && !members[0].device.is_gpu() {
+        true => batches.par_iter().map(run).collect::<Result<_>>()?,
+        false => batches.iter().map(run).collect::<Result<_>>()?,
+    };
+    let mut logits =
+        vec![Array2::zeros((features.nrows(), members[0].class_count())); members.len()];
+    for (result, first) in results.iter().zip((0..).step_by(size)) {
+        let rows = result.nrows() / members.len();
+        for (logits, part) in logits
+            .iter_mut()
+            .zip(result.axis_chunks_iter(Axis(0), rows))
+        {
+            logits.slice_mut(s![first..first + rows, ..]).assign(&part);
+        }
+    }
+    Ok(logits)
 }

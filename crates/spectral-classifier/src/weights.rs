@@ -134,9 +134,14 @@ pub fn upload<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Devi
 
 /// Reads a tensor back, in row-major order.
 pub fn read_values<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
-    tensor
-        .try_into_vec_as::<f32>()
-        .map_err(|error| Error::Device(error.to_string()))
+    let read = |tensor: Tensor<D>| {
+        (tensor.try_into_vec_as::<f32>()).map_err(|error| Error::Device(error.to_string()))
+    };
+    #[cfg(feature = "gpu")]
+    if let Some(gpu) = crate::gpu::Gpu::behind(tensor.device()) {
+        return gpu.read(|| read(tensor));
+    }
+    read(tensor)
 }
 
 /// Reads a tensor back as an f64 matrix whose columns are its last dimension.

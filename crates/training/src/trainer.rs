@@ -158,10 +158,11 @@ impl Trainer {
     pub(crate) fn open_device(&self, dataset: &Dataset, fits: usize) -> Result<Device> {
         let spectra = spectra_seen(&self.settings.training, dataset.len())
             * (fits * self.settings.ensemble.members) as f64;
-        // A backward pass costs two forward ones.
-        Ok(self
-            .device
-            .open(3.0 * spectra * self.settings.network.flops(dataset.features().ncols()))?)
+        let features = dataset.features().ncols();
+        let settings = self.settings_for(features);
+        // The head is a small part of the work, so two classes stand for any number.
+        let work = settings.training_work([features, 2]);
+        Ok(self.device.open(work, spectra)?)
     }
 
     /// Fits on `rows` alone. If that learns an alignment, the realigned data set comes back too.

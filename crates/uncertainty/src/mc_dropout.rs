@@ -94,6 +94,8 @@ impl McDropoutEstimator {
                     .prefix(member.input(rows), &mut Pass::predict())
             })
             .collect();
+        let network = member.network();
+        let mut plain = Array2::zeros((0, 0));
         for first in (0..self.passes).step_by(PASSES_PER_READ) {
             let passes = first..self.passes.min(first + PASSES_PER_READ);
             let path = |pass| [Stream::SampledDropout as u64, index as u64, pass as u64];
@@ -101,39 +103,35 @@ impl McDropoutEstimator {
                 .clone()
                 .map(|pass| derive_seed(self.seed, path(pass)))
                 .collect();
-            let by_prefix = prefixes
-                .iter()
-                .map(|prefix| sampled_logits(member, prefix, &seeds))
-                .collect();
-            let logits = read_matrix(Tensor::cat(by_prefix, 1))?;
-            for (pass, logits) in passes.zip(logits.axis_chunks_iter(Axis(0), features.nrows())) {
+            let is_last = passes.end == self.passes;
+            let of_prefix = |prefix: &Tensor<3>| {
+                let mut logits = vec![sampled_logits(member, prefix, &seeds)];
+                if is_last {
+                    let pass = &mut Pass::predict();
+                    logits.push(
+                        network
+                            .head(network.body(prefix.clone(), pass), pass)
+                            .unsqueeze(),
+                    );
+                }
+                Tensor::cat(logits, 0)
+            };
+            let logits = read_matrix(Tensor::cat(prefixes.iter().map(of_prefix).collect(), 1))?;
+            let mut copies = logits.axis_chunks_iter(Axis(0), features.nrows());
+            for (pass, logits) in passes.zip(&mut copies) {
                 take(pass, probabilities(logits, member.temperature()));
             }
+            plain = copies.next().map_or(plain, |logits| logits.to_owned());
         }
-        let (network, pass) = (member.network(), &mut Pass::predict());
-        let plain = prefixes
-            .into_iter()
-            .map(|prefix| network.head(network.body(prefix, pass), pass));
-        Ok(read_matrix(Tensor::cat(plain.collect(), 0))?)
+        Ok(plain)
     }
 }
 
 /// `[seeds, rows, classes]`, running as many passes at once as fit in a batch.
 fn sampled_logits(member: &Member, prefix: &Tensor<3>, seeds: &[u64]) -> Tensor<3> {
     let [rows, ..] = prefix.dims();
-    let network = member.network();
-    let run = |seeds: &[u64]| {
-        let pass = &mut Pass::sample(seeds.to_vec());
-        let copies = if seeds.len() == 1 {
-            prefix.clone()
-        } else {
-            prefix.clone().repeat_dim(0, seeds.len())
-        };
-        let logits = network.head(network.body(copies, pass), pass);
-        let [_, classes] = logits.dims();
-        logits.reshape([seeds.len(), rows, classes])
-    };
-    let together = (member.batch_size() / rows).max(1);
+    let run = |seeds: &[u64]| member.network().sample(prefix.clone(), seeds);
+    let together = (member.frozen_batch_size() / rows).max(1);
     if member.device().is_gpu() {
         return Tensor::cat(seeds.chunks(together).map(run).collect(), 0);
     }

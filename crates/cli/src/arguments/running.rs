@@ -18,7 +18,7 @@ pub(crate) struct RunningArguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum DeviceName {
-    /// A hardware GPU for a job big enough to gain, else the CPU
+    /// The CPU, or for a long job a GPU that agrees with it in a trial and is faster
     Auto,
     /// The CPU
     Cpu,
@@ -42,7 +42,7 @@ impl RunningArguments {
     pub fn place(&self, model: Pipeline, spectrum_passes: f64) -> Result<Pipeline> {
         let device = self
             .device()
-            .open(spectrum_passes * model.classifier().flops())?;
+            .open_for(model.classifier(), spectrum_passes)?;
         match device.is_gpu() || self.device() == DeviceChoice::Ndarray {
             true => Ok(model.to_device(&device)?),
             false => Ok(model),

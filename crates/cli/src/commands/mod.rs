@@ -5,6 +5,7 @@ pub(crate) mod completions;
 pub(crate) mod cv;
 pub(crate) mod decompose;
 pub(crate) mod demo;
+pub(crate) mod devices;
 pub(crate) mod evaluate;
 pub(crate) mod explain;
 pub(crate) mod features;

@@ -202,6 +202,7 @@ impl<'a> BatchNorm<'a> {
         Plan {
             norm: self,
             shape,
+            mean: self.mean.to_vec(),
             scale,
         }
     }
@@ -211,11 +212,18 @@ impl<'a> BatchNorm<'a> {
 pub(crate) struct Plan<'a> {
     norm: BatchNorm<'a>,
     shape: Sequences,
+    mean: Vec<f32>,
     /// `gamma` over the standard deviation.
     scale: Vec<f32>,
 }
 
 impl Plan<'_> {
+    /// For an input to which `bias` has yet to be added.
+    pub fn after_bias(mut self, bias: &[f32]) -> Self {
+        (self.mean.iter_mut().zip(bias)).for_each(|(mean, bias)| *mean -= bias);
+        self
+    }
+
     /// Treats the batch as one sequence where no window would straddle two, for larger pieces.
     fn joined(mut self) -> Self {
         if self.shape.length.is_multiple_of(self.norm.pool) {
@@ -281,7 +289,7 @@ impl Plan<'_> {
         let piece = Piece {
             input,
             residual: norm.residual.map(|residual| &residual[first[0]..]),
-            mean: &norm.mean[..channels],
+            mean: &self.mean[..channels],
             scale: &self.scale[..channels],
             beta: &norm.beta[..channels],
             relu: norm.relu,

@@ -4,12 +4,14 @@
 //! strided convolution is an unstrided one of fewer taps over wider rows, and needs no code of its own.
 
 mod filter;
+mod stack;
 mod weight_gradient;
 mod winograd;
 
 use filter::{Filter, Signal};
+pub use stack::{FrozenBlock, forward_blocks};
 
-use crate::batch_norm::{BatchNorm, Sequences};
+use crate::batch_norm::{BatchNorm, Plan, Sequences};
 use crate::linear::PARALLEL_PRODUCTS;
 use crate::memory::{Pieces, Scratch, check_shape};
 use crate::product::Matrix;
@@ -49,7 +51,8 @@ impl Convolution {
 
     /// Returns the output.
     pub fn forward(self, input: &[f32], weight: &[f32], bias: Option<&[f32]>) -> Vec<f32> {
-        let filter = self.filter(input, weight, bias);
+        self.input.check("input", input);
+        let filter = self.filter(weight, bias);
         let pieces = self.pieces(self.output(), filter.block_rows());
         pieces.fill(|place, output| {
             let signal = self.signal(input, place.segment);
@@ -66,27 +69,19 @@ impl Convolution {
         bias: Option<&[f32]>,
         norm: BatchNorm,
     ) -> Vec<f32> {
-        let filter = self.filter(input, weight, bias);
-        let mut mean = norm.mean.to_vec();
-        for (mean, bias) in mean.iter_mut().zip(bias.unwrap_or_default()) {
-            *mean -= bias;
-        }
-        let plan = BatchNorm {
-            mean: &mean,
-            ..norm
-        }
-        .plan(self.output());
-        let pooled = Sequences {
-            length: self.output().length / norm.pool,
-            ..self.output()
+        self.input.check("input", input);
+        let block = FrozenBlock {
+            layer: self,
+            weight,
+            bias,
+            norm,
         };
-        let pieces = self.pieces(pooled, filter.block_rows().div_ceil(norm.pool));
-        pieces.fill(|place, output| {
-            let position = place.offset / self.outputs * norm.pool;
-            let mut convolved = Scratch::new(output.len() * norm.pool);
-            filter.correlate(self.signal(input, place.segment), position, &mut convolved);
-            plan.write(&convolved, place.segment, position, output);
-        })
+        let prepared = Normalising::new(&block);
+        self.pieces(block.output(), prepared.rows())
+            .fill(|place, output| {
+                let values = self.signal(input, place.segment).values;
+                prepared.write(values, place.segment, place.offset / self.outputs, output);
+            })
     }
 
     /// The gradient of the input, given that of the output. That of the bias is its `column_sums`.
@@ -118,9 +113,8 @@ impl Convolution {
         })
     }
 
-    fn filter(self, input: &[f32], weight: &[f32], bias: Option<&[f32]>) -> Filter {
+    fn filter(self, weight: &[f32], bias: Option<&[f32]>) -> Filter {
         self.output();
-        self.input.check("input", input);
         self.check_weight(weight);
         if let Some(bias) = bias {
             check_shape("bias", bias, &[self.outputs]);
@@ -183,6 +177,44 @@ impl Convolution {
             length: shape.length * shape.channels,
             piece: rows * shape.channels,
             parallel: self.is_large(),
+        }
+    }
+}
+
+/// A [`FrozenBlock`] that is ready to be applied piece by piece.
+struct Normalising<'a> {
+    block: FrozenBlock<'a>,
+    filter: Filter,
+    plan: Plan<'a>,
+}
+
+impl<'a> Normalising<'a> {
+    fn new(block: &FrozenBlock<'a>) -> Self {
+        let filter = block.layer.filter(block.weight, block.bias);
+        let plan = block.norm.plan(block.layer.output());
+        Self {
+            block: *block,
+            filter,
+            plan: plan.after_bias(block.bias.unwrap_or_default()),
+        }
+    }
+
+    /// Pooled rows that are best computed together.
+    fn rows(&self) -> usize {
+        self.filter.block_rows().div_ceil(self.block.norm.pool)
+    }
+
+    /// Fills `output` with pooled rows from `first`, given all the `values` of that `sequence`.
+    fn write(&self, values: &[f32], sequence: usize, first: usize, output: &mut [f32]) {
+        let (layer, pool) = (self.block.layer, self.block.norm.pool);
+        let positions = (first * pool..).step_by(self.rows() * pool);
+        for (output, position) in output
+            .chunks_mut(self.rows() * layer.outputs)
+            .zip(positions)
+        {
+            let mut convolved = Scratch::new(output.len() * pool);
+            (self.filter).correlate(layer.signal(values, 0), position, &mut convolved);
+            self.plan.write(&convolved, sequence, position, output);
         }
     }
 }

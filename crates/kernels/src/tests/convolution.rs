@@ -81,6 +81,88 @@ fn convolutions_and_their_gradients_match_plain_loops() {
 }
 
 #[test]
+fn blocks_taken_a_sequence_at_a_time_equal_their_layers_exactly() {
+    let mut cases = Cases::new(8);
+    let sizes = [(3, 20, 7, 2), (20, 33, 5, 3), (33, 16, 7, 1)];
+    let parameters = sizes.map(|(inputs, outputs, kernel, _)| {
+        [
+            kernel * inputs * outputs,
+            outputs,
+            outputs,
+            outputs,
+            outputs,
+        ]
+        .map(|size| cases.values(size))
+    });
+    let (variance, keys) = ([0.5; 33], [5, 6]);
+    let dropout = |shape: Sequences| Dropout {
+        rate: 0.3,
+        keys: &keys,
+        span: shape.length * shape.channels,
+        repeats: 3,
+    };
+    let mut shape = Sequences {
+        batch: 6,
+        length: 1301,
+        channels: 3,
+    };
+    let (input, first) = (cases.values(3 * 1301 * 3), dropout(shape));
+    let mut blocks = Vec::new();
+    for ((_, outputs, kernel, pool), [weight, bias, gamma, beta, mean]) in
+        sizes.into_iter().zip(&parameters)
+    {
+        let layer = Convolution {
+            input: shape,
+            outputs,
+            kernel,
+            stride: 1,
+        };
+        (shape.length, shape.channels) = (shape.length / pool, outputs);
+        let variance = &variance[..outputs];
+        let norm = BatchNorm {
+            gamma,
+            beta,
+            mean,
+            variance,
+            epsilon: 0.0,
+            residual: None,
+            relu: true,
+            pool,
+            dropout: dropout(shape),
+        };
+        blocks.push(FrozenBlock {
+            layer,
+            weight,
+            bias: Some(bias),
+            norm,
+        });
+    }
+    let by_layer = |apply: fn(&FrozenBlock, &[f32]) -> Vec<f32>| {
+        blocks
+            .iter()
+            .fold(first.apply(&input.repeat(2)), |values, block| {
+                apply(block, &values)
+            })
+    };
+    let plain = by_layer(|it, values| {
+        it.norm.forward(
+            &it.layer.forward(values, it.weight, it.bias),
+            it.layer.output(),
+        )
+    });
+    check("three blocks", 5e-5, [double(&plain)], || {
+        let output = forward_blocks(&input, first, &blocks);
+        assert!(
+            output
+                == by_layer(|it, values| it
+                    .layer
+                    .forward_normalised(values, it.weight, it.bias, it.norm))
+        );
+        [output]
+    });
+}
+
+#[test]
 fn a_fused_block_equals_its_two_steps() {
     let mut cases = Cases::new(7);
     for layer in shapes(&mut cases).into_iter().take(40) {

@@ -7,7 +7,7 @@ use ferulic_kernels::{
 use super::Moving;
 use crate::MlpConfig;
 use crate::layers::MOMENTUM;
-use crate::ops::{self, Mask, NORM_EPSILON};
+use crate::ops::{Mask, NORM_EPSILON};
 use crate::optimiser::Step;
 use crate::pass::Pass;
 
@@ -132,7 +132,7 @@ impl CpuMlp {
 }
 
 fn dropout(mask: &Option<Mask>, count: usize) -> Dropout<'_> {
-    (mask.as_ref()).map_or(Dropout::NONE, |mask| ops::masks(mask, [1, 1, count]))
+    (mask.as_ref()).map_or(Dropout::NONE, |mask| mask.kernel([1, 1, count]))
 }
 
 fn descend([value, first, second]: &mut Moving, gradient: &[f32], update: &kernels::AdamW) {

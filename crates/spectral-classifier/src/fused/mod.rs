@@ -2,6 +2,8 @@
 //! Each step is that of [`Network::gradients`] and [`AdamW::step`], up to rounding.
 
 mod cpu;
+#[cfg(feature = "gpu")]
+mod gpu;
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
@@ -27,11 +29,13 @@ pub struct FusedMlp {
 
 enum Engine {
     Cpu(Box<cpu::CpuMlp>),
+    #[cfg(feature = "gpu")]
+    Gpu(Box<gpu::GpuMlp>),
 }
 
 impl FusedMlp {
     /// Goes on from `network` and `optimiser`, with batches of up to `most_rows`. Gives none unless
-    /// the network is an MLP on the CPU.
+    /// the network is an MLP on the CPU, or one without BatchNorm or a gate on a GPU.
     pub fn new(
         architecture: &Architecture,
         network: &Network,
@@ -49,15 +53,23 @@ impl FusedMlp {
             };
             Ok([read_values(value.clone())?, moment(0)?, moment(1)?])
         };
-        if !ops::is_on_flex(&values[0]) {
-            return Ok(None);
+        let tensors = || {
+            values
+                .iter()
+                .enumerate()
+                .map(moving)
+                .collect::<Result<Vec<_>>>()
+        };
+        let mut engine = None;
+        if ops::is_on_flex(&values[0]) {
+            engine =
+                cpu::CpuMlp::new(config, tensors()?, most_rows).map(|it| Engine::Cpu(it.into()));
         }
-        let tensors = values
-            .iter()
-            .enumerate()
-            .map(moving)
-            .collect::<Result<_>>()?;
-        let engine = cpu::CpuMlp::new(config, tensors, most_rows).map(|it| Engine::Cpu(it.into()));
+        #[cfg(feature = "gpu")]
+        if let Some(gpu) = crate::gpu::Gpu::behind(device.clone()) {
+            engine = gpu::GpuMlp::new(gpu, config, &tensors()?, most_rows)
+                .map(|it| Engine::Gpu(it.into()));
+        }
         Ok(engine.map(|engine| Self {
             template: network.valid(),
             device,
@@ -80,6 +92,8 @@ impl FusedMlp {
         let (step, pass) = ((step, self.steps), Pass::train(seed));
         match &mut self.engine {
             Engine::Cpu(mlp) => mlp.step(batch, shares, loss, step, pass),
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(mlp) => mlp.step(batch, shares, loss, step, pass),
         }
     }
 
@@ -87,6 +101,8 @@ impl FusedMlp {
     pub fn take_loss(&mut self) -> Result<f64> {
         match &mut self.engine {
             Engine::Cpu(mlp) => Ok(std::mem::take(&mut mlp.loss)),
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(mlp) => mlp.take_loss(),
         }
     }
 
@@ -111,6 +127,8 @@ impl FusedMlp {
     fn read(&mut self, which: usize) -> Result<Vec<Option<Tensor<1>>>> {
         let tensors = match &mut self.engine {
             Engine::Cpu(mlp) => mlp.read(which),
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(mlp) => mlp.read(which)?,
         };
         let tensor = |values: Vec<f32>| {
             let count = values.len();

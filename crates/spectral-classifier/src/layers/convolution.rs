@@ -2,7 +2,7 @@ use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 
 use super::BatchNorm;
-use crate::ops::Epilogue;
+use crate::ops::{ConvolutionStep, Epilogue, Mask};
 use crate::pass::{Pass, TapKind};
 use crate::weights::{Init, Source};
 use crate::{Result, ops};
@@ -38,6 +38,17 @@ impl Convolution {
             bias: Some(bias),
             ..self
         })
+    }
+
+    /// With frozen statistics, ReLU, pooling and dropout, as part of a stack.
+    pub fn step(&self, norm: &BatchNorm, pool: usize, mask: Option<Mask>) -> ConvolutionStep {
+        ConvolutionStep {
+            weight: self.weight.val(),
+            bias: self.bias.as_ref().map(Param::val),
+            affine: norm.frozen(),
+            pool,
+            mask,
+        }
     }
 
     /// Convolves, then normalises. With frozen statistics the two are one operation.

@@ -38,6 +38,14 @@ impl CnnConfig {
         check_rate("dropout", self.dropout)
     }
 
+    /// The inputs of the dense layer.
+    pub(crate) fn flattened(&self, width: usize) -> usize {
+        let pooled = |length, block| {
+            convolved_length(length, self.kernel.at(block), 1) / self.pool.at(block)
+        };
+        (0..self.channels.len()).fold(width, pooled) * self.channels[self.channels.len() - 1]
+    }
+
     pub(crate) fn add_cost(&self, mut length: usize, cost: &mut Cost) {
         let mut inputs = 1;
         for (block, &outputs) in self.channels.iter().enumerate() {
@@ -117,11 +125,38 @@ impl Cnn {
         self.blocks[0].forward(input.reshape([rows, width, 1]), None, pass)
     }
 
-    pub fn body(&self, prefix: Tensor<3>, pass: &mut Pass) -> Tensor<3> {
-        let mut values = ops::dropout(prefix, pass.mask(self.dropout));
-        for block in &self.blocks[1..] {
-            values = block.forward(values, pass.mask(self.dropout), pass);
-        }
+    /// The rest, on so many `copies` of the prefix's output.
+    pub fn body(&self, prefix: Tensor<3>, copies: usize, pass: &mut Pass) -> Tensor<3> {
+        let mask = pass.mask(self.dropout);
+        self.finish(prefix, copies, mask, &self.blocks[1..], pass)
+    }
+
+    /// [`Self::prefix`] and [`Self::body`], with no tensor between them.
+    pub fn whole(&self, input: Tensor<3>, pass: &mut Pass) -> Tensor<3> {
+        let [rows, _, width] = input.dims();
+        self.finish(input.reshape([rows, width, 1]), 1, None, &self.blocks, pass)
+    }
+
+    /// Dropout by `mask`, `blocks`, then the dense layer.
+    fn finish(
+        &self,
+        input: Tensor<3>,
+        copies: usize,
+        mask: Option<Mask>,
+        blocks: &[Block],
+        pass: &mut Pass,
+    ) -> Tensor<3> {
+        let values = if !pass.is_training() && !blocks.is_empty() && ops::can_stack(&input) {
+            let step = |block: &Block| {
+                (block.convolution).step(&block.norm, block.pool, pass.mask(self.dropout))
+            };
+            ops::stacked_pass(input, copies, mask, blocks.iter().map(step).collect())
+        } else {
+            let values = ops::dropout(ops::copies(input, copies), mask);
+            (blocks.iter()).fold(values, |values, block| {
+                block.forward(values, pass.mask(self.dropout), pass)
+            })
+        };
         let [rows, length, channels] = values.dims();
         let values = self
             .dense

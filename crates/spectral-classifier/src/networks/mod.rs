@@ -18,7 +18,7 @@ use crate::layers::Linear;
 use crate::pass::Pass;
 use crate::seed::{Stream, generator};
 use crate::weights::{Origin, Source, Weights};
-use crate::{Architecture, Device, Result};
+use crate::{Architecture, Device, Result, ops};
 
 // One is built for each network, so the variants' sizes do not matter.
 #[allow(clippy::large_enum_variant)]
@@ -104,7 +104,7 @@ impl Network {
     pub fn body(&self, prefix: Tensor<3>, pass: &mut Pass) -> Tensor<3> {
         match &self.backbone {
             Backbone::Mlp(mlp) => mlp.body(prefix, pass),
-            Backbone::Cnn(cnn) => cnn.body(prefix, pass),
+            Backbone::Cnn(cnn) => cnn.body(prefix, 1, pass),
             Backbone::Resnet(resnet) => resnet.body(prefix, pass),
             Backbone::Transformer(transformer) => transformer.body(prefix, pass),
         }
@@ -117,8 +117,27 @@ impl Network {
 
     /// From transformed features to logits.
     pub fn forward(&self, input: Tensor<2>, pass: &mut Pass) -> Tensor<2> {
-        let prefix = self.prefix(input, pass);
-        self.head(self.body(prefix, pass), pass)
+        self.head(self.head_input(input, pass), pass)
+    }
+
+    /// [`Self::prefix`], then [`Self::body`].
+    pub fn head_input(&self, input: Tensor<2>, pass: &mut Pass) -> Tensor<3> {
+        match &self.backbone {
+            Backbone::Cnn(cnn) => cnn.whole(input.unsqueeze_dim(1), pass),
+            _ => self.body(self.prefix(input, pass), pass),
+        }
+    }
+
+    /// From the prefix's output to the logits `[seeds, rows, classes]` of a [`Pass::sample`].
+    pub fn sample(&self, prefix: Tensor<3>, seeds: &[u64]) -> Tensor<3> {
+        let (rows, pass) = (prefix.dims()[0], &mut Pass::sample(seeds.to_vec()));
+        let head_input = match &self.backbone {
+            Backbone::Cnn(cnn) => cnn.body(prefix, seeds.len(), pass),
+            _ => self.body(ops::copies(prefix, seeds.len()), pass),
+        };
+        let logits = self.head(head_input, pass);
+        let [_, classes] = logits.dims();
+        logits.reshape([seeds.len(), rows, classes])
     }
 
     /// The head's weight `[head inputs, classes]` and bias.

@@ -47,18 +47,21 @@ impl Network {
     }
 
     /// The sum of the squares of all trained parameters.
-    pub fn squared_norm(&self) -> f64 {
-        struct Sum(f64);
-        impl ModuleVisitor for Sum {
+    pub fn squared_norm(&self) -> Result<f64> {
+        struct Sums(Vec<Tensor<1>>);
+        impl ModuleVisitor for Sums {
             fn visit_float<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) {
                 if parameter.val().is_require_grad() {
-                    self.0 += flatten(parameter.val()).square().sum().into_scalar::<f64>();
+                    self.0.push(flatten(parameter.val()).square().sum());
                 }
             }
         }
-        let mut sum = Sum(0.0);
-        self.clone().train().visit(&mut sum);
-        sum.0
+        let mut sums = Sums(Vec::new());
+        self.clone().train().visit(&mut sums);
+        Ok(read_values(Tensor::cat(sums.0, 0))?
+            .into_iter()
+            .map(f64::from)
+            .sum())
     }
 
     /// Takes over the running statistics that a training pass computed.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::architecture::{Cost, check_depth, check_rate, check_size, require};
 use crate::layers::{LayerNorm, Linear};
+use crate::ops::Branch;
 use crate::pass::Pass;
 use crate::weights::{Init, Source};
 use crate::{Result, ops};
@@ -188,32 +189,29 @@ impl Block {
         let attended = self
             .attention
             .forward(self.attention_norm.forward(input.clone(), pass), pass);
-        let attended = self.finish_branch(attended, &self.attention_scale, pass);
+        let finish = self.finish_branch(&self.attention_scale, pass);
+        let sum = ops::add_branch(input.clone(), attended, finish);
 
         let expanded = self
             .expand
-            .forward(self.feed_forward_norm.forward(input.clone(), pass), pass);
+            .forward(self.feed_forward_norm.forward(input, pass), pass);
         let expanded = ops::dropout(ops::gelu(expanded), pass.mask(self.dropout));
         let contracted = self.contract.forward(expanded, pass);
-        input + attended + self.finish_branch(contracted, &self.feed_forward_scale, pass)
+        ops::add_branch(
+            sum,
+            contracted,
+            self.finish_branch(&self.feed_forward_scale, pass),
+        )
     }
 
     /// Dropout, the learned scale and, in training alone, stochastic depth (Huang et al. 2016).
-    fn finish_branch(
-        &self,
-        branch: Tensor<3>,
-        scale: &Option<Param<Tensor<1>>>,
-        pass: &mut Pass,
-    ) -> Tensor<3> {
-        let mut branch = ops::dropout(branch, pass.mask(self.dropout));
-        if let Some(scale) = scale {
-            branch = branch * scale.val().unsqueeze();
+    fn finish_branch(&self, scale: &Option<Param<Tensor<1>>>, pass: &mut Pass) -> Branch {
+        let skips = pass.is_training() && self.skip_rate > 0.0;
+        Branch {
+            dropout: pass.mask(self.dropout),
+            scale: scale.as_ref().map(Param::val),
+            skip: skips.then(|| pass.mask(self.skip_rate)).flatten(),
         }
-        if pass.is_training() && self.skip_rate > 0.0 {
-            let rows = Tensor::ones([branch.dims()[0], 1, 1], &branch.device());
-            branch = branch * ops::dropout(rows, pass.mask(self.skip_rate));
-        }
-        branch
     }
 }
 

@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 use ferulic_kernels::{self as kernels, Attended, Sequences, column_sums};
 
 use super::bridge::{Source, Values, open, open_optional};
-use super::{AdamState, AdamUpdate, Epilogue, Mask, NORM_EPSILON, Normalised, plain};
+use super::{AdamState, AdamUpdate, Branch, Epilogue, Mask, NORM_EPSILON, Normalised, plain};
 
 pub(super) fn linear(input: Tensor<3>, weight: Tensor<2>, bias: Tensor<1>) -> Tensor<3> {
     let ([rows, positions, inputs], [_, outputs]) = (input.dims(), weight.dims());
@@ -146,7 +146,7 @@ impl Norm {
     }
 
     fn kernel(&self) -> kernels::BatchNorm<'_> {
-        let masks = |mask| masks(mask, pooled(self.shape, self.pool));
+        let masks = |mask| Mask::kernel(mask, pooled(self.shape, self.pool));
         kernels::BatchNorm {
             gamma: &self.scale,
             beta: &self.shift,
@@ -193,6 +193,37 @@ pub(super) fn layer_norm(input: Tensor<3>, scale: Tensor<1>, shift: Tensor<1>) -
     )
 }
 
+pub(super) fn add_branch(input: Tensor<3>, branch: Tensor<3>, finish: Branch) -> Tensor<3> {
+    let shape @ [rows, _, channels] = input.dims();
+    let ((input, x), (branch, b), (scale, s)) =
+        (open(input), open(branch), open_optional(finish.scale));
+    let scale = scale.map_or_else(|| vec![1.0; channels], |scale| scale.to_vec());
+    let mut row_factors = vec![1.0; rows];
+    if let Some(skip) = finish.skip {
+        row_factors = skip.kernel([rows, 1, 1]).apply(&row_factors);
+    }
+    let mask = finish.dropout;
+    let output = residual(&mask, shape, &scale, &row_factors).forward(&input, &branch);
+    Values::new(output, shape).record([x, b, s], move |gradient, _| {
+        let [of_branch, of_scale] =
+            residual(&mask, shape, &scale, &row_factors).backward(&branch, gradient);
+        [gradient.to_vec(), of_branch, of_scale].map(Some)
+    })
+}
+
+fn residual<'a>(
+    mask: &'a Option<Mask>,
+    shape: [usize; 3],
+    scale: &'a [f32],
+    row_factors: &'a [f32],
+) -> kernels::Residual<'a> {
+    kernels::Residual {
+        dropout: (mask.as_ref()).map_or(kernels::Dropout::NONE, |mask| mask.kernel(shape)),
+        scale,
+        row_factors,
+    }
+}
+
 pub(super) fn gelu(input: Tensor<3>) -> Tensor<3> {
     let (shape, (input, x)) = (input.dims(), open(input));
     Values::new(kernels::gelu(&input), shape).record([x], move |gradient, _| {
@@ -225,26 +256,9 @@ pub(super) fn attention(inputs: [Tensor<3>; 3], heads: usize, mask: Option<Mask>
 pub(super) fn dropout(input: Tensor<3>, mask: Option<Mask>) -> Tensor<3> {
     let Some(mask) = mask else { return input };
     let (shape, (input, x)) = (input.dims(), open(input));
-    Values::new(masks(&mask, shape).apply(&input), shape).record([x], move |gradient, _| {
-        [Some(masks(&mask, shape).apply(gradient))]
+    Values::new(mask.kernel(shape).apply(&input), shape).record([x], move |gradient, _| {
+        [Some(mask.kernel(shape).apply(gradient))]
     })
-}
-
-pub(crate) fn masks(mask: &Mask, [rows, positions, channels]: [usize; 3]) -> kernels::Dropout<'_> {
-    match mask {
-        Mask::EachRow { rate, key } => kernels::Dropout {
-            rate: *rate,
-            keys: std::slice::from_ref(key),
-            span: rows * positions * channels,
-            repeats: 1,
-        },
-        Mask::EachCopy { rate, keys } => kernels::Dropout {
-            rate: *rate,
-            keys,
-            span: positions * channels,
-            repeats: rows / keys.len(),
-        },
-    }
 }
 
 pub(super) fn adamw(gradient: Tensor<1>, state: AdamState, update: AdamUpdate) -> AdamState {

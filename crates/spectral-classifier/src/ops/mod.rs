@@ -5,6 +5,9 @@
 mod bridge;
 mod fast;
 mod plain;
+#[cfg(feature = "gpu")]
+mod shaders;
+mod stack;
 #[cfg(test)]
 mod tests;
 mod thinned;
@@ -12,8 +15,8 @@ mod thinned;
 use burn::tensor::Tensor;
 
 pub(crate) use bridge::is_on_flex;
-pub(crate) use fast::masks;
 pub(crate) use plain::{max_pool, patches};
+pub(crate) use stack::{ConvolutionStep, can_stack, stacked_pass};
 pub use thinned::FEWEST_THINNED_ROWS;
 pub(crate) use thinned::{DenseStep, can_thin, thinned_pass};
 
@@ -40,11 +43,21 @@ routed! {
     fn scale_shift(input: Tensor<3>, scale: Tensor<1>, shift: Tensor<1>, then: Epilogue) -> Tensor<3>;
     fn epilogue(input: Tensor<3>, steps: Epilogue) -> Tensor<3>;
     fn layer_norm(input: Tensor<3>, scale: Tensor<1>, shift: Tensor<1>) -> Tensor<3>;
+    fn add_branch(input: Tensor<3>, branch: Tensor<3>, finish: Branch) -> Tensor<3>;
     fn gelu(input: Tensor<3>) -> Tensor<3>;
     fn gate(input: Tensor<3>, logits: Tensor<3>) -> Tensor<3>;
     fn dropout(input: Tensor<3>, mask: Option<Mask>) -> Tensor<3>;
     fn adamw(gradient: Tensor<1>, state: AdamState, update: AdamUpdate) -> AdamState;
     fn sum_of_squares(values: Tensor<1>) -> Tensor<1>;
+}
+
+/// The rows, `count` times over.
+pub(crate) fn copies(rows: Tensor<3>, count: usize) -> Tensor<3> {
+    if count == 1 {
+        rows
+    } else {
+        rows.repeat_dim(0, count)
+    }
 }
 
 pub(crate) fn attention(inputs: [Tensor<3>; 3], heads: usize, mask: Option<Mask>) -> Tensor<3> {
@@ -66,6 +79,26 @@ pub(crate) enum Mask {
     EachCopy { rate: f64, keys: Vec<u32> },
 }
 
+impl Mask {
+    /// Over a tensor of this shape.
+    pub fn kernel(&self, [rows, positions, channels]: [usize; 3]) -> ferulic_kernels::Dropout<'_> {
+        match self {
+            Self::EachRow { rate, key } => ferulic_kernels::Dropout {
+                rate: *rate,
+                keys: std::slice::from_ref(key),
+                span: rows * positions * channels,
+                repeats: 1,
+            },
+            Self::EachCopy { rate, keys } => ferulic_kernels::Dropout {
+                rate: *rate,
+                keys,
+                span: positions * channels,
+                repeats: rows / keys.len(),
+            },
+        }
+    }
+}
+
 /// The cheap steps that follow a layer, in this order. They are named together so that a device
 /// can do them in one pass over memory.
 #[derive(Clone, Debug, Default)]
@@ -84,6 +117,16 @@ impl Epilogue {
             ..Self::default()
         }
     }
+}
+
+/// What is done to a residual branch before it is added.
+#[derive(Clone, Debug)]
+pub(crate) struct Branch {
+    pub dropout: Option<Mask>,
+    /// A factor for each channel.
+    pub scale: Option<Tensor<1>>,
+    /// Dropout of whole rows: a mask over `[rows, 1, 1]`.
+    pub skip: Option<Mask>,
 }
 
 /// The output of BatchNorm in training, with the batch's mean and biased variance.

@@ -2,15 +2,61 @@
 
 use burn::tensor::ops::{ConvOptions, MaxPoolOptions};
 use burn::tensor::{Device, Int, Tensor, TensorData, activation, module};
+use ferulic_kernels::Dropout;
 
-use super::{AdamState, AdamUpdate, Epilogue, Mask, NORM_EPSILON, Normalised, convolved_length};
+use super::{
+    AdamState, AdamUpdate, Branch, Epilogue, Mask, NORM_EPSILON, Normalised, convolved_length,
+};
+
+/// Terms that one thread of a GPU adds up. Longer sums lose precision and leave the card idle, and
+/// Mesa's software Vulkan ends a shader's loops after 65,535 turns in all.
+const MOST_TERMS: usize = 1 << 14;
+
+/// Applies `layer` to a few rows at a time, so that the gradient of its weight, which is a sum over
+/// every position of every row, is summed in stages.
+fn in_stages(
+    input: Tensor<3>,
+    is_trained: bool,
+    layer: impl Fn(Tensor<3>) -> Tensor<3>,
+) -> Tensor<3> {
+    let [rows, positions, _] = input.dims();
+    let stage = (MOST_TERMS / positions).max(1);
+    match is_trained && rows > stage {
+        true => Tensor::cat(input.split(stage, 0).into_iter().map(layer).collect(), 0),
+        false => layer(input),
+    }
+}
+
+/// A value for each channel, ready to be broadcast over `rows` of many positions. Burn would sum its
+/// gradient over both at once; with a copy for each row, that takes two stages.
+fn for_each_row<const D: usize>(
+    values: Tensor<D>,
+    [rows, positions, channels]: [usize; 3],
+) -> Tensor<3> {
+    let values = values.reshape([1, 1, channels]);
+    match values.is_autodiff() && positions > 1 && rows * positions > MOST_TERMS {
+        true => values.repeat_dim(0, rows),
+        false => values,
+    }
+}
+
+/// `input × scale + shift`, for each channel.
+fn affine<const D: usize>(input: Tensor<3>, scale: Tensor<D>, shift: Tensor<1>) -> Tensor<3> {
+    let shape = input.dims();
+    input * for_each_row(scale, shape) + for_each_row(shift, shape)
+}
 
 /// `weight` is `[inputs, outputs]`.
 pub(crate) fn linear(input: Tensor<3>, weight: Tensor<2>, bias: Tensor<1>) -> Tensor<3> {
-    let [rows, positions, inputs] = input.dims();
-    let [_, outputs] = weight.dims();
-    let product = input.reshape([rows * positions, inputs]).matmul(weight);
-    (product + bias.unsqueeze()).reshape([rows, positions, outputs])
+    let product = in_stages(input, weight.is_autodiff(), |input| {
+        let ([rows, positions, inputs], [_, outputs]) = (input.dims(), weight.dims());
+        let product = input
+            .reshape([rows * positions, inputs])
+            .matmul(weight.clone());
+        product.reshape([rows, positions, outputs])
+    });
+    let bias = for_each_row(bias, product.dims());
+    product + bias
 }
 
 /// `weight` is `[kernel, inputs, outputs]`; the input is padded by `kernel / 2` on each side.
@@ -22,7 +68,10 @@ pub(crate) fn conv1d(
 ) -> Tensor<3> {
     let [kernel, ..] = weight.dims();
     let options = ConvOptions::new([stride], [kernel / 2], [1], 1);
-    module::conv1d(input.swap_dims(1, 2), weight.swap_dims(0, 2), bias, options).swap_dims(1, 2)
+    in_stages(input, weight.is_autodiff(), |input| {
+        let (input, weight) = (input.swap_dims(1, 2), weight.clone().swap_dims(0, 2));
+        module::conv1d(input, weight, bias.clone(), options.clone()).swap_dims(1, 2)
+    })
 }
 
 /// [`conv1d`], then [`scale_shift`].
@@ -62,15 +111,15 @@ pub(crate) fn batch_norm(
     shift: Tensor<1>,
     then: Epilogue,
 ) -> Normalised {
-    let [rows, positions, channels] = input.dims();
-    let flat = input.reshape([rows * positions, channels]);
-    let mean = flat.clone().mean_dim(0);
-    let centred = flat - mean.clone();
-    let variance = centred.clone().square().mean_dim(0);
+    let shape @ [.., channels] = input.dims();
+    // Over positions and then rows, so that no sum is long.
+    let mean_of = |values: Tensor<3>| values.mean_dim(1).mean_dim(0);
+    let mean = mean_of(input.clone());
+    let centred = input - for_each_row(mean.clone(), shape);
+    let variance = mean_of(centred.clone().square());
     let factor = scale.unsqueeze() / (variance.clone() + NORM_EPSILON).sqrt();
-    let output = (centred * factor + shift.unsqueeze()).reshape([rows, positions, channels]);
     Normalised {
-        output: epilogue(output, then),
+        output: epilogue(affine(centred, factor, shift), then),
         mean: mean.without_autodiff().reshape([channels]),
         variance: variance.without_autodiff().reshape([channels]),
     }
@@ -83,7 +132,7 @@ pub(crate) fn scale_shift(
     shift: Tensor<1>,
     then: Epilogue,
 ) -> Tensor<3> {
-    epilogue(input * scale.unsqueeze() + shift.unsqueeze(), then)
+    epilogue(affine(input, scale, shift), then)
 }
 
 pub(crate) fn epilogue(mut values: Tensor<3>, steps: Epilogue) -> Tensor<3> {
@@ -115,7 +164,19 @@ pub(crate) fn max_pool(
 pub(crate) fn layer_norm(input: Tensor<3>, scale: Tensor<1>, shift: Tensor<1>) -> Tensor<3> {
     let centred = input.clone() - input.mean_dim(2);
     let deviation = (centred.clone().square().mean_dim(2) + NORM_EPSILON).sqrt();
-    centred / deviation * scale.unsqueeze() + shift.unsqueeze()
+    affine(centred / deviation, scale, shift)
+}
+
+pub(crate) fn add_branch(input: Tensor<3>, branch: Tensor<3>, finish: Branch) -> Tensor<3> {
+    let mut branch = dropout(branch, finish.dropout);
+    if let Some(scale) = finish.scale {
+        branch = branch * for_each_row(scale, input.dims());
+    }
+    if finish.skip.is_some() {
+        let rows = Tensor::ones([branch.dims()[0], 1, 1], &branch.device());
+        branch = branch * dropout(rows, finish.skip);
+    }
+    input + branch
 }
 
 pub(crate) fn gelu(input: Tensor<3>) -> Tensor<3> {
@@ -147,19 +208,26 @@ pub(crate) fn attention(
 
 pub(crate) fn dropout(input: Tensor<3>, mask: Option<Mask>) -> Tensor<3> {
     let [rows, positions, channels] = input.dims();
-    let (rate, keys, span) = match mask {
-        None => return input,
-        Some(Mask::EachRow { rate, key }) => (rate, vec![key], rows * positions * channels),
-        Some(Mask::EachCopy { rate, keys }) => (rate, keys, positions * channels),
-    };
-    let factors = keep_factors(rate, &keys, span, &input.device());
-    let repeats = rows * positions * channels / (keys.len() * span);
-    (input.reshape([keys.len(), repeats, span]) * factors).reshape([rows, positions, channels])
+    let Some(mask) = mask else { return input };
+    let masks = mask.kernel([rows, positions, channels]);
+    let factors = keep_factors(masks, &input.device());
+    let copies = input.reshape([masks.keys.len(), masks.repeats, masks.span]);
+    (copies * factors).reshape([rows, positions, channels])
 }
 
 /// `[keys, 1, span]` of 0 or `1 / (1 - rate)`, drawn on the device by Wellons's `lowbias32` hash.
 /// It is written in wrapping signed arithmetic, which every backend has.
-fn keep_factors(rate: f64, keys: &[u32], span: usize, device: &Device) -> Tensor<3> {
+fn keep_factors(masks: Dropout, device: &Device) -> Tensor<3> {
+    #[cfg(feature = "gpu")]
+    if crate::gpu::Gpu::behind(device.clone()).is_some() {
+        let factors = super::shaders::keep_factors(masks, &device.clone().without_autodiff());
+        return if device.is_autodiff() {
+            factors.autodiff()
+        } else {
+            factors
+        };
+    }
+    let Dropout { keys, span, .. } = masks;
     let integers = (device, burn::tensor::DType::I32);
     let shift_right = |bits: Tensor<3, Int>, by: i32| {
         bits.bitwise_right_shift_scalar(by)
@@ -177,11 +245,10 @@ fn keep_factors(rate: f64, keys: &[u32], span: usize, device: &Device) -> Tensor
         .bitwise_xor(keys.expand(shape));
     let bits = fold(bits, 16).mul_scalar(0x7FEB_352D_i32);
     let bits = fold(bits, 15).mul_scalar(0x846C_A68B_u32 as i32);
-    let threshold = (rate * f64::from(1 << 24)).round() as i32;
     shift_right(fold(bits, 16), 8)
-        .greater_equal_elem(threshold)
+        .greater_equal_elem(masks.threshold() as i32)
         .float()
-        * (1.0 / (1.0 - rate))
+        * masks.scale()
 }
 
 /// AdamW as PyTorch defines it (Loshchilov and Hutter 2019).

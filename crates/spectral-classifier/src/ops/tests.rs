@@ -1,12 +1,13 @@
 //! The kernels against plain Burn, in values and gradients, on seeded cases of odd sizes.
 
+use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
 use crate::weights::{read_values, upload};
-use crate::{Architecture, MlpConfig, PerLayer};
+use crate::{Architecture, CnnConfig, MlpConfig, PerLayer};
 use crate::{Network, Pass};
 
 fn random(seed: u64, shape: [usize; 3], device: &Device) -> Tensor<3> {
@@ -138,6 +139,45 @@ fn convolutions_agree() {
 }
 
 #[test]
+fn the_plain_path_sums_long_gradients_in_stages_and_still_agrees() {
+    let (input, each) = ([5, 7001, 2], [1, 1, 3]);
+    compare!(|ops, x = input, w = [3, 2, 3], b = each| ops::conv1d(x, w, Some(vector(b)), 1));
+    compare!(|ops, x = input, g = [1, 1, 2], b = [1, 1, 2]| ops::batch_norm(x, vector(g), vector(b), Epilogue::default()).output);
+    compare!(|ops, x = input, w = [1, 2, 3], b = each| ops::linear(x, w.squeeze_dim(0), vector(b)));
+}
+
+#[test]
+fn a_stack_of_convolutions_equals_its_layers() {
+    let config = CnnConfig {
+        channels: vec![17, 19, 5],
+        kernel: PerLayer::All(7),
+        pool: PerLayer::All(2),
+        dense: 9,
+        dropout: 0.3,
+    };
+    let device = crate::Device::cpu();
+    let network = Network::random(&Architecture::Cnn(config), [141, 3], 1, &device).unwrap();
+    let input: Tensor<2> = random(0, [4, 1, 141], device.burn()).squeeze_dim(1);
+    let prefix = network.prefix(input.clone(), &mut Pass::predict());
+    assert!(can_stack(&prefix) && !can_stack(&prefix.clone().autodiff()));
+    let on_tape = network.clone().train();
+    assert_close(
+        network.forward(input.clone(), &mut Pass::predict()),
+        on_tape
+            .forward(input.autodiff(), &mut Pass::predict())
+            .without_autodiff(),
+        "no dropout",
+    );
+    assert_close(
+        network.sample(prefix.clone(), &[9, 10]),
+        on_tape
+            .sample(prefix.autodiff(), &[9, 10])
+            .without_autodiff(),
+        "two passes",
+    );
+}
+
+#[test]
 fn normalisations_agree() {
     let (shape, each) = ([6, 11, 21], [1, 1, 21]);
     for case in 0..3 {
@@ -161,6 +201,15 @@ fn activations_dropout_and_attention_agree() {
     compare!(|ops, x = shape| ops::gate(x.clone(), x * 9.0));
     for mask in masks() {
         compare!(|ops, x = shape| ops::dropout(x * 1.0, mask.clone()));
+        for skip in [None, masks()[1].clone()] {
+            let finish = |scale| Branch {
+                dropout: mask.clone(),
+                scale,
+                skip: skip.clone(),
+            };
+            compare!(|ops, x = shape, b = shape, s = [1, 1, 15]| ops::add_branch(x, b, finish(Some(vector(s)))));
+            compare!(|ops, x = shape, b = shape| ops::add_branch(x, b, finish(None)));
+        }
         compare!(|ops, q = shape, k = shape, v = shape| ops::attention([q * 5.0, k, v], 3, mask.clone()));
     }
 }

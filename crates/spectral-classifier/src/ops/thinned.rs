@@ -3,8 +3,8 @@
 use burn::tensor::Tensor;
 use ferulic_kernels::{self as kernels, DenseLayer, DenseRole, Dropout};
 
+use super::Mask;
 use super::bridge::{Values, is_on_flex};
-use super::{Mask, fast::masks};
 
 /// Fewer rows do not repay the gathering of the kept weights.
 pub const FEWEST_THINNED_ROWS: usize = 96;
@@ -31,7 +31,7 @@ pub(crate) fn thinned_pass(
 ) -> Tensor<3> {
     fn dropout(mask: &Option<Mask>, width: usize) -> Dropout<'_> {
         mask.as_ref()
-            .map_or(Dropout::NONE, |mask| masks(mask, [1, 1, width]))
+            .map_or(Dropout::NONE, |mask| mask.kernel([1, 1, width]))
     }
     let [rows, _, width] = input.dims();
     let open = |step: DenseStep| {

@@ -7,6 +7,7 @@ mod schedule;
 mod state;
 mod stepper;
 mod taped;
+mod work;
 
 use ferulic_classifier::{AdamW, Network, Stream, Transform, derive_seed, generator};
 use ferulic_classifier::{Architecture, Device, Member};
@@ -104,6 +105,7 @@ pub(crate) fn fit_member(
         architecture,
         targets: std::iter::once(0..strata.classes).collect(),
         group_lasso: loss::group_lasso(task, &rows.training),
+        features: features.ncols(),
         most_rows: timetable.most_rows,
         device,
     };

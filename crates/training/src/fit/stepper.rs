@@ -7,13 +7,7 @@ use ferulic_classifier::{AdamW, Network, Step};
 
 use super::batches::Batch;
 use super::taped::{Objective, Taped};
-use crate::{Averaging, Result, Settings};
-
-/// The fused step spends each gradient as it is made, and so never knows their length.
-pub(crate) fn may_fuse(settings: &Settings) -> bool {
-    let schedule = &settings.training;
-    schedule.gradient_clip == 0.0 && schedule.sam_radius == 0.0 && !settings.fine_tuning.head_only
-}
+use crate::{Averaging, Result};
 
 /// A network in training.
 pub(super) struct Stepper<'a> {
@@ -32,13 +26,19 @@ impl<'a> Stepper<'a> {
     pub fn new(objective: &'a Objective<'a>, network: Network, optimiser: AdamW) -> Result<Self> {
         let rows = objective.most_rows;
         let fuse = || FusedMlp::new(objective.architecture, &network, &optimiser, rows);
-        let engine = match may_fuse(objective.settings)
+        let engine = match objective
+            .settings
+            .may_fuse()
             .then(fuse)
             .transpose()?
             .flatten()
         {
             Some(fused) => Engine::Fused(Box::new(fused)),
-            None => Engine::Taped(Box::new(Taped::new(network, optimiser))),
+            None => {
+                let elements = objective.architecture.largest_tensor(objective.features);
+                objective.device.check_room(rows.saturating_mul(elements))?;
+                Engine::Taped(Box::new(Taped::new(network, optimiser)))
+            }
         };
         Ok(Self {
             objective,
@@ -129,6 +129,7 @@ mod tests {
     use rand_chacha::ChaCha8Rng;
 
     use super::*;
+    use crate::Settings;
 
     const FEATURES: usize = 131;
     const CLASSES: usize = 7;
@@ -159,6 +160,7 @@ mod tests {
             architecture: &settings.network,
             targets: vec![0..2, 2..CLASSES],
             group_lasso: 0.01,
+            features: FEATURES,
             most_rows: 13,
             device,
         };
@@ -234,6 +236,16 @@ mod tests {
         ];
         for toml in PLAIN_MLPS.into_iter().chain(others) {
             assert_fused_steps_are_taped_ones(toml, &Device::cpu());
+        }
+    }
+
+    #[test]
+    fn so_do_fused_steps_on_a_gpu() {
+        match Device::gpu() {
+            Ok(gpu) => PLAIN_MLPS
+                .iter()
+                .for_each(|toml| assert_fused_steps_are_taped_ones(toml, &gpu)),
+            Err(error) => ferulic_shared_data::skip(&error.to_string()),
         }
     }
 }

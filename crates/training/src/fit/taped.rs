@@ -23,6 +23,7 @@ pub(super) struct Objective<'a> {
     pub targets: Vec<Range<usize>>,
     /// The setting, as scaled for these data.
     pub group_lasso: f64,
+    pub features: usize,
     /// Of the largest batch.
     pub most_rows: usize,
     pub device: &'a Device,

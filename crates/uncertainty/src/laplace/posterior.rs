@@ -142,7 +142,7 @@ fn penalty(
 ) -> Result<impl Fn(f64) -> f64 + use<>> {
     let squared_norm = match subset {
         Subset::LastLayer => last_layer::squared_norm(member)?,
-        Subset::All => member.network().squared_norm(),
+        Subset::All => member.network().squared_norm()?,
     };
     // (P/2) log λ − ½ log det(G + λI) is −½ Σ log(1 + e/λ) over G's eigenvalues e.
     let eigenvalues: Vec<f64> = blocks

@@ -1,19 +1,26 @@
 //! Multi-head self-attention that never holds the whole matrix of scores.
 //!
-//! It follows FlashAttention (Dao et al., 2022): keys pass by in blocks while the softmax is kept
-//! up to date, and the backward pass computes the scores again. A panel of queries lies across the
-//! lanes, so a softmax over keys needs no sum across a register.
+//! It follows FlashAttention (Dao et al., 2022): keys pass by in blocks, and the backward pass
+//! computes the scores again. A panel of queries lies across the lanes, so a softmax over keys needs
+//! no sum across a register.
+
+mod scores;
 
 use std::f32::consts::LOG2_E;
+
+use scores::{Row, Scores};
 
 use crate::batch_norm::Sequences;
 use crate::linear::PARALLEL_PRODUCTS;
 use crate::memory::{Pieces, Scratch, check_shape, run_all};
 use crate::product::{Matrix, Mode, PANEL, multiply};
-use crate::simd::{across, dispatch, splat};
 
 /// Keys in a block, whose scores against a panel of queries fit in the first-level cache.
 const KEYS: usize = 48;
+
+/// Base-2 scores within this of zero need not be compared: measured from that bound, no weight is
+/// as small as those that `exp2` levels off.
+const MILD_SCORE: f32 = 30.0;
 
 /// `softmax(Q Kᵀ / √width) V` for each head. Tensors are `[batch, tokens, heads * width]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,18 +155,23 @@ impl Head<'_> {
         let (tokens, width) = (self.queries.rows, self.queries.columns);
         let (mut output, mut log_sums) = (vec![0.0; tokens * width], Vec::with_capacity(tokens));
         let mut scores = Scratch::new(KEYS * PANEL);
+        let keys = self.keys.values[..tokens * width].chunks(width);
+        let squares = keys.map(|key| key.iter().map(|value| value * value).sum::<f32>());
+        let longest_key = squares.fold(0.0, f32::max).sqrt();
         for first in (0..tokens).step_by(PANEL) {
             let count = PANEL.min(tokens - first);
             let queries = panel(self.queries.rows(first, PANEL), self.scale() * LOG2_E);
-            let queries = Matrix::new(&queries, width, PANEL);
             let mut mixed = Scratch::zeroed(width * PANEL);
-            let (mut peaks, mut sums) = ([f32::MIN; PANEL], [0.0; PANEL]);
+            let (peaks, mut sums) = (self.peaks(&queries, longest_key), [0.0; PANEL]);
             for block in (0..tokens).step_by(KEYS) {
-                let (keys, values) = (self.keys.rows(block, KEYS), self.values.rows(block, KEYS));
-                let scores = &mut scores[..keys.rows * PANEL];
-                multiply(keys, queries, scores, PANEL, Mode::Replace);
-                update_softmax(scores, &mut peaks, &mut sums, &mut mixed);
-                let weights = Matrix::new(scores, keys.rows, PANEL);
+                let (rows, values) = (self.keys.rows(block, KEYS), self.values.rows(block, KEYS));
+                Scores {
+                    rows,
+                    panel: &queries,
+                    offsets: &peaks,
+                }
+                .exponentiate(&mut scores, &mut sums);
+                let weights = Matrix::new(&scores, rows.rows, PANEL);
                 multiply(values.transposed(), weights, &mut mixed, PANEL, Mode::Add);
             }
             for row in mixed.chunks_exact_mut(PANEL) {
@@ -172,6 +184,24 @@ impl Head<'_> {
             log_sums.extend((0..count).map(|query| peaks[query] + sums[query].log2()));
         }
         Attended { output, log_sums }
+    }
+
+    /// For each query of a panel, a number that none of its scores exceeds, nor all lie far below.
+    fn peaks(&self, queries: &[f32], longest_key: f32) -> Row {
+        let bounds = column_products(queries, queries).map(|square| square.sqrt() * longest_key);
+        if bounds.iter().all(|&bound| bound <= MILD_SCORE) {
+            return bounds;
+        }
+        let (mut peaks, mut scores) = ([f32::MIN; PANEL], Scratch::new(KEYS * PANEL));
+        let queries = Matrix::new(queries, self.keys.columns, PANEL);
+        for block in (0..self.keys.rows).step_by(KEYS) {
+            let keys = self.keys.rows(block, KEYS);
+            multiply(keys, queries, &mut scores, PANEL, Mode::Replace);
+            for row in scores.chunks_exact(PANEL).take(keys.rows) {
+                (peaks.iter_mut().zip(row)).for_each(|(peak, score)| *peak = peak.max(*score));
+            }
+        }
+        peaks
     }
 
     fn backward(&self, output: Matrix, log_sums: &[f32], gradient: Matrix) -> [Vec<f32>; 3] {
@@ -188,24 +218,27 @@ impl Head<'_> {
             let count = queries.rows;
             let query_panel = panel(queries, self.scale() * LOG2_E);
             let gradient_panel = panel(gradient, self.scale());
-            let (mut offsets, mut levels) = ([0.0; PANEL], [0.0; PANEL]);
+            let mut offsets = [0.0; PANEL];
             offsets[..count].copy_from_slice(&log_sums[first..][..count]);
-            let output_panel = panel(output, 1.0);
-            for (index, (output, gradient)) in output_panel.iter().zip(&*gradient_panel).enumerate()
-            {
-                levels[index % PANEL] += output * gradient;
-            }
+            let levels = column_products(&panel(output, 1.0), &gradient_panel);
 
             let mut of_panel = Scratch::zeroed(width * PANEL);
             for block in (0..tokens).step_by(KEYS) {
                 let (keys, values) = (self.keys.rows(block, KEYS), self.values.rows(block, KEYS));
                 let size = keys.rows * PANEL;
                 let (weights, slopes) = (&mut weights[..size], &mut slopes[..size]);
-                let [query_panel, gradient_panel] =
-                    [&query_panel, &gradient_panel].map(|panel| Matrix::new(panel, width, PANEL));
-                multiply(keys, query_panel, weights, PANEL, Mode::Replace);
-                multiply(values, gradient_panel, slopes, PANEL, Mode::Replace);
-                softmax_backward(weights, slopes, &offsets, &levels);
+                Scores {
+                    rows: keys,
+                    panel: &query_panel,
+                    offsets: &offsets,
+                }
+                .exponentiate(weights, &mut [0.0; PANEL]);
+                Scores {
+                    rows: values,
+                    panel: &gradient_panel,
+                    offsets: &levels,
+                }
+                .weigh(weights, slopes);
 
                 let [weights, slopes] =
                     [&*weights, &*slopes].map(|block| Matrix::new(block, keys.rows, PANEL));
@@ -241,63 +274,11 @@ fn panel(rows: Matrix, factor: f32) -> Scratch {
     panel
 }
 
-/// Turns a block of base-2 scores into weights relative to each query's peak so far, and rescales
-/// the sums and mixed values of earlier blocks to that peak.
-fn update_softmax(
-    scores: &mut [f32],
-    peaks: &mut [f32; PANEL],
-    sums: &mut [f32; PANEL],
-    mixed: &mut [f32],
-) {
-    let earlier = *peaks;
-    let (scores, mixed) = (
-        scores.as_chunks_mut::<PANEL>().0,
-        mixed.as_chunks_mut::<PANEL>().0,
-    );
-    dispatch!(|simd| {
-        for row in scores.iter() {
-            across!(simd, PANEL, |lanes| {
-                let peak = lanes.load(peaks).at_least(lanes.load(row));
-                lanes.store(peaks, peak)
-            });
-        }
-        across!(simd, PANEL, |lanes| {
-            let peak = lanes.load(peaks);
-            let fade = (lanes.load(&earlier) - peak).exp2();
-            for row in mixed.iter_mut() {
-                let faded = lanes.load(row) * fade;
-                lanes.store(row, faded);
-            }
-            let mut sum = splat(simd, 0.0);
-            for row in scores.iter_mut() {
-                let weight = (lanes.load(row) - peak).exp2();
-                lanes.store(row, weight);
-                sum = sum + weight;
-            }
-            let sum = lanes.load(sums).mul_add(fade, sum);
-            lanes.store(sums, sum)
-        });
-    });
-}
-
-/// Turns base-2 scores into the softmax's weights, and the weights' gradients into the scores'.
-fn softmax_backward(
-    scores: &mut [f32],
-    slopes: &mut [f32],
-    log_sums: &[f32; PANEL],
-    levels: &[f32; PANEL],
-) {
-    let (scores, slopes) = (
-        scores.as_chunks_mut::<PANEL>().0,
-        slopes.as_chunks_mut::<PANEL>().0,
-    );
-    dispatch!(|simd| across!(simd, PANEL, |lanes| {
-        let (log_sum, level) = (lanes.load(log_sums), lanes.load(levels));
-        for (scores, slopes) in scores.iter_mut().zip(slopes.iter_mut()) {
-            let weight = (lanes.load(scores) - log_sum).exp2();
-            lanes.store(scores, weight);
-            let slope = weight * (lanes.load(slopes) - level);
-            lanes.store(slopes, slope);
-        }
-    }));
+/// The dot product of each column of one panel with the same of another.
+fn column_products(one: &[f32], other: &[f32]) -> Row {
+    let mut sums = [0.0; PANEL];
+    for (one, other) in one.chunks_exact(PANEL).zip(other.chunks_exact(PANEL)) {
+        (0..PANEL).for_each(|column| sums[column] += one[column] * other[column]);
+    }
+    sums
 }
