@@ -1,8 +1,11 @@
 """Fits one peer on one task and writes its held-out predictions. accuracy.py runs it.
+For speed.py it prints the seconds of fitting and predicting, as JSON.
 
 Usage: python baselines.py DATA TASK MODEL SEED OUT.csv
 """
 
+import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -14,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 
+from harness import timed
 from tasks import TASKS, CrossValidated, Task
 
 
@@ -22,7 +26,8 @@ def classifier(model: str, seed: int) -> Any:
         regression = LogisticRegression(C=100, max_iter=5000)
         return make_pipeline(FunctionTransformer(np.sqrt), Normalizer(), regression)
     if model == "forest":
-        return RandomForestClassifier(300, random_state=seed)
+        threads = int(os.environ.get("OMP_NUM_THREADS", 1))
+        return RandomForestClassifier(300, random_state=seed, n_jobs=threads)
     # PyTorch takes seconds to import, and only this peer needs it.
     from maldideepkit import MaldiMLPClassifier
 
@@ -47,11 +52,15 @@ def main() -> None:
     features = features.astype(np.float32)
     classes = np.unique(labels)
     probabilities = np.zeros((len(labels), len(classes)))
-    for fold in np.unique(folds[folds >= 0]):
-        held_out = folds == fold
-        fitted = classifier(model, int(seed)).fit(features[~held_out], labels[~held_out])
-        seen = np.searchsorted(classes, fitted.classes_)
-        probabilities[np.ix_(held_out, seen)] = fitted.predict_proba(features[held_out])
+
+    def fit_folds() -> None:
+        for fold in np.unique(folds[folds >= 0]):
+            held_out = folds == fold
+            fitted = classifier(model, int(seed)).fit(features[~held_out], labels[~held_out])
+            seen = np.searchsorted(classes, fitted.classes_)
+            probabilities[np.ix_(held_out, seen)] = fitted.predict_proba(features[held_out])
+
+    print(json.dumps(timed(fit_folds)))
     scored = probabilities[folds >= 0]
     table = pd.DataFrame(scored, columns=[f"p_{name}" for name in classes])
     table.insert(0, "prediction", classes[scored.argmax(axis=1)])

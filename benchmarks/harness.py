@@ -3,6 +3,7 @@
 FERULIC names the binary to measure; without it, the checkout is built.
 FERULIC_PEERS names a virtual environment that already has requirements.txt; without it,
 one is made in benchmarks/.venv.
+FERULIC_CLOCK=cpu counts CPU seconds, not the wall clock's, for a machine that has other work.
 """
 
 import json
@@ -12,6 +13,7 @@ import shlex
 import statistics
 import subprocess
 import sys
+import time
 import venv
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -44,6 +46,14 @@ class Run:
     def self_timed(self) -> "Run":
         """With the `seconds` that it reported, which leave out its start-up."""
         return replace(self, seconds=float(self.report()["seconds"]))
+
+
+def timed(call: Callable[[], object]) -> dict[str, Any]:
+    """The report of a peer that times its own calls."""
+    clock = time.process_time if os.environ.get("FERULIC_CLOCK") == "cpu" else time.perf_counter
+    start = clock()
+    call()
+    return {"seconds": clock() - start}
 
 
 def note(message: str) -> None:
@@ -93,7 +103,9 @@ def run(command: Command, threads: int | None = None) -> Run:
     pools = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
     done = subprocess.run(
         [sys.executable, "-I", "-S", FOLDER / "measure.py", *words],
-        env=os.environ | dict.fromkeys(pools, str(threads or cores())),
+        env=os.environ
+        | dict.fromkeys(pools, str(threads or cores()))
+        | {"PYTHONPATH": str(FOLDER)},
         capture_output=True,
         text=True,
     )
@@ -133,8 +145,9 @@ def hardware() -> str:
         processor = facts.get("model name", processor)
         flags = facts.get("flags", "").split()
         vectors = " (AVX-512)" if "avx512f" in flags else " (AVX2)" if "avx2" in flags else ""
+    clock = ", in CPU seconds" if os.environ.get("FERULIC_CLOCK") == "cpu" else ""
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
-    return f"{processor}{vectors}, {cores()} cores, {memory:.0f} GiB, {platform.system()}"
+    return f"{processor}{vectors}, {cores()} cores, {memory:.0f} GiB, {platform.system()}{clock}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -2,6 +2,7 @@
 
 Both sides get the same simulated spectra, rows, epochs and batch size, and predict with the same
 weights. Ferulic is timed as a whole process; the peer, except at start-up, by its calls alone.
+The default model is timed on real spectra, beside a random forest of 300 trees.
 """
 
 import argparse
@@ -18,7 +19,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import harness
+from accuracy import run_ferulic
 from harness import PEERS, Command, Run
+from tasks import TASKS, CrossValidated, Task
 
 BINS = 6000
 PASSES = 30
@@ -54,7 +57,6 @@ class Job:
     network: str
     task: str
     rows: int
-    target: float  # times the peer's speed
     epochs: int = 1
 
     @property
@@ -63,23 +65,21 @@ class Job:
 
 
 JOBS = [
-    Job("mlp", "train", 2048, target=2, epochs=5),
-    Job("mlp", "infer", 16384, target=3),
-    Job("mlp", "mc", 4096, target=25),
-    Job("mlp", "laplace", 8192, target=3),
-    Job("mlp", "start", 1, target=10),
-    Job("cnn", "train", 143, target=3, epochs=2),
-    Job("cnn", "infer", 1024, target=4),
-    Job("cnn", "mc", 32, target=10),
-    Job("resnet", "train", 27, target=2),
-    Job("resnet", "infer", 32, target=2),
-    Job("resnet", "mc", 8, target=30),
-    Job("transformer", "train", 18, target=1),
-    Job("transformer", "infer", 32, target=1),
-    Job("transformer", "mc", 2, target=1),
+    Job("mlp", "train", 2048, epochs=5),
+    Job("mlp", "infer", 16384),
+    Job("mlp", "mc", 4096),
+    Job("mlp", "laplace", 8192),
+    Job("mlp", "start", 1),
+    Job("cnn", "train", 143, epochs=2),
+    Job("cnn", "infer", 1024),
+    Job("cnn", "mc", 32),
+    Job("resnet", "train", 27),
+    Job("resnet", "infer", 32),
+    Job("resnet", "mc", 8),
+    Job("transformer", "train", 18),
+    Job("transformer", "infer", 32),
+    Job("transformer", "mc", 2),
 ]
-TUNED_TARGET = 4
-GPU_TARGETS = {"MaldiDeepKit": 10, "tuned PyTorch": 1}  # for MC dropout; no other job has one
 
 
 @dataclass
@@ -197,14 +197,9 @@ class Bench:
     def peak_rate(self) -> float:
         """Operations a second: of multiply-adds in registers, or of a GPU's matrix product."""
         if self.device == "gpu":
-            return float(self.peer("peak", Job("mlp", "peak", 1, target=0)).report()["rate"])
+            return float(self.peer("peak", Job("mlp", "peak", 1)).report()["rate"])
         example = ["cargo", "run", "-q", "--release", "-p", "ferulic-kernels", "--example", "peak"]
         return float(subprocess.check_output(example, cwd=harness.FOLDER))
-
-    def target(self, job: Job, rival: str) -> str:
-        if self.device == "gpu":
-            return str(GPU_TARGETS[rival]) if job.task == "mc" else ""
-        return f"{job.target if rival == 'MaldiDeepKit' else TUNED_TARGET:g}"
 
 
 def compare(bench: Bench, jobs: Sequence[Job], repeats: int) -> str:
@@ -220,15 +215,34 @@ def compare(bench: Bench, jobs: Sequence[Job], repeats: int) -> str:
         share = f"{operations / ours.seconds / peak:.0%}" if operations else ""
         for name, rival in rivals.items():
             times = [f"{ours.seconds:.3f}", f"{rival.seconds:.2f}"]
-            speed = [f"{rival.seconds / ours.seconds:.1f}", bench.target(job, name), share]
+            speed = [f"{rival.seconds / ours.seconds:.1f}", share]
             memory = [f"{run.peak_megabytes:.0f}" for run in (ours, rival)]
             rows.append([job.name, size, name, *times, *speed, *memory])
-    header = ["Job", "Spectra", "Rival", "Our s", "Their s", "Speed", "Target", "Of peak"]
+    header = ["Job", "Spectra", "Rival", "Our s", "Their s", "Speed", "Of peak"]
     return (
         f"{harness.table([*header, 'Our MB', 'Their MB'], rows)}\n\n"
         f"Medians of {repeats} runs. The peak is {peak / 1e9:.0f} GFLOP/s. Operations are counted\n"
         "by the textbook method, so doing fewer can pass 100%."
     )
+
+
+def beside_forest(data: Path, work: Path, repeats: int) -> str:
+    """The table of the default's time, with all its calibration, and the forest's."""
+    out = work / "predictions.csv"
+
+    def row(task: Task) -> list[str]:
+        harness.note(task.name)
+        forest: Command = [harness.FOLDER / "baselines.py", data, task.name, "forest", 0, out]
+        sides = {
+            "Ferulic": lambda: Run(run_ferulic(task, data, 0, out), 0, ""),
+            "forest": lambda: harness.run([harness.peer_python(), *forest]).self_timed(),
+        }
+        ours, theirs = (run.seconds for run in harness.alternate(sides, repeats).values())
+        job = "`cv`" if isinstance(task, CrossValidated) else "`train` and `predict`"
+        return [task.name, job, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.1f}"]
+
+    header = ["Data", "Job", "Default, s", "Forest, s", "Default / forest"]
+    return harness.table(header, map(row, TASKS.values()))
 
 
 def scale(bench: Bench) -> str:
@@ -251,16 +265,20 @@ def main() -> None:
     parser.add_argument(
         "--jobs",
         nargs="+",
-        default=["*-*"],
+        default=["*-*", "default"],
         metavar="PATTERN",
         help=f"of {', '.join(job.name for job in JOBS)}, as in 'cnn-*'; "
+        "'default', which needs --data; "
         "or 'scale', which needs 3 GB of disk and runs only when named",
     )
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="gpu needs CUDA")
+    parser.add_argument("--data", type=Path, default=harness.FOLDER / "../../shared/data")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     for pattern in arguments.jobs:
-        if pattern != "scale" and not any(fnmatch(job.name, pattern) for job in JOBS):
+        if pattern not in ("default", "scale") and not any(
+            fnmatch(job.name, pattern) for job in JOBS
+        ):
             parser.error(f"no job matches {pattern!r}")
     jobs = [job for job in JOBS if any(fnmatch(job.name, pattern) for pattern in arguments.jobs)]
 
@@ -271,6 +289,10 @@ def main() -> None:
         bench = Bench(Path(temporary), arguments.device)
         if jobs:
             print(compare(bench, jobs, arguments.repeats), end="\n\n", flush=True)
+        if "default" in arguments.jobs and arguments.data.is_dir():
+            print(beside_forest(arguments.data, bench.work, arguments.repeats), end="\n\n")
+        elif "default" in arguments.jobs:
+            harness.note(f"the default is left out, since {arguments.data} is missing")
         if "scale" in arguments.jobs:
             print(scale(bench), end="\n\n")
     print(f"{BINS} bins, {PASSES} passes, on the {arguments.device.upper()}. {harness.hardware()}.")

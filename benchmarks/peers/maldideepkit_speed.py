@@ -5,8 +5,6 @@
 
 import argparse
 import json
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +17,8 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.fusion import fuse_linear_bn_eval
 from torch.utils.flop_counter import FlopCounterMode
+
+from harness import timed
 
 CLASSIFIERS = {
     "mlp": maldideepkit.MaldiMLPClassifier,
@@ -35,12 +35,6 @@ Report = dict[str, Any]
 def labels(spectra: Spectra) -> NDArray[np.int64]:
     """The two classes alternate, as speed.py writes them."""
     return np.arange(len(spectra), dtype=np.int64) % 2
-
-
-def timed(call: Callable[[], object]) -> Report:
-    start = time.perf_counter()
-    call()
-    return {"seconds": time.perf_counter() - start}
 
 
 def new_classifier(job: argparse.Namespace) -> Any:
