@@ -76,6 +76,9 @@ impl Register {
         }) {
             return Ok(());
         }
+        if let Some(row) = first.first() {
+            self.check_orientation(&row.identity.source)?;
+        }
         let stated = listed_ids.filter(|one| is_stated(one.place));
         let disorder = match (
             stated.and_then(Candidate::numbers_from),

@@ -80,21 +80,27 @@ impl Register {
         notes
     }
 
-    /// Whether `file` is a table, most of whose headings are ids of the sheet.
-    fn names_columns_of(&self, file: &Path) -> bool {
+    /// Refuses a `file` that is a table, most of whose headings are ids of the sheet.
+    pub(super) fn check_orientation(&self, file: &Path) -> Result<()> {
         // A pipe could not be read a second time.
         let Some(Ok(table)) = file.is_file().then(|| Table::open(file, Hints::default())) else {
-            return false;
+            return Ok(());
         };
-        let (header, ids) = (
-            table.header(),
-            HashSet::<_>::from_iter(self.ids.iter().map(|id| loosen(id))),
-        );
+        let ids = self.ids.iter().filter(|id| !id.is_empty());
+        let ids: HashSet<String> = ids.map(|id| loosen(id)).collect();
+        let header = table.header();
         let found = header
             .names()
             .iter()
             .filter(|name| ids.contains(&loosen(name)));
-        header.is_named() && 2 * found.count() > header.width()
+        // Numbers from 0 or 1 may count columns there, and rows here.
+        let counts_columns = header.names().iter().any(|name| name == "1");
+        if counts_columns || 2 * found.count() <= header.width() {
+            return Ok(());
+        }
+        let problem = "it seems to have one spectrum a column, since the sheet's ids are its \
+                       headings; transpose it, so that each spectrum is a row";
+        Err(Error::input(file, problem))
     }
 
     /// Refuses a sheet that names none of the spectra.
@@ -103,11 +109,7 @@ impl Register {
         if self.joins_by_order() || !self.claims.is_empty() || strangers.is_empty() {
             return Ok(());
         }
-        if self.names_columns_of(&strangers[0].source) {
-            let problem = "it seems to have one spectrum a column, since the sheet's ids are its \
-                           headings; transpose it, so that each spectrum is a row";
-            return Err(Error::input(&strangers[0].source, problem));
-        }
+        self.check_orientation(&strangers[0].source)?;
         let mut remedy = "name the column of ids with the option `id`, or pick the matching part of each path with the option `id_pattern`".to_owned();
         if let (Key::Names(key), Some(sheet)) = (&self.key, &self.sheet) {
             let names: HashSet<String> = strangers
