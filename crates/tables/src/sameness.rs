@@ -52,7 +52,14 @@ pub fn is_missing(cell: &str) -> bool {
 /// assert!(!same_name("1.1", "1.10"));
 /// ```
 pub fn same_name(a: &str, b: &str) -> bool {
-    letters(a).eq(letters(b))
+    // The search for a header compares every cell of a wide table, most of them numbers, with words.
+    let starts = a.bytes().next().zip(b.bytes().next());
+    let starts_differ = starts.is_some_and(|(a, b)| {
+        let is_plain = a.is_ascii_alphanumeric() && b.is_ascii_alphabetic()
+            || a.is_ascii_alphabetic() && b.is_ascii_digit();
+        is_plain && !a.eq_ignore_ascii_case(&b)
+    });
+    !starts_differ && letters(a).eq(letters(b))
 }
 
 /// A text that two cells share exactly when they are the [same](same_name).
