@@ -143,6 +143,9 @@ fn read(
     model: &Pipeline,
 ) -> Result<(Kept, Outcome)> {
     let (reader, annotator) = data.open_for(model.space(), model.label_rules())?;
+    if data.labels.options()?.sample.is_some() {
+        output::warn("unused, since single spectra are explained: --sample");
+    }
     let mut options = ScoringOptions::default();
     (options.pool, options.species) = (Some(false), annotator.rules().species.clone());
     let mut session = Session::new(model, &options)?;

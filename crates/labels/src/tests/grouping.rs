@@ -103,8 +103,11 @@ fn rows_of_a_few_binary_peaks_are_identical_by_chance_and_stay_apart() {
         )
         .unwrap();
         let twice = data.subset(&(0..400).map(|row| row / 2).collect::<Vec<_>>());
+        let names: Vec<String> = (0..400).map(|row| row.to_string()).collect();
         let twice = twice
-            .with_groups((0..400).map(|row| row.to_string()).collect())
+            .with_ids(names.clone())
+            .unwrap()
+            .with_groups(names)
             .unwrap();
         assert_eq!(Grouping::of(&twice).codes()[399] + 1, groups, "{width}");
     }
