@@ -77,10 +77,10 @@ impl Visit<'_> {
 
     fn visit(&self, block: Block, upcoming: &[f32], incoming: &mut [f32], sums: &mut [f32]) {
         let count = block.count;
-        // Each product draws its share of the next block into the cache.
-        let products = 2 * self.outputs.div_ceil(PANEL);
-        let mut upcoming = upcoming.chunks(upcoming.len().div_ceil(products).max(1));
-        let mut fetched = || upcoming.next().unwrap_or_default();
+        // Each panel draws its share of the next block into the cache: two thirds in its step, which
+        // takes that much of the time, and the rest in its product.
+        let share = upcoming.len().div_ceil(self.outputs.div_ceil(PANEL));
+        let mut upcoming = upcoming.chunks(share.max(1));
         if count < INPUTS {
             incoming.fill(0.0);
         }
@@ -91,6 +91,8 @@ impl Visit<'_> {
         let pulls = lasso.map_or([0.0; INPUTS], |strength| self.pulls(&block, strength));
         for (column, width) in panels(self.outputs) {
             let state = &mut block.state[Block::offset(column, width, 0)..][..3 * INPUTS * width];
+            let upcoming = upcoming.next().unwrap_or_default();
+            let (early, late) = upcoming.split_at(upcoming.len() * 2 / 3);
             if let Some(step) = self.step {
                 let panel = Panel {
                     count,
@@ -99,7 +101,7 @@ impl Visit<'_> {
                     gradient: &step.gradient[step.rows * column..][..step.rows * width],
                     pulls: &pulls,
                     update: step.update,
-                    upcoming: fetched(),
+                    upcoming: early,
                 };
                 panel.descend(state);
             }
@@ -110,7 +112,7 @@ impl Visit<'_> {
                     Matrix::strided(state, count, width, 3 * width),
                     &mut sums[rows * column..],
                 );
-                multiply_and_fetch(inputs, weights, sums, width, Mode::Add, fetched());
+                multiply_and_fetch(inputs, weights, sums, width, Mode::Add, late);
             }
         }
         block.batch[..incoming.len()].copy_from_slice(incoming);
