@@ -1,11 +1,12 @@
 //! An archive as it would be once unpacked: the last copy of a file counts, and a link stands for
 //! its target.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::PathBuf;
 
+use super::budget::Budget;
 use super::names::Role;
 use super::walk::{self, Content, Member};
 use crate::limits::{self, read_within};
@@ -116,34 +117,40 @@ impl Archive {
         })
     }
 
-    /// Reads the members that others stand for, as far as they fit in memory.
+    /// Reads the members that others stand for, within the limits on memory and on expansion.
     fn hold(&mut self) -> io::Result<()> {
-        let wanted = self.changes.values().filter_map(|change| match change {
-            Change::Held(position) => Some(*position),
-            _ => None,
-        });
-        let mut wanted: HashSet<usize> = wanted.collect();
+        let mut uses: HashMap<usize, u64> = HashMap::new();
+        for change in self.changes.values() {
+            if let Change::Held(position) = change {
+                *uses.entry(*position).or_default() += 1;
+            }
+        }
         let too_many = || Err("the archive has too many links or updated files; unpack it".into());
-        self.held = wanted
-            .iter()
+        self.held = uses
+            .keys()
             .map(|&position| (position, too_many()))
             .collect();
-        if wanted.is_empty() {
+        if uses.is_empty() {
             return Ok(());
         }
-        let mut room = limits::FILE_BYTES;
+        let (mut room, budget) = (
+            limits::FILE_BYTES,
+            Budget::for_size(self.path.metadata()?.len()),
+        );
         walk::visit(&self.path, self.kind, &mut |member| {
-            if let (true, Content::Bytes(content)) =
-                (wanted.remove(&member.position), member.content)
+            if let (Some(uses), Content::Bytes(content)) =
+                (uses.remove(&member.position), member.content)
             {
                 let mut bytes = Vec::new();
-                if read_within(content, room, &mut bytes).is_err() {
+                let fits = read_within(content, room, &mut bytes).is_ok();
+                budget.spend(uses * bytes.len() as u64);
+                if !fits || budget.check().is_err() {
                     return Break(());
                 }
                 room -= bytes.len() as u64;
                 self.held.insert(member.position, Ok(bytes));
             }
-            if wanted.is_empty() {
+            if uses.is_empty() {
                 Break(())
             } else {
                 Continue(())

@@ -21,6 +21,10 @@ impl Budget {
         Metered(reader, self)
     }
 
+    pub fn spend(&self, bytes: u64) {
+        self.0.update(|left| left.saturating_sub(bytes));
+    }
+
     pub fn check(&self) -> io::Result<()> {
         match self.0.get() {
             0 => Err(io::Error::other(format!(
@@ -38,7 +42,7 @@ impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.1.check()?;
         let count = self.0.read(buffer)?;
-        self.1.0.update(|left| left.saturating_sub(count as u64));
+        self.1.spend(count as u64);
         Ok(count)
     }
 }

@@ -188,3 +188,18 @@ fn zeros_after_gzip_are_padding_and_other_bytes_are_damage() {
     );
     assert_says(folder.read("spoilt.tgz").unwrap_err(), &["cannot be read"]);
 }
+
+#[test]
+fn links_count_towards_expansion() {
+    let names: Vec<_> = (0..300).map(|link| format!("{link}.txt")).collect();
+    let links = Vec::from_iter(
+        names
+            .iter()
+            .map(|name| (tar::EntryType::Link, &name[..], "a.txt")),
+    );
+    let long = [PEAKS, &vec![b'\n'; 1 << 20]].concat();
+    let packed = gzip(&tar_with_links(&[("a.txt", &long)], &links));
+    let all = Folder::with(&[("x.tgz", &packed)]).read("x.tgz").unwrap();
+    assert_eq!((all.rows.len(), all.features.len()), (301, 1));
+    assert_says(&all.rows[1].status, &["too many links"]);
+}
