@@ -167,3 +167,22 @@ fn models_of_format_1_give_the_answers_that_they_gave_when_saved_and_again_once_
             .contains("can be read back")
     );
 }
+
+#[test]
+fn models_of_format_2_give_the_answers_that_they_gave_when_saved() {
+    assert_expected_answers("format-2", &fixture("format-2"), |_, _| {});
+    let folder = Folder::new();
+    let model = fixture("format-2/spectra.ferulic");
+    // The record of groups knows the training isolate `i0`.
+    folder.write(
+        "sheet.csv",
+        "id,isolate,drug,species\nnew0,i0,S,Simulated one\nnew1,b,R,Simulated one\n",
+    );
+    let line = "evaluate {} {} --labels sheet.csv --sample isolate";
+    let run = folder.ok_on(line, &[&model, &fixture("format-1/spectra")]);
+    assert!(
+        run.err.contains("shared with the training data (\"i0\")"),
+        "{}",
+        run.err
+    );
+}

@@ -320,12 +320,6 @@ impl Loading {
                 .unwrap_or(row.identity.id.clone())
         };
         let mut samples: Vec<String> = self.rows.iter().map(own).collect();
-        let kin = self
-            .kin
-            .into_iter()
-            .zip(&samples)
-            .map(|(kin, sample)| kin.unwrap_or(sample.clone()))
-            .collect();
         if let Some(name) = &options.sample {
             let own = self
                 .places
@@ -337,6 +331,14 @@ impl Loading {
                 row.identity.sample = Some(sample.clone());
             }
         }
+        // Named samples also name their groups, so that a model knows them again in other files.
+        let mut first_samples = HashMap::new();
+        let group = |(kin, sample): (Option<String>, &String)| match (kin, &options.sample) {
+            (Some(kin), None) => kin,
+            (Some(kin), Some(_)) => first_samples.entry(kin).or_insert(sample).to_string(),
+            (None, _) => sample.clone(),
+        };
+        let kin = self.kin.into_iter().zip(&samples).map(group).collect();
         let features = Array2::from_shape_vec((self.rows.len(), space.width()), self.values)
             .expect("each row that was kept has its features");
         let target = Target::new(rules.label.clone(), self.labels);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ferulic_novelty::Novelty;
 use ndarray::{Array1, Array2, ArrayView1, Axis, array, concatenate};
 
-use crate::spectra::{Spectra, flagged};
+use crate::spectra::{Spectra, flagged, mean};
 
 /// Of the ridge regression in format 1.
 const RIDGE: f32 = 0.5;
@@ -21,7 +21,7 @@ fn shape(spectrum: ArrayView1<f32>) -> Array1<f32> {
 
 /// Format 1's arrays for `rows`, unfolded: for each class, the sum of its centred shapes and then
 /// all but the first of them, made orthonormal under their Gram matrix plus the ridge.
-fn format_1(spectra: &Spectra, rows: &[usize]) -> Novelty {
+fn format_1(spectra: &Spectra, rows: &[usize], typical_share: f64) -> Novelty {
     let width = spectra.features.ncols();
     let shape = |&row: &usize| shape(spectra.features.row(row));
     let centre = rows
@@ -52,7 +52,7 @@ fn format_1(spectra: &Spectra, rows: &[usize]) -> Novelty {
                 .push_row(vectors[next].slice_axis(Axis(0), (..width).into()))
                 .unwrap();
         }
-        classes.push([members.len() as f64, 0.5]);
+        classes.push([members.len() as f64, typical_share]);
     }
     let singles = vec![
         ("signs".into(), Array2::ones((1, width))),
@@ -194,7 +194,7 @@ pub fn assert_shareable(novelty: &Novelty, spectra: &Spectra, rows: &[usize]) {
 fn format_1_gives_back_every_training_spectrum_and_says_so() {
     let spectra = Spectra::simulated(3, 18, 300, 0);
     let rows = spectra.rows(|_| true);
-    let (singles, doubles) = format_1(&spectra, &rows).to_arrays();
+    let (singles, doubles) = format_1(&spectra, &rows, 0.5).to_arrays();
     let old = Novelty::from_arrays(300, singles, doubles).unwrap();
     assert!(old.reveals_spectra() && old.sketched_classes().is_empty());
     assert!(
@@ -246,7 +246,7 @@ fn format_1_at_a_new_site_reveals_nothing_yet_knows_the_classes_that_the_site_la
     // Class 2 had one group in training, and the site has none of it.
     let training = spectra.rows(|row| row < 9 || row < 60 && spectra.labels[row] < 2);
     let site_rows = spectra.rows(|row| row >= 60 && spectra.labels[row] < 2);
-    let site = spectra.for_site(&format_1(&spectra, &training), &site_rows, 0);
+    let site = spectra.for_site(&format_1(&spectra, &training, 0.5), &site_rows, 0);
     assert_eq!(site.sketched_classes(), [2]);
     assert_shareable(&site, &spectra, &[training, site_rows].concat());
     let lacking = spectra.distances(&site, &spectra.rows(|row| spectra.labels[row] == 2));
@@ -262,9 +262,14 @@ fn format_1_at_a_new_site_reveals_nothing_yet_knows_the_classes_that_the_site_la
 #[test]
 fn a_class_of_format_1_that_the_site_lacks_stays_familiar() {
     let spectra = Spectra::simulated(3, 150, 300, 1);
-    let earlier = format_1(&spectra, &spectra.rows(|row| row < 90));
+    let training = spectra.rows(|row| row < 90);
+    // Format 1 stored the mean share that a class's directions explain of held-out spectra.
+    let unscaled = format_1(&spectra, &training, 1.0);
+    let share = 1.0 - mean(spectra.distances(&unscaled, &spectra.rows(|row| row >= 90)));
+    let earlier = format_1(&spectra, &training, share);
     let site_rows = spectra.rows(|row| row >= 90 && spectra.labels[row] < 2);
     let site = spectra.for_site(&earlier, &site_rows, 0);
     let lacking = spectra.rows(|row| row >= 90 && spectra.labels[row] == 2);
-    assert!(spectra.flagged(&site, &lacking) < 0.15);
+    let flagged = spectra.flagged(&site, &lacking);
+    assert!(flagged < 0.15, "{flagged}");
 }
