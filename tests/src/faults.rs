@@ -144,6 +144,8 @@ fn a_killed_run_leaves_the_old_model_and_the_same_command_finishes_it() {
     running.kill().unwrap();
     running.wait().unwrap();
     assert!(model("m.ferulic") == old);
+    // As if it had been killed in the middle of a write.
+    folder.write("m.ferulic.checkpoint/.ferulic-0.part", "half");
 
     assert!(
         folder

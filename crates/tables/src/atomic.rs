@@ -8,6 +8,9 @@ use tempfile::{NamedTempFile, TempPath};
 
 use crate::{Error, Result};
 
+const PREFIX: &str = ".ferulic-";
+const SUFFIX: &str = ".part";
+
 /// A buffered file that replaces its destination only on [`commit`](Self::commit).
 ///
 /// Dropped without that, it leaves the destination as it was. A destination that is not a regular
@@ -55,6 +58,12 @@ impl AtomicFile {
         })
     }
 
+    /// Whether `path` names a temporary file, as a process that is killed while it writes leaves one.
+    pub fn is_temporary(path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with(PREFIX) && name.ends_with(SUFFIX)
+    }
+
     /// Puts the contents on the disk, and then in the destination's place.
     pub fn commit(mut self) -> Result<()> {
         let mut finish = || {
@@ -80,8 +89,8 @@ fn sibling(destination: &Path) -> io::Result<NamedTempFile> {
     }
     // Opened here and not by `tempfile`, whose files are private to their owner.
     tempfile::Builder::new()
-        .prefix(".ferulic-")
-        .suffix(".part")
+        .prefix(PREFIX)
+        .suffix(SUFFIX)
         .make_in(folder, |path| fs::File::create_new(path))
 }
 

@@ -66,10 +66,7 @@ impl Checkpoints {
             return;
         };
         for path in entries.flatten().map(|entry| entry.path()) {
-            if path
-                .extension()
-                .is_some_and(|extension| extension == EXTENSION)
-            {
+            if path.extension() == Some(EXTENSION.as_ref()) || AtomicFile::is_temporary(&path) {
                 fs::remove_file(&path).unwrap_or_else(|cause| self.failed("remove", &path, cause));
             }
         }
