@@ -11,6 +11,8 @@ use crate::space::mz_of;
 const SMALLEST_SURE_FAMILY: usize = 4;
 /// So many masses are a spectrum even beside a larger one, as when two ion modes are joined.
 const SMALLEST_SECOND_SPECTRUM: usize = 16;
+/// So many other names with numbers are more than a sheet's days and doses.
+const MANY_OTHER_NAMES: usize = 8;
 /// In choosing a family, a name with a mass counts as this many others.
 const WEIGHT_OF_A_MASS: usize = 4;
 const LOWEST_SURE_MASS: u64 = 100;
@@ -20,12 +22,21 @@ const WIDEST_STEP: u64 = 10;
 const EXPONENTS: [&str; 2] = ["e+0", "e.0"];
 
 /// The letters of a name that holds a number: `mz` for `m/z 2410.4`, and nothing for `1e+04`.
+/// A formula such as `H5N4F1` has only its first, since its later parts come and go.
 pub(super) fn stem(name: &str) -> Option<String> {
     if !name.contains(|c: char| c.is_ascii_digit()) {
         return None;
     }
     let name = name.replace(EXPONENTS[0], "").replace(EXPONENTS[1], "");
-    let letters = name.chars().filter(|c| c.is_alphabetic());
+    let parts = name.split_inclusive(|c: char| c.is_ascii_digit());
+    let mut counted = parts.filter(|part| {
+        part.contains(char::is_alphabetic) && part.ends_with(|c: char| c.is_ascii_digit())
+    });
+    let named = match (counted.next(), counted.next()) {
+        (Some(first), Some(_)) => first,
+        _ => &name,
+    };
+    let letters = named.chars().filter(|c| c.is_alphabetic());
     Some(letters.flat_map(char::to_lowercase).collect())
 }
 
@@ -66,9 +77,18 @@ pub(super) fn members(names: &[&str]) -> Option<Vec<usize>> {
         false => family.len(),
     };
     let largest = families.values().max_by_key(|family| weight(family))?;
-    let is_sure = are_masses(largest)
+    let numbered = families.values().flatten();
+    let rivals = numbered
+        .filter(|&&place| !says_result(names[place]))
+        .count();
+    let rivals = rivals.saturating_sub(largest.len());
+    // Lipids, glycans and genes come in many families, and all of them are features.
+    let is_one_of_many =
+        rivals >= largest.len() || rivals >= MANY_OTHER_NAMES.max(largest.len() / 10);
+    let stands_out = 2 * largest.len() > names.len()
         || largest.len() >= SMALLEST_SURE_FAMILY && 10 * largest.len() >= names.len();
-    if largest.len() < 2 || !is_sure && 2 * largest.len() <= names.len() {
+    let is_spectrum = are_masses(largest) || stem(names[largest[0]]).as_deref() == Some("bin");
+    if largest.len() < 2 || !is_spectrum && (is_one_of_many || !stands_out) {
         return None;
     }
     let is_used = |family: &&Vec<usize>| {
@@ -168,6 +188,19 @@ mod tests {
         let mode = |name| Vec::from_iter((100..120).map(|mz| format!("{name}{mz}"))).join(",");
         let both = format!("{},{}", mode("pos_"), mode("neg_"));
         assert_eq!(used(&format!("mic50,{both}")), Some(both));
+    }
+
+    #[test]
+    fn formulas_are_one_family_and_a_panel_of_many_families_has_none() {
+        let glycans = "H4N2,H3N3,H5N2,H4N3,H6N2,H3N3F1,H4N3S1,H4N3F1S1";
+        let table = format!("{glycans},mic50,day1,vancomycin");
+        assert_eq!(used(&table).as_deref(), Some(glycans));
+        let class = |(name, count)| (0..count).map(move |n| format!("{name} {}:1", 30 + n));
+        let lipids = [("TG", 30), ("PC", 6), ("SM", 4)]
+            .into_iter()
+            .flat_map(class);
+        assert_eq!(used(&Vec::from_iter(lipids).join(",")), None);
+        assert_eq!(used("CD3,CD4,CD8,CD14,IL2,IL6,CCL5,TP53,ACTB"), None);
     }
 
     #[test]
