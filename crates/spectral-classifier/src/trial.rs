@@ -19,7 +19,8 @@ use crate::{Architecture, Device, Error, Member, Result};
 
 /// The CPU's share of a trial is cut to this many operations a step, by taking fewer rows.
 const MOST_CPU_FLOPS: f64 = 2e10;
-const MOST_PREDICTED_ROWS: usize = 512;
+/// A larger batch would only make the trial long.
+const MOST_ROWS: usize = 512;
 /// Each side is timed for at least this long.
 const TIMED_SECONDS: f64 = 0.25;
 
@@ -91,10 +92,11 @@ impl Trial {
     pub fn run(work: Work, device: &Device) -> Result<Self> {
         let elements = work.architecture.largest_tensor(work.shape[0]);
         let batch_size = match work.activity {
-            Activity::Prediction => device.rows_that_fit(elements).min(MOST_PREDICTED_ROWS),
+            Activity::Prediction => device.rows_that_fit(elements),
             Activity::Training { batch_size, .. } => batch_size,
         };
         device.check_room(batch_size.saturating_mul(elements))?;
+        let batch_size = batch_size.min(MOST_ROWS);
         let rows = ((MOST_CPU_FLOPS / work.flops()) as usize)
             .max(2)
             .min(batch_size);
