@@ -335,7 +335,7 @@ impl Loading {
         let mut first_samples = HashMap::new();
         let group = |(kin, sample): (Option<String>, &String)| match (kin, &options.sample) {
             (Some(kin), None) => kin,
-            (Some(kin), Some(_)) => first_samples.entry(kin).or_insert(sample).to_string(),
+            (Some(kin), Some(_)) => first_samples.entry(kin).or_insert(sample.clone()).clone(),
             (None, _) => sample.clone(),
         };
         let kin = self.kin.into_iter().zip(&samples).map(group).collect();
