@@ -83,10 +83,9 @@ impl Reference {
                         .sketch(no_spectra.view(), no_spectra.column(0));
                     let kept =
                         sketch.direction(centre).dot(&direction) / direction.dot(&direction).sqrt();
-                    (
-                        sketch,
-                        share_at(class.typical_share.sqrt() * f64::from(kept)),
-                    )
+                    // The share counted the class's other directions too, so the coordinate along
+                    // this one is below its root. The share itself errs towards familiar.
+                    (sketch, share_at(class.typical_share * f64::from(kept)))
                 }
             }
         };

@@ -270,6 +270,8 @@ fn a_class_of_format_1_that_the_site_lacks_stays_familiar() {
     let site_rows = spectra.rows(|row| row >= 90 && spectra.labels[row] < 2);
     let site = spectra.for_site(&earlier, &site_rows, 0);
     let lacking = spectra.rows(|row| row >= 90 && spectra.labels[row] == 2);
-    let flagged = spectra.flagged(&site, &lacking);
-    assert!(flagged < 0.15, "{flagged}");
+    let wrongly_flagged = spectra.flagged(&site, &lacking);
+    assert!(wrongly_flagged < 0.15, "{wrongly_flagged}");
+    let strangers = Spectra::simulated(5, 20, 300, 2).features;
+    assert_eq!(flagged(&site, strangers.view()), 1.0);
 }

@@ -72,13 +72,16 @@ pub(crate) fn parse(text: &str) -> Result<Text, Refusal> {
 }
 
 fn locate(text: &str) -> Result<Layout, Refusal> {
-    Layout::find(text).map_err(|refusal| match refusal {
-        _ if text.trim().is_empty() => Refusal::Foreign("an empty file".into()),
-        _ if text.contains('\0') => Refusal::Foreign(
+    // Enough binary data, such as a model's weights, hold a line of two digits by chance.
+    let is_binary = |preamble: &str| preamble.contains('\0') && preamble.contains('\u{fffd}');
+    match Layout::find(text) {
+        Ok(layout) if !is_binary(&text[..layout.start]) => Ok(layout),
+        _ if text.trim().is_empty() => Err(Refusal::Foreign("an empty file".into())),
+        Err(refusal) if !text.contains('\0') => Err(refusal),
+        _ => Err(Refusal::Foreign(
             "not text, or UTF-16 without its mark, which needs the option `encoding`".into(),
-        ),
-        other => other,
-    })
+        )),
+    }
 }
 
 /// The peak list in MGF that has the name of a text spectrum.

@@ -222,3 +222,10 @@ fn spectra_put_end_to_end_are_never_merged() {
         assert_eq!(points(&text).mz.len(), text.lines().count());
     }
 }
+
+#[test]
+fn a_row_of_numbers_among_binary_data_is_chance() {
+    let weights = String::from_utf8_lossy(b"\x10\0\0\0{}\xbd\x93\n3 7\n\x3c\xfe");
+    assert!(matches!(recognise(&weights), Err(Refusal::Foreign(_))));
+    assert_eq!(recognise("Probe f\u{fffd}r\n3 7\n\0\0"), Ok(()));
+}
