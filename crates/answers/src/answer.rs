@@ -4,6 +4,7 @@ use ferulic_spectra::{Row, Status};
 use ferulic_statistics::Decision;
 
 use crate::referral::Referral;
+use crate::taxonomy::Taxon;
 
 /// What is known of a spectrum before it is scored.
 #[derive(Debug, Clone, PartialEq)]
@@ -103,13 +104,17 @@ pub struct Estimate {
     pub call: Option<Decision>,
     /// Small for a spectrum that is far from the training data.
     pub novelty_p: Option<f64>,
+    /// The lowest taxon that may be named, if the model has ranks.
+    pub taxon: Option<Taxon>,
 }
 
-/// The answer for one spectrum, or for one pooled sample.
+/// The answer for one spectrum or pooled sample, and for one target.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Answer {
     /// What it is about.
     pub subject: Subject,
+    /// The place of its target among the model's.
+    pub target: usize,
     /// `None` unless the subject's status is `Ok`.
     pub estimate: Option<Estimate>,
     /// Why it may not be reported; `None` if it may.
@@ -118,10 +123,11 @@ pub struct Answer {
 
 impl Answer {
     /// The answer for a subject whose status is not `Ok`.
-    pub fn unscored(subject: Subject) -> Self {
+    pub fn unscored(subject: Subject, target: usize) -> Self {
         Self {
             referral: Referral::of_status(&subject.status),
             subject,
+            target,
             estimate: None,
         }
     }

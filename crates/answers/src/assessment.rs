@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use ferulic_statistics::{Decision, Evaluation, Interval, Scored, share_interval};
 use ferulic_tables::name_some;
 use ndarray::Array2;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::answer::{Answer, Estimate};
 use crate::error::Result;
 use crate::referee::Promises;
 use crate::referral::Basis;
 use crate::samples::codes;
+use crate::taxonomy::{Taxon, Taxonomy};
 use crate::verdict::{PromiseCheck, Verdict};
 
 /// Enough for every site or month that falls short, and still a sentence if the column is an id.
@@ -40,9 +41,11 @@ impl Tested {
     }
 }
 
-/// Answers joined with their labels, and the terms on which they were given.
+/// One target's answers joined with their labels, and the terms on which they were given.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Assessment {
+    /// The target's name, if it is one of a panel.
+    pub target: Option<String>,
     /// The model's classes.
     pub classes: Vec<String>,
     /// The name of the method that gave the uncertainty.
@@ -55,6 +58,8 @@ pub struct Assessment {
     pub resistant: Option<usize>,
     /// The intermediate class, to or from which every error is minor.
     pub intermediate: Option<usize>,
+    /// The ranks above the classes, if the answers name a taxon.
+    pub taxonomy: Option<Taxonomy>,
     /// The answers, in the data set's order.
     pub tested: Vec<Tested>,
 }
@@ -72,6 +77,12 @@ pub struct Metrics {
     pub evaluation: Evaluation,
     /// The share of answers that are referred, for any reason.
     pub referred: f64,
+    /// With ranks, the share of answers that name no wrong taxon.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub taxon_coverage: Option<f64>,
+    /// With ranks, the share of answers at each, finest first, and then at `none`.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_map")]
+    pub by_rank: Vec<(String, f64)>,
     /// A verdict on each promise.
     pub promises: Vec<PromiseCheck>,
     /// The same for each value of a column, in sorted order.
@@ -155,23 +166,58 @@ impl Assessment {
         evaluation
             .intervals
             .extend(interval.map(|ends| ("referred", ends)));
+        let taxa: Option<Vec<&Taxon>> = each(tested, |one| one.estimate().taxon.as_ref());
+        let (mut taxon_coverage, mut by_rank) = (None, Vec::new());
+        if let Some((taxonomy, taxa)) = self.taxonomy.as_ref().zip(taxa) {
+            let pairs = taxa.iter().zip(&labels);
+            let right: Vec<bool> = pairs.map(|(taxon, &label)| taxonomy.admits(taxon, label)).collect();
+            let interval = share_interval(&right, &groups, 0.95);
+            (evaluation.intervals).extend(interval.map(|ends| ("taxon_coverage", ends)));
+            taxon_coverage = Some(share(&right));
+            for rank in taxonomy.ranks().iter().map(String::as_str).chain([Taxon::NO_RANK]) {
+                let at: Vec<bool> = taxa.iter().map(|taxon| taxon.rank == rank).collect();
+                by_rank.push((rank.to_owned(), share(&at)));
+            }
+        }
+        let promises = self.promises.iter();
+        let promises = promises.flat_map(|it| PromiseCheck::all(it, &evaluation, taxon_coverage));
         Ok(Metrics {
             method: self.method,
             spectra: tested.iter().map(|one| one.answer.subject.spectra).sum(),
-            referred: referred.iter().filter(|&&referred| referred).count() as f64
-                / tested.len() as f64,
-            promises: self
-                .promises
-                .iter()
-                .flat_map(|promises| PromiseCheck::all(promises, &evaluation))
-                .collect(),
+            referred: share(&referred),
+            taxon_coverage,
+            by_rank,
+            promises: promises.collect(),
             evaluation,
             by: Vec::new(),
         })
     }
 }
 
+pub(crate) fn share(flags: &[bool]) -> f64 {
+    flags.iter().filter(|&&flag| flag).count() as f64 / flags.len() as f64
+}
+
+/// Writes pairs as an object that keeps their order.
+pub(crate) fn as_map<K: Serialize, V: Serialize, S: Serializer>(
+    pairs: &[(K, V)],
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
+}
+
 impl Metrics {
+    /// The name, value and interval of each figure that has a value, in a fixed order.
+    pub fn figures(&self) -> Vec<(&'static str, f64, Option<Interval>)> {
+        let own = [("referred", Some(self.referred)), ("taxon_coverage", self.taxon_coverage)];
+        let with_interval = |(name, value): (&'static str, Option<f64>)| {
+            Some((name, value?, self.evaluation.intervals.get(name).copied()))
+        };
+        let mut figures = self.evaluation.metrics();
+        figures.extend(own.into_iter().filter_map(with_interval));
+        figures
+    }
+
     /// A sentence for each promise that is broken, overall or for some value of the column, which
     /// a good overall figure would hide. Classes that are each promised coverage share a sentence.
     pub fn shortfalls(&self) -> Vec<String> {

@@ -43,6 +43,25 @@ impl Default for DecisionSettings {
 }
 
 impl DecisionSettings {
+    /// The place of the resistant class, if `classes` are it and one other.
+    pub fn resistant_among(&self, classes: &[String]) -> Option<usize> {
+        let named = classes.iter().position(|class| *class == self.resistant);
+        named.filter(|_| classes.len() == 2)
+    }
+
+    /// What they promise for a panel, in a sentence.
+    pub fn for_a_panel(&self, by_species: bool) -> String {
+        format!(
+            "For each drug{}, among isolates like those that were tested, at most {} of the resistant are called \
+             susceptible and at most {} of the susceptible are called resistant, each {}; referred isolates count \
+             in those totals.",
+            if by_species { " and species" } else { "" },
+            percent(self.very_major),
+            percent(self.major),
+            terms(self.confidence),
+        )
+    }
+
     /// Refuses values outside their ranges.
     pub fn validate(&self) -> Result<()> {
         check_fraction("the bound on very major errors", Some(self.very_major))?;
@@ -61,17 +80,52 @@ pub struct DecisionRule {
     strata: [Stratum; 2],
     resistant: usize,
     cross: bool,
+    shortage: Option<Shortage>,
+}
+
+/// A class has too few isolates for its bound. Displays as a clause.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Shortage {
+    /// "very major" or "major".
+    pub errors: &'static str,
+    /// The class that is short of isolates.
+    pub class: String,
+    /// How many independent isolates it takes.
+    pub needed: usize,
+    /// How many there are.
+    pub found: usize,
+}
+
+impl fmt::Display for Shortage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "the bound on {} errors takes at least {} calibration isolates of class {:?}, each \
+             from a different group, but there are {}",
+            self.errors, self.needed, self.class, self.found
+        )
+    }
 }
 
 impl DecisionRule {
     /// Fails with the number that it takes when a class has too few isolates for its bound.
     pub fn new(calibration: &Calibration, settings: &DecisionSettings) -> Result<Self> {
+        let rule = Self::referring_if_short(calibration, settings)?;
+        match rule.shortage {
+            Some(shortage) => Err(Error::TooFewIsolates(shortage)),
+            None => Ok(rule),
+        }
+    }
+
+    /// As [`new`](Self::new), but with too few isolates it calls nothing.
+    pub fn referring_if_short(
+        calibration: &Calibration,
+        settings: &DecisionSettings,
+    ) -> Result<Self> {
         settings.validate()?;
         let classes = calibration.classes();
-        let named = classes
-            .iter()
-            .position(|class| *class == settings.resistant);
-        let (Some(resistant), 2) = (named, classes.len()) else {
+        let Some(resistant) = settings.resistant_among(classes) else {
             return Err(Error::ResistantClass {
                 resistant: settings.resistant.clone(),
                 classes: classes.to_vec(),
@@ -79,7 +133,8 @@ impl DecisionRule {
         };
         let cross = calibration.folds().is_some();
         let scores = ConformalSettings::default().scores_of_labels(calibration);
-        let calibrate = |class: usize, errors, bound: f64| {
+        let mut shortage = None;
+        let mut calibrate = |class: usize, errors, bound: f64| {
             let level = Level {
                 alpha: if cross && settings.strict {
                     bound / 2.0
@@ -90,20 +145,19 @@ impl DecisionRule {
             };
             let stratum = Stratum::new(calibration, &scores, Some(class), level);
             let (needed, found) = (level.groups_needed(), stratum.groups);
-            if found < needed {
-                let class = classes[class].clone();
-                return Err(Error::TooFewIsolates {
+            if found < needed && shortage.is_none() {
+                shortage = Some(Shortage {
                     errors,
-                    class,
+                    class: classes[class].clone(),
                     needed,
                     found,
                 });
             }
-            Ok(stratum)
+            stratum
         };
         let mut strata = [
-            calibrate(resistant, "very major", settings.very_major)?,
-            calibrate(1 - resistant, "major", settings.major)?,
+            calibrate(resistant, "very major", settings.very_major),
+            calibrate(1 - resistant, "major", settings.major),
         ];
         strata.swap(0, resistant);
         Ok(Self {
@@ -111,15 +165,24 @@ impl DecisionRule {
             strata,
             resistant,
             cross,
+            shortage,
         })
     }
 
     /// Which of the two classes each row fits within its bound, from one matrix of probabilities or
     /// one from each fold's model.
     pub(crate) fn fitting_classes(&self, probabilities: &[ArrayView2<f64>]) -> Array2<bool> {
+        if self.shortage.is_some() {
+            return Array2::from_elem(probabilities[0].dim(), true);
+        }
         let lac = ConformalSettings::default();
         let scores = probabilities.iter().map(|p| lac.scores(p.view(), &[]));
         kept_classes(&self.strata, &scores.collect::<Vec<_>>())
+    }
+
+    /// Why it calls nothing, if so.
+    pub fn shortage(&self) -> Option<&Shortage> {
+        self.shortage.as_ref()
     }
 
     /// The column of the resistant class.
@@ -135,6 +198,9 @@ impl DecisionRule {
 
 impl fmt::Display for DecisionRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(shortage) = &self.shortage {
+            return write!(f, "Always referred: {shortage}.");
+        }
         let terms = terms(self.settings.confidence);
         let terms = match (self.cross, self.settings.strict) {
             (false, _) => terms,

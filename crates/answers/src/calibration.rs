@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ferulic_statistics::check::{check_codes, check_length, check_probabilities, check_values};
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -21,21 +21,25 @@ pub struct Calibration {
     labels: Vec<usize>,
     samples: Vec<usize>,
     groups: Vec<usize>,
+    spectra: Vec<usize>,
     folds: Option<Vec<usize>>,
+    models: usize,
     seed: u64,
     draws: Vec<f64>,
 }
 
 impl Calibration {
     /// From `probabilities` of shape `[rows, classes]` and each row's true class. Rows are taken as
-    /// independent. `seed` fixes the uniform draws of randomised scores.
+    /// independent, and there may be none. `seed` fixes the uniform draws of randomised scores.
     pub fn new(
         classes: Vec<String>,
         probabilities: Array2<f64>,
         labels: Vec<usize>,
         seed: u64,
     ) -> Result<Self> {
-        check_codes("labels", &labels, probabilities.view())?;
+        if !labels.is_empty() || probabilities.nrows() > 0 {
+            check_codes("labels", &labels, probabilities.view())?;
+        }
         check_length("class names", probabilities.ncols(), classes.len())?;
         check_probabilities(probabilities.view())?;
         let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -44,7 +48,9 @@ impl Calibration {
             probabilities: Arc::new(probabilities),
             samples: (0..labels.len()).collect(),
             groups: (0..labels.len()).collect(),
+            spectra: (0..labels.len()).collect(),
             folds: None,
+            models: 1,
             seed,
             draws: labels.iter().map(|_| random.random()).collect(),
             labels,
@@ -63,22 +69,28 @@ impl Calibration {
         })
     }
 
-    /// Makes it cross-conformal: for each row, the number of the model that did not see it, and
-    /// whose probabilities these are.
-    pub fn with_folds(self, folds: Vec<usize>) -> Result<Self> {
-        let rows = self.labels.len();
-        check_length("folds", rows, folds.len())?;
+    /// Makes it cross-conformal: for each row, which of so many `models` did not see it, and gave
+    /// these probabilities.
+    pub fn with_folds(self, folds: Vec<usize>, models: usize) -> Result<Self> {
+        check_length("folds", self.labels.len(), folds.len())?;
         let numbers = folds.iter().map(|&fold| fold as f64);
         check_values(
             "a fold number",
-            "below the number of rows",
+            "below the number of models",
             numbers,
-            |fold| fold < rows as f64,
+            |fold| fold < models as f64,
         )?;
         Ok(Self {
             folds: Some(folds),
+            models,
             ..self
         })
+    }
+
+    /// Gives each row a code that the same spectrum has in the calibrations of a panel's other targets.
+    pub fn with_spectra(self, spectra: Vec<usize>) -> Result<Self> {
+        check_length("spectra", self.labels.len(), spectra.len())?;
+        Ok(Self { spectra, ..self })
     }
 
     /// Takes these uniform draws, one a row, in place of the seed's.
@@ -106,10 +118,29 @@ impl Calibration {
             labels: samples.first(&self.labels),
             samples: samples.first(&self.samples),
             groups: samples.first(&self.groups),
+            spectra: samples.first(&self.spectra),
+            models: self.models,
             folds: self.folds.as_deref().map(|folds| samples.first(folds)),
             seed: self.seed,
             draws: samples.first(&self.draws),
         })
+    }
+
+    /// Only these rows.
+    pub(crate) fn subset(&self, rows: &[usize]) -> Self {
+        let pick = |codes: &[usize]| rows.iter().map(|&row| codes[row]).collect();
+        Self {
+            classes: self.classes.clone(),
+            probabilities: Arc::new(self.probabilities.select(Axis(0), rows)),
+            labels: pick(&self.labels),
+            samples: pick(&self.samples),
+            groups: pick(&self.groups),
+            spectra: pick(&self.spectra),
+            folds: self.folds.as_deref().map(pick),
+            models: self.models,
+            seed: self.seed,
+            draws: rows.iter().map(|&row| self.draws[row]).collect(),
+        }
     }
 
     /// The names of the columns.
@@ -151,6 +182,11 @@ impl Calibration {
         &self.groups
     }
 
+    /// Each row's spectrum, by a code that a panel's targets share.
+    pub fn spectra(&self) -> &[usize] {
+        &self.spectra
+    }
+
     /// For cross-conformal calibration, the model that scored each row.
     pub fn folds(&self) -> Option<&[usize]> {
         self.folds.as_deref()
@@ -158,7 +194,7 @@ impl Calibration {
 
     /// How many models' probabilities a prediction takes: 1, or the number of folds.
     pub fn models(&self) -> usize {
-        self.folds.iter().flatten().max().map_or(1, |last| last + 1)
+        self.models
     }
 
     /// The seed of randomised scores.

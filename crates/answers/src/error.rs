@@ -1,5 +1,7 @@
 use ferulic_tables::name_some;
 
+use crate::bounds::Shortage;
+
 /// Why answers cannot be calibrated or assessed.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -23,20 +25,25 @@ pub enum Error {
         classes: Vec<String>,
     },
     /// An error bound is tighter than the calibration data can support.
-    #[error(
-        "the bound on {errors} errors takes at least {needed} calibration isolates of class \
-         {class:?}, each from a different group, but there are {found}; add isolates or loosen \
-         the bound"
-    )]
-    TooFewIsolates {
-        /// "very major" or "major".
-        errors: &'static str,
-        /// The class that is short of isolates.
-        class: String,
-        /// How many independent isolates it takes.
-        needed: usize,
-        /// How many there are.
-        found: usize,
+    #[error("{0}; add isolates or loosen the bound")]
+    TooFewIsolates(Shortage),
+    /// A joint promise is about whole rows, which belong to no class.
+    #[error("sets can be joint or for each class, but not both")]
+    JointPerClass,
+    /// The species of a panel is calibrated, and one of its drugs is not.
+    #[error("only some of the panel's targets are calibrated")]
+    PartlyCalibrated,
+    /// A taxonomy is not a tree.
+    #[error("{child:?} has the {rank} {first:?} and also {second:?}; correct one of them")]
+    TwoParents {
+        /// The class or taxon.
+        child: String,
+        /// The rank above it.
+        rank: String,
+        /// One of its parents.
+        first: String,
+        /// Another.
+        second: String,
     },
 }
 

@@ -19,6 +19,9 @@ pub struct Guarantee {
     pub per_class: bool,
     /// Whether the calibration is cross-conformal.
     pub cross: bool,
+    /// Whether it holds for all of a spectrum's tested targets at once.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub joint: bool,
     /// The number of calibration rows.
     pub count: usize,
     /// The number of groups that they form.
@@ -53,7 +56,9 @@ impl fmt::Display for Guarantee {
         } else {
             (format!("{count} rows taken as independent"), "like those")
         };
-        let scope = if self.per_class {
+        let scope = if self.joint {
+            "for all of a spectrum's tested targets at once"
+        } else if self.per_class {
             "within each class"
         } else {
             "over all classes together, not within each"

@@ -1,9 +1,10 @@
 //! From anyone's probabilities to answers that may be reported, or must be referred.
 //!
 //! A [`Calibration`] holds held-out probabilities. With the [`Promises`] that a user asks for, it
-//! gives a [`Referee`], which gives each row its set, its call and its [`Referral`]. An [`Answer`]
-//! is all that is known of one spectrum or sample, and an [`Assessment`] joins answers with their
-//! labels. Tables, pages and Python only show these.
+//! gives a [`Referee`], which gives each row its set, its call and its [`Referral`]. A [`Jury`] has
+//! one for each of a panel's targets. An [`Answer`] is all that is known of one spectrum or sample for
+//! one target, and an [`Assessment`] joins answers with their labels. Tables, pages and Python only
+//! show these.
 //!
 //! ```
 //! use ferulic_answers::{Calibration, Evidence, Promises, Referee, Referral};
@@ -27,6 +28,8 @@ mod bounds;
 mod calibration;
 mod error;
 mod guarantee;
+mod jury;
+mod panel;
 mod referee;
 mod referral;
 mod samples;
@@ -35,16 +38,19 @@ mod sets;
 mod skill;
 mod stratum;
 mod summary;
+mod taxonomy;
 mod verdict;
 
 pub use answer::{Answer, Estimate, Subject};
 pub use assessment::{Assessment, Breakdown, Metrics, Tested};
-pub use bounds::{DecisionRule, DecisionSettings};
+pub use bounds::{DecisionRule, DecisionSettings, Shortage};
 pub use calibration::Calibration;
 pub use error::{Error, Result};
 pub use ferulic_spectra::Status;
 pub use ferulic_statistics::Decision;
 pub use guarantee::Guarantee;
+pub use jury::{GivenSpecies, Jury, Layout};
+pub use panel::{PanelBreakdown, PanelMetrics};
 pub use referee::{Evidence, Promises, Referee, Ruling};
 pub use referral::{Basis, Referral};
 pub use samples::{Samples, codes};
@@ -52,4 +58,5 @@ pub use score::{ConformalSettings, Score};
 pub use sets::SetRule;
 pub use skill::Skill;
 pub use summary::{BatchSummary, DriftVerdict, Warning};
+pub use taxonomy::{Taxon, Taxonomy};
 pub use verdict::{PromiseCheck, Verdict};

@@ -2,7 +2,7 @@
 
 use ferulic_statistics::Decision;
 use ferulic_statistics::check::check_values;
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::{ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
 use crate::bounds::{DecisionRule, DecisionSettings};
@@ -22,6 +22,9 @@ pub struct Promises {
     pub bounds: Option<DecisionSettings>,
     /// Whether each sample's replicates get one answer.
     pub pooled: bool,
+    /// Whether a panel's sets cover all of a spectrum's tested targets at once.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub joint: bool,
 }
 
 /// What a classifier says of some rows. Every list has one entry a row.
@@ -66,9 +69,11 @@ pub struct Ruling {
     pub call: Option<Decision>,
     /// Why the answer may not be reported.
     pub referral: Option<Referral>,
+    /// What the referral alone does not say.
+    pub note: Option<String>,
 }
 
-/// Gives answers their sets, calls and referrals.
+/// Gives one target's answers their sets, calls and referrals.
 #[derive(Debug, Clone)]
 pub struct Referee {
     sets: Option<SetRule>,
@@ -107,6 +112,19 @@ impl Referee {
         })
     }
 
+    /// From rules that are already calibrated.
+    pub(crate) fn of_rules(
+        sets: Option<SetRule>,
+        bounds: Option<DecisionRule>,
+        novelty_level: f64,
+    ) -> Self {
+        Self {
+            sets,
+            bounds,
+            novelty_level,
+        }
+    }
+
     /// The rule behind its sets.
     pub fn sets(&self) -> Option<&SetRule> {
         self.sets.as_ref()
@@ -124,6 +142,25 @@ impl Referee {
             (None, Some(_)) => Basis::Sets,
             (None, None) => Basis::RuleOfThumb,
         }
+    }
+
+    /// One ruling for each of these `rows`.
+    pub(crate) fn rule_on(&self, evidence: &Evidence, rows: &[usize]) -> Vec<Ruling> {
+        fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().filter_map(|&row| values.get(row).copied()).collect()
+        }
+        let select = |matrix: &ArrayView2<f64>| matrix.select(Axis(0), rows);
+        let comparable: Vec<_> = evidence.comparable.iter().map(select).collect();
+        let entropies = evidence.entropies.map(|values| pick(values, rows));
+        let novelty_p = evidence.novelty_p.map(|values| pick(values, rows));
+        self.rule(&Evidence {
+            probabilities: select(&evidence.probabilities).view(),
+            predictions: &pick(evidence.predictions, rows),
+            comparable: comparable.iter().map(|matrix| matrix.view()).collect(),
+            draws: &pick(evidence.draws, rows),
+            entropies: entropies.as_deref(),
+            novelty_p: novelty_p.as_deref(),
+        })
     }
 
     /// One ruling for each row.
@@ -175,6 +212,9 @@ impl Referee {
                 set,
                 call,
                 referral,
+                note: self.bounds.as_ref().and_then(DecisionRule::shortage).map(|shortage| {
+                    format!("too few {} isolates to keep the bound", shortage.class)
+                }),
             }
         };
         evidence.predictions.iter().enumerate().map(rule).collect()

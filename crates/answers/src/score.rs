@@ -71,6 +71,15 @@ impl Default for ConformalSettings {
 }
 
 impl ConformalSettings {
+    /// What they promise for a panel whose sets are not joint, in a sentence.
+    pub fn for_a_panel(&self) -> String {
+        format!(
+            "Each target's set aims to hold its true label for {} of spectra like those that were tested; a whole \
+             row is covered less often.",
+            crate::guarantee::percent(1.0 - self.alpha)
+        )
+    }
+
     /// Refuses values outside their ranges.
     pub fn validate(&self) -> Result<()> {
         check_fraction("alpha", Some(self.alpha))?;

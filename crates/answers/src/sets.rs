@@ -1,10 +1,12 @@
 //! Prediction sets that hold the true label with a chosen probability.
 
+use std::collections::BTreeMap;
+
 use ferulic_statistics::{Groups, argmax};
 use ndarray::{Array2, ArrayView2};
 
 use crate::calibration::Calibration;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::guarantee::Guarantee;
 use crate::score::{ConformalSettings, Score};
 use crate::stratum::{Level, Stratum, kept_classes};
@@ -28,6 +30,43 @@ impl SetRule {
     /// and [`shortage`](Self::shortage) says how many it takes.
     pub fn new(calibration: &Calibration, settings: &ConformalSettings) -> Result<Self> {
         settings.validate()?;
+        let scores = settings.scores_of_labels(calibration);
+        Ok(Self::from_scores(calibration, &scores, settings))
+    }
+
+    /// One rule for all of a panel's targets, under which every tested target of a spectrum is
+    /// covered at once. It is calibrated on each spectrum's worst score.
+    ///
+    /// # Panics
+    /// If there is no calibration.
+    pub fn joint(calibrations: &[&Calibration], settings: &ConformalSettings) -> Result<Self> {
+        settings.validate()?;
+        if settings.per_class {
+            return Err(Error::JointPerClass);
+        }
+        // For each spectrum: its worst score, its group and its fold.
+        let mut worst = BTreeMap::<usize, (f64, usize, usize)>::new();
+        for calibration in calibrations {
+            for (row, score) in settings.scores_of_labels(calibration).into_iter().enumerate() {
+                let fold = calibration.folds().map_or(0, |folds| folds[row]);
+                let known = worst.entry(calibration.spectra()[row]);
+                let known = known.or_insert((score, calibration.groups()[row], fold));
+                known.0 = known.0.max(score);
+            }
+        }
+        let (scores, groups, folds): (Vec<_>, Vec<_>, Vec<_>) = worst.into_values().collect();
+        let count = scores.len();
+        let mut rows = Calibration::new(vec![String::new()], Array2::ones((count, 1)), vec![0; count], 0)?
+            .with_groups((0..count).collect(), groups)?;
+        if calibrations[0].folds().is_some() {
+            rows = rows.with_folds(folds, calibrations[0].models())?;
+        }
+        let mut rule = Self::from_scores(&rows, &scores, settings);
+        rule.guarantee.joint = true;
+        Ok(rule)
+    }
+
+    fn from_scores(calibration: &Calibration, scores: &[f64], settings: &ConformalSettings) -> Self {
         let ConformalSettings {
             alpha,
             confidence,
@@ -36,8 +75,7 @@ impl SetRule {
         } = *settings;
         let level = Level { alpha, confidence };
         let (classes, labels) = (calibration.classes(), calibration.labels());
-        let scores = settings.scores_of_labels(calibration);
-        let stratum = |class| Stratum::new(calibration, &scores, class, level);
+        let stratum = |class| Stratum::new(calibration, scores, class, level);
         let strata: Vec<Stratum> = match per_class {
             true => (0..classes.len()).map(Some).map(stratum).collect(),
             false => vec![stratum(None)],
@@ -79,9 +117,9 @@ impl SetRule {
                 found,
             }),
         };
-        Ok(Self {
+        Self {
             settings: settings.clone(),
-            coverage: covered as f64 / labels.len() as f64,
+            coverage: covered as f64 / labels.len().max(1) as f64,
             shortage,
             guarantee: Guarantee {
                 target: 1.0 - alpha,
@@ -89,11 +127,12 @@ impl SetRule {
                 confidence,
                 per_class,
                 cross,
+                joint: false,
                 count: labels.len(),
                 groups,
             },
             strata,
-        })
+        }
     }
 
     /// Which classes each row's set holds, `[rows, classes]`, by the published rule. Under LAC, and

@@ -69,6 +69,9 @@ pub struct BatchSummary {
     pub referred: usize,
     /// The count of each reason that occurs.
     pub referrals: BTreeMap<Referral, usize>,
+    /// The spectra that are of a species that the model is not for.
+    #[serde(skip)]
+    pub other_species: usize,
     /// Whether the batch has drifted.
     pub drift: DriftVerdict,
     /// Each displays as a sentence.
@@ -81,6 +84,7 @@ impl Default for BatchSummary {
             answers: 0,
             referred: 0,
             referrals: BTreeMap::new(),
+            other_species: 0,
             drift: DriftVerdict::NotTested("the model has no novelty score"),
             warnings: Vec::new(),
         }
@@ -117,6 +121,10 @@ pub enum Warning {
         needed: usize,
         classes: Vec<(String, usize)>,
     },
+    /// These targets of a panel have too few calibration groups to rule out any class.
+    TooFewForSets(Vec<String>),
+    /// These targets of a panel have too few isolates for their bounds.
+    AlwaysReferred(Vec<String>),
     /// No novelty p-value can be below the level.
     BluntNovelty { smallest_p: f64 },
     /// The batch differs from the calibration spectra.
@@ -155,6 +163,16 @@ impl fmt::Display for Warning {
                 "{} of each class, so every set holds {}",
                 takes(alpha, confidence, needed),
                 name_some(classes.iter().map(|(class, found)| format!("{class} (has {found})")))
+            ),
+            Self::TooFewForSets(targets) => write!(
+                f,
+                "there are too few calibration samples to rule out a class of {}",
+                name_some(targets)
+            ),
+            Self::AlwaysReferred(targets) => write!(
+                f,
+                "too few isolates to keep the error bounds, so always referred: {}",
+                name_some(targets)
             ),
             Self::BluntNovelty { smallest_p } => write!(
                 f,

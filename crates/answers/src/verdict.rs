@@ -63,8 +63,12 @@ impl Serialize for Verdict {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct PromiseCheck {
-    /// The metric: `coverage`, `class_coverage`, `very_major_error_rate` or `major_error_rate`.
+    /// The metric: `coverage`, `class_coverage`, `row_coverage`, `taxon_coverage`,
+    /// `very_major_error_rate` or `major_error_rate`.
     pub name: &'static str,
+    /// The target, in a list for a whole panel.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
     /// The class, for `class_coverage`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub class: Option<String>,
@@ -82,7 +86,7 @@ pub struct PromiseCheck {
 
 impl PromiseCheck {
     /// Each of `promises` that `evaluation` has a metric for.
-    pub(crate) fn all(promises: &Promises, evaluation: &Evaluation) -> Vec<Self> {
+    pub(crate) fn all(promises: &Promises, evaluation: &Evaluation, taxon_coverage: Option<f64>) -> Vec<Self> {
         let target = 1.0 - promises.sets.alpha;
         let overall = |name: &'static str, promised, observed| {
             Self::new(
@@ -93,6 +97,7 @@ impl PromiseCheck {
             )
         };
         let mut checks = Vec::from_iter(overall("coverage", target, evaluation.coverage));
+        checks.extend(overall("taxon_coverage", target, taxon_coverage));
         for class in evaluation
             .per_class
             .iter()
@@ -124,7 +129,7 @@ impl PromiseCheck {
         checks
     }
 
-    fn new(
+    pub(crate) fn new(
         name: &'static str,
         promised: f64,
         observed: Option<f64>,
@@ -137,6 +142,7 @@ impl PromiseCheck {
         };
         Some(Self {
             name,
+            target: None,
             class: None,
             promised,
             observed,
@@ -152,6 +158,8 @@ impl PromiseCheck {
         match (self.name, &self.class) {
             ("very_major_error_rate", _) => format!("the bound of {promised} on very major errors"),
             ("major_error_rate", _) => format!("the bound of {promised} on major errors"),
+            ("row_coverage", _) => format!("the coverage promise of {promised} for whole rows"),
+            ("taxon_coverage", _) => format!("the promise of no wrong taxon for {promised}"),
             (_, Some(class)) => format!("the coverage promise of {promised} for {class}"),
             (_, None) => format!("the coverage promise of {promised}"),
         }

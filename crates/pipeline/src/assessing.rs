@@ -4,16 +4,15 @@ use ferulic_answers::{Assessment, BatchSummary, Samples, Subject, Tested};
 use ferulic_spectra::Dataset;
 
 use crate::error::{Error, Result};
+use crate::inputs::Inputs;
 use crate::pipeline::Pipeline;
 use crate::session::{Block, Session};
+use crate::target::Target;
 
 impl Session {
-    /// Scores a whole labelled data set as one batch. `groups` names each row's group.
-    pub fn assess(
-        &mut self,
-        dataset: &Dataset,
-        groups: &[String],
-    ) -> Result<(Assessment, BatchSummary)> {
+    /// Scores a whole labelled data set as one batch, and gives each target's assessment. `groups`
+    /// names each row's group.
+    pub fn assess(&mut self, dataset: &Dataset, groups: &[String]) -> Result<(Vec<Assessment>, BatchSummary)> {
         self.assess_with(dataset, groups, |_| ())
     }
 
@@ -23,60 +22,50 @@ impl Session {
         dataset: &Dataset,
         groups: &[String],
         mut watch: impl FnMut(&Block),
-    ) -> Result<(Assessment, BatchSummary)> {
+    ) -> Result<(Vec<Assessment>, BatchSummary)> {
         let model = self.model();
         model.check_space(dataset)?;
-        let (classes, labels) = (
-            model.classifier.classes().to_vec(),
-            model.classifier.encode(dataset.labels())?,
-        );
-        let mut assessment = Assessment {
+        let labels = model.encode(dataset)?;
+        let assessment = |(place, target): (usize, &Target)| Assessment {
+            target: target.name.clone(),
+            classes: target.classes().to_vec(),
             method: self.method().name(),
-            promises: model.promises().map(|_| self.promises().clone()),
-            basis: self.referee().basis(),
-            resistant: self.referee().bounds().map(|bounds| bounds.resistant()),
-            intermediate: model.label_rules().intermediate_class(&classes),
+            promises: model.promises().map(|_| self.promises()[place].clone()),
+            basis: self.jury().referee(place).basis(),
+            resistant: self.jury().referee(place).bounds().map(|bounds| bounds.resistant()),
+            intermediate: model.label_rules().intermediate_class(target.classes()),
+            taxonomy: target.taxonomy.clone(),
             tested: Vec::new(),
-            classes,
         };
-        let all_rows: Vec<usize> = (0..dataset.len()).collect();
-        let mut rows = match self.promises().pooled {
-            true => Samples::by_name(dataset.samples())
-                .first(&all_rows)
-                .into_iter(),
-            false => all_rows.into_iter(),
-        };
+        let mut assessments: Vec<_> = model.targets().iter().enumerate().map(assessment).collect();
+        let mut rows: Vec<usize> = (0..dataset.len()).collect();
+        if self.pools() {
+            rows = Samples::by_name(dataset.samples()).first(&rows);
+        }
         let subject = |row: usize| {
             let mut subject = Subject::new(&dataset.ids()[row]);
             subject.sample = Some(dataset.samples()[row].clone());
             subject.positions.extend(dataset.positions()[row].clone());
             subject
         };
-        self.score(
-            (0..dataset.len()).map(subject).collect(),
-            dataset.features(),
-            &mut |block| {
-                watch(&block);
-                let tested = block.answers.into_iter().zip(&mut rows);
-                let tested = tested.map(|(answer, row)| Tested {
-                    answer,
-                    label: labels[row],
-                    group: groups[row].clone(),
-                    row,
-                });
-                assessment.tested.extend(tested);
-                Ok::<_, Error>(())
-            },
-        )?;
-        self.regroup(
-            assessment
-                .tested
-                .iter()
-                .map(|one| one.group.clone())
-                .collect(),
-        );
+        let mut places = rows.iter().flat_map(|&row| std::iter::repeat_n(row, labels.len()));
+        self.is_assessing = true;
+        let scored = self.score((0..dataset.len()).map(subject).collect(), &Inputs::of(dataset), &mut |block| {
+            watch(&block);
+            for (answer, row) in block.answers.into_iter().zip(&mut places) {
+                let Some(label) = labels[answer.target][row].filter(|_| answer.estimate.is_some()) else {
+                    continue;
+                };
+                let group = groups[row].clone();
+                assessments[answer.target].tested.push(Tested { answer, label, group, row });
+            }
+            Ok::<_, Error>(())
+        });
+        self.is_assessing = false;
+        scored?;
+        self.regroup(rows.iter().map(|&row| groups[row].clone()).collect());
         let summary = self.finish(&mut |_| Ok::<_, Error>(()))?;
-        Ok((assessment, summary))
+        Ok((assessments, summary))
     }
 }
 

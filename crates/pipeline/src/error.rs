@@ -47,6 +47,9 @@ pub enum Error {
     /// The model lacks the calibration that a method needs.
     #[error("the model is not calibrated for {}; calibrate it by that method on labelled spectra", .0.name())]
     NotCalibrated(ferulic_uncertainty::Method),
+    /// The model only calibrates someone else's probabilities.
+    #[error("{0} needs a network, and this model only calibrates probabilities that it is given")]
+    NeedsNetwork(String),
     /// Spectra show that the model's promises do not hold for them, and cannot support new ones.
     #[error(
         "{evidence}, so the model's promises would have to be calibrated on these spectra too, but {cause}. \

@@ -1,87 +1,93 @@
 //! The fitted whole, and the consistency of its parts.
 
-use ferulic_answers::{Calibration, Promises, Referee, Skill};
+use ferulic_answers::{Jury, Layout, Promises, Taxonomy, Warning};
 use ferulic_classifier::{Classifier, Device};
 use ferulic_labels::LabelRules;
 use ferulic_novelty::Novelty;
 use ferulic_spectra::{Dataset, FeatureSpace};
+use ferulic_tables::{advice, same_name};
 use ferulic_uncertainty::{LaplaceEstimator, LaplaceSettings};
 
 use crate::error::{Error, Result};
+use crate::inputs::Inputs;
 use crate::provenance::Provenance;
 use crate::seen::Seen;
+use crate::target::{KindScore, Target};
 
-/// One question that a model answers, such as the species or one drug's result.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Target {
-    /// How its labels were read, their column among them, and which species it is for.
-    pub rules: LabelRules,
-    /// Its held-out probabilities. Without them it promises nothing.
-    pub calibration: Option<Calibration>,
-    /// What it promises unless a caller asks for something else.
-    pub promises: Promises,
-    /// Each member's temperature in the held-out probabilities. Sets and calls keep to these, so a
-    /// later temperature leaves them as they are.
-    pub(crate) temperatures: Vec<f64>,
-    /// Whether it beats chance on held-out spectra.
-    pub skill: Option<Skill>,
-}
+/// For each target, each row's class, unless its label is missing.
+pub type Labels = Vec<Vec<Option<usize>>>;
 
-/// A classifier with its preprocessing and calibrations: what a model file holds.
+/// Classifiers with their preprocessing and calibrations: what a model file holds.
 #[derive(Clone, Debug)]
 pub struct Pipeline {
-    pub(crate) classifier: Classifier,
     pub(crate) space: FeatureSpace,
-    /// The networks have one head, so there is one.
+    pub(crate) rules: LabelRules,
+    /// Never empty.
     pub(crate) targets: Vec<Target>,
-    pub(crate) laplace: Option<LaplaceEstimator>,
     pub(crate) novelty: Option<Novelty>,
     pub(crate) seen: Seen,
     pub(crate) provenance: Provenance,
 }
 
 impl Pipeline {
-    /// A model with no calibration yet, of features in `space` and labels read by `rules`.
+    /// A model with no calibration yet, of features in `space` and labels read by `rules`. There is
+    /// one classifier, or one for each target of the panel that the rules name.
     pub fn new(
-        classifier: Classifier,
+        classifiers: Vec<Classifier>,
         space: FeatureSpace,
         rules: LabelRules,
         provenance: Provenance,
     ) -> Result<Self> {
-        space.validate()?;
         rules.validate()?;
-        if space.width() != classifier.width() {
+        let count = |classifier: &Classifier| classifier.members().len();
+        if classifiers.len() != rules.targets.len().max(1)
+            || classifiers.iter().any(|it| count(it) != count(&classifiers[0]))
+        {
+            return Err(Error::Invalid("the targets and their networks do not go together".into()));
+        }
+        if let Some(other) = classifiers.iter().find(|it| it.width() != space.width()) {
             return Err(Error::Invalid(format!(
                 "the preprocessing gives {} features but the network takes {}",
                 space.width(),
-                classifier.width()
+                other.width()
             )));
         }
-        let target = Target {
-            rules,
-            calibration: None,
-            promises: Promises::default(),
-            temperatures: Vec::new(),
-            skill: None,
-        };
+        if classifiers[0].has_networks() {
+            space.validate()?;
+        }
+        let target = |(place, classifier)| Target::new(rules.targets.get(place).cloned(), classifier);
         Ok(Self {
-            classifier,
+            targets: classifiers.into_iter().enumerate().map(target).collect(),
             space,
-            targets: vec![target],
-            laplace: None,
+            rules,
             novelty: None,
             seen: Seen::default(),
             provenance,
         })
     }
 
-    /// Takes a Laplace posterior of its own networks.
-    pub fn with_laplace(self, laplace: LaplaceEstimator) -> Self {
-        Self {
-            laplace: Some(laplace),
-            ..self
+    /// Takes, for each target, a Laplace posterior of its own networks.
+    pub fn with_laplace(mut self, each: Vec<LaplaceEstimator>) -> Self {
+        for (target, laplace) in self.targets.iter_mut().zip(each) {
+            target.laplace = Some(laplace);
         }
+        self
+    }
+
+    /// Takes, for each target, how its kinds of network fared.
+    pub fn with_kinds(mut self, each: Vec<Vec<KindScore>>) -> Self {
+        for (target, kinds) in self.targets.iter_mut().zip(each) {
+            target.kinds = kinds;
+        }
+        self
+    }
+
+    /// Takes the ranks above its first target's classes.
+    pub fn with_taxonomy(mut self, taxonomy: Option<Taxonomy>) -> Result<Self> {
+        let classes = self.classifier().classes().len();
+        taxonomy.iter().try_for_each(|it| it.validate(classes))?;
+        self.targets[0].taxonomy = taxonomy;
+        Ok(self)
     }
 
     /// Takes a novelty score of its own features.
@@ -103,60 +109,24 @@ impl Pipeline {
         self.seen.refuse(dataset, rows)
     }
 
-    /// Takes held-out probabilities that its members gave at `temperatures`, unless they do not
-    /// suit its networks or cannot support `promises`.
-    pub(crate) fn with_calibration(
-        mut self,
-        calibration: Calibration,
-        promises: Promises,
-        temperatures: Vec<f64>,
-    ) -> Result<Self> {
-        let members = self.classifier.members().len();
-        let fits = calibration.classes() == self.classifier.classes()
-            && calibration
-                .folds()
-                .is_none_or(|_| calibration.models() == members)
-            && temperatures.len() == members
-            && temperatures
-                .iter()
-                .all(|value| value.is_normal() && *value > 0.0);
-        if !fits {
-            return Err(Error::Invalid(
-                "the calibration does not fit the networks".into(),
-            ));
-        }
-        Referee::new(Some(&calibration), &promises, 0.0)?;
-        let target = &mut self.targets[0];
-        (target.calibration, target.promises, target.temperatures) =
-            (Some(calibration), promises, temperatures);
-        Ok(self)
-    }
-
-    /// Puts in a classifier with the same weights, to which the Laplace posterior still belongs.
-    pub(crate) fn with_classifier(self, classifier: Classifier) -> Result<Self> {
-        let moved = |laplace: LaplaceEstimator| {
-            LaplaceEstimator::from_posteriors(
-                &classifier,
-                *laplace.settings(),
-                laplace.posteriors().clone(),
-            )
-        };
-        Ok(Self {
-            laplace: self.laplace.map(moved).transpose()?,
-            classifier,
-            ..self
-        })
-    }
-
     /// The same pipeline on another device.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
-        self.clone()
-            .with_classifier(self.classifier.to_device(device)?)
+        let classifiers = Vec::from_iter(self.targets.iter().map(|target| &target.classifier));
+        let mut model = self.clone();
+        for (target, moved) in (model.targets.iter_mut()).zip(Classifier::all_to_device(&classifiers, device)?) {
+            target.set_classifier(moved)?;
+        }
+        Ok(model)
     }
 
-    /// The fitted networks.
+    /// The fitted networks; of a panel, those of its first target.
     pub fn classifier(&self) -> &Classifier {
-        &self.classifier
+        &self.targets[0].classifier
+    }
+
+    /// Whether it has no network, and only calibrates probabilities that it is given.
+    pub fn is_given(&self) -> bool {
+        !self.classifier().has_networks()
     }
 
     /// What its features are, and the preprocessing that makes them. Read spectra in this space.
@@ -169,25 +139,95 @@ impl Pipeline {
         &self.targets
     }
 
-    /// How its labels were read, and which species it is for.
-    pub fn label_rules(&self) -> &LabelRules {
-        &self.targets[0].rules
+    /// Each target's classes.
+    pub fn classes(&self) -> Vec<Vec<String>> {
+        self.targets.iter().map(|target| target.classes().to_vec()).collect()
     }
 
-    /// What it promises, if it is calibrated.
+    /// The place of the panel's target of this name.
+    pub fn find_target(&self, name: &str) -> Result<usize> {
+        let names = &self.rules.targets;
+        let exact = names.iter().position(|known| known == name);
+        let found = exact.or_else(|| names.iter().position(|known| same_name(known, name)));
+        found.ok_or_else(|| match names.is_empty() {
+            true => Error::Invalid(format!("the model is no panel, so it has no target {name:?}")),
+            false => Error::Invalid(format!("the model has no target {name:?}; {}", advice(name, names))),
+        })
+    }
+
+    /// How its labels were read, and which species it is for.
+    pub fn label_rules(&self) -> &LabelRules {
+        &self.rules
+    }
+
+    /// What it promises, if it is calibrated. A panel's bounds are those of the targets that have any.
     pub fn promises(&self) -> Option<&Promises> {
-        let target = &self.targets[0];
+        let bounded = self.targets.iter().find(|target| target.promises.bounds.is_some());
+        let target = bounded.unwrap_or(&self.targets[0]);
         target.calibration.as_ref().map(|_| &target.promises)
     }
 
     /// The settings of its Laplace posterior, if it has one.
     pub fn laplace_settings(&self) -> Option<&LaplaceSettings> {
-        self.laplace.as_ref().map(LaplaceEstimator::settings)
+        self.targets[0].laplace.as_ref().map(LaplaceEstimator::settings)
     }
 
     /// How it was made.
     pub fn provenance(&self) -> &Provenance {
         &self.provenance
+    }
+
+    /// What rules on its answers, under these promises for each target.
+    pub(crate) fn jury(&self, promises: &[Promises], novelty_level: f64) -> Result<Jury> {
+        let calibrations = self.targets.iter().map(|target| target.calibration.as_ref());
+        let targets = Vec::from_iter(calibrations.zip(promises));
+        Ok(Jury::new(&targets, layout(&self.rules), novelty_level)?)
+    }
+
+    /// What rules on its answers, under its own promises. It fails if they cannot be kept.
+    pub(crate) fn own_jury(&self) -> Result<Jury> {
+        let promises = self.targets.iter().map(|target| target.promises.clone());
+        self.jury(&Vec::from_iter(promises), 0.0)
+    }
+
+    /// Where its calibrations are too small for what `jury` is to promise.
+    pub(crate) fn shortages(&self, jury: &Jury) -> Vec<Warning> {
+        if !self.rules.is_panel() {
+            return Vec::from_iter(jury.referee(0).sets().and_then(|sets| sets.shortage().cloned()));
+        }
+        let (mut for_sets, mut for_bounds) = (Vec::new(), Vec::new());
+        for (place, name) in self.rules.targets.iter().enumerate() {
+            for (species, referee) in jury.referees_of(place) {
+                let name = species.map_or(name.clone(), |species| format!("{name} in {species}"));
+                if referee.bounds().is_some_and(|bounds| bounds.shortage().is_some()) {
+                    for_bounds.push(name);
+                } else if referee.sets().is_some_and(|sets| sets.shortage().is_some()) {
+                    for_sets.push(name);
+                }
+            }
+        }
+        let bounds = (!for_bounds.is_empty()).then_some(Warning::AlwaysReferred(for_bounds));
+        let sets = (!for_sets.is_empty()).then_some(Warning::TooFewForSets(for_sets));
+        bounds.into_iter().chain(sets).collect()
+    }
+
+    /// The data set's labels, as its own classes.
+    pub fn encode(&self, dataset: &Dataset) -> Result<Labels> {
+        let theirs = dataset.targets();
+        let is_same = |(own, their): (&Target, &ferulic_spectra::Target)| {
+            own.name.is_none() || own.name.as_deref() == their.name()
+        };
+        if theirs.len() != self.targets.len() || !self.targets.iter().zip(theirs).all(is_same) {
+            return Err(Error::Invalid(
+                "the data do not have the model's targets, in its order; read them by its rules".into(),
+            ));
+        }
+        let encode = |(own, their): (&Target, &ferulic_spectra::Target)| {
+            let known: Vec<&str> = (0..dataset.len()).filter_map(|row| their.label(row)).collect();
+            let mut codes = own.classifier.encode(&known)?.into_iter();
+            Ok((0..dataset.len()).map(|row| their.label(row).and_then(|_| codes.next())).collect())
+        };
+        self.targets.iter().zip(theirs).map(encode).collect()
     }
 
     pub(crate) fn check_space(&self, dataset: &Dataset) -> Result<()> {
@@ -198,6 +238,21 @@ impl Pipeline {
                 "the model takes {model}, but the data are {data}; read them in the model's space"
             )));
         }
-        Ok(self.classifier().check(dataset.features())?)
+        self.check_inputs(&Inputs::of(dataset))
     }
+}
+
+pub(crate) fn layout(rules: &LabelRules) -> Layout {
+    match (rules.is_panel(), &rules.by_species) {
+        (false, _) => Layout::Single,
+        (true, None) => Layout::Panel,
+        (true, Some(_)) => Layout::BySpecies,
+    }
+}
+
+/// The classes by which novelty is judged: those of the first target, such as the species, if every
+/// row has one, and otherwise one for all.
+pub fn novelty_classes(labels: &[Vec<Option<usize>>]) -> Vec<usize> {
+    let first: Option<Vec<usize>> = labels[0].iter().copied().collect();
+    first.unwrap_or_else(|| vec![0; labels[0].len()])
 }

@@ -50,7 +50,7 @@ pub struct Provenance {
     pub parts: Vec<Part>,
     /// How groups were found, where they were not simply those named.
     pub grouping: Option<String>,
-    /// The spectra of each class in the data.
+    /// The spectra of each class in the data, one target after another.
     pub class_counts: Vec<usize>,
     /// The training of each member; none for an imported model.
     pub members: Vec<MemberHistory>,
@@ -101,14 +101,32 @@ impl fmt::Display for Part {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MemberHistory {
-    /// Every epoch that ran.
+    /// In a mixture, the kind of network that the epochs are of.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub kind: String,
+    /// Every epoch that ran; none if all its networks were solved in closed form.
     pub epochs: Vec<Epoch>,
     /// The epoch whose weights were kept, from 1.
     pub kept_epoch: usize,
-    /// Classes that its training rows lacked.
+    /// Classes that its training rows lacked, each by [`Self::name_of_class`].
     pub missing_classes: Vec<String>,
     /// Whether its training loss fell below that of guessing.
     pub converged: bool,
+    /// The same for each further network that was trained for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_kinds: Vec<MemberHistory>,
+}
+
+impl MemberHistory {
+    /// A class's name, with its target's in a panel.
+    pub fn name_of_class(target: Option<&str>, class: &str) -> String {
+        target.map_or_else(|| class.to_owned(), |target| format!("{target}={class}"))
+    }
+
+    /// The training of each of its networks that has epochs.
+    pub fn networks(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.other_kinds).filter(|it| !it.epochs.is_empty())
+    }
 }
 
 /// One pass through the training rows.

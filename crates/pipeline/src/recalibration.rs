@@ -1,6 +1,6 @@
 //! Calibrating a saved model anew. Each gives a new pipeline, and keeps all that is still true.
 
-use ferulic_answers::{DriftVerdict, Promises, Referee, Verdict};
+use ferulic_answers::{DriftVerdict, PanelMetrics, Promises, Verdict};
 use ferulic_labels::Grouping;
 use ferulic_spectra::Dataset;
 use ferulic_uncertainty::{LaplaceEstimator, LaplaceSettings};
@@ -8,8 +8,9 @@ use ferulic_uncertainty::{LaplaceEstimator, LaplaceSettings};
 use crate::error::{Error, Result};
 use crate::held_out::{HeldOut, HeldOutRows};
 use crate::options::ScoringOptions;
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Pipeline, novelty_classes};
 use crate::session::Session;
+use crate::target::Target;
 
 /// With fewer, there is no test for drift, and a site's own spread of distances is unknown.
 const FEWEST_GROUPS: usize = 5;
@@ -35,21 +36,24 @@ impl Pipeline {
         settings: &LaplaceSettings,
     ) -> Result<Recalibrated> {
         self.check_space(dataset)?;
-        let mut laplace = LaplaceEstimator::calibrate(
-            &self.classifier,
-            dataset.features(),
-            dataset.labels(),
-            settings,
-        )?;
-        let tuned = self
-            .laplace
-            .as_ref()
-            .and_then(LaplaceEstimator::tuned_prior);
-        if let Some((precision, temperature)) = tuned.filter(|_| settings.tunes_prior()) {
-            laplace = laplace.with_tuned_prior(precision, temperature)?;
+        if self.is_given() {
+            return Err(Error::NeedsNetwork("the method laplace".into()));
         }
+        settings.validate()?;
+        let all: Vec<usize> = (0..dataset.len()).collect();
+        let fit = |(target, labels): (&Target, &Vec<Option<usize>>)| {
+            let rows = vec![&all[..]; target.classifier.members().len()];
+            let laplace = LaplaceEstimator::fit(&target.classifier, dataset.features(), labels, &rows, settings)?;
+            let tuned = target.laplace.as_ref().and_then(LaplaceEstimator::tuned_prior);
+            Ok(match tuned.filter(|_| settings.tunes_prior()) {
+                Some((precision, temperature)) => laplace.with_tuned_prior(precision, temperature)?,
+                None => laplace,
+            })
+        };
+        let labels = self.encode(dataset)?;
+        let each = self.targets.iter().zip(&labels).map(fit).collect::<Result<_>>()?;
         Ok(Recalibrated {
-            model: self.clone().with_laplace(laplace),
+            model: self.clone().with_laplace(each),
             warnings: Vec::new(),
         })
     }
@@ -85,37 +89,29 @@ impl Pipeline {
                     let refusal = |cause: String| Error::PromisesAtStake { evidence: evidence.clone(), cause };
                     let moved = self.moved_to(held_out, self.promises(), seed, warnings);
                     let model = moved.map_err(|cause| refusal(cause.to_string()))?;
-                    if let (Some(shortage), None) = (model.shortage()?, self.shortage()?) {
-                        return Err(refusal(shortage));
+                    let before = self.shortages(&self.own_jury()?);
+                    if let Some(shortage) = model.shortages(&model.own_jury()?).iter().find(|it| before.is_empty() || self.rules.is_panel() && !before.contains(it)) {
+                        return Err(refusal(shortage.to_string()));
                     }
                     warnings.push(format!("{evidence}, so the model's promises and novelty now refer to these spectra"));
                     model
                 }
             };
-            Ok(model.with_temperature_from(held_out)?.having_seen(dataset, &held_out.all_rows(), None))
+            let scores = model.score_held_out(held_out)?;
+            Ok(model.with_temperature_from(&scores)?.having_seen(dataset, &held_out.all_rows(), None))
         })
     }
 
     /// Why its promises cannot be taken to hold for spectra like these, if they cannot.
     fn evidence_of_change(&self, dataset: &Dataset, grouping: &Grouping) -> Result<Option<String>> {
-        let (assessment, summary) =
+        let (assessments, summary) =
             Session::new(self, &ScoringOptions::default())?.assess(dataset, grouping.names())?;
-        let checks = assessment.metrics(None)?.promises;
+        let checks = PanelMetrics::new(&assessments, None)?.promises;
         let broken = checks.iter().find(|check| check.verdict == Verdict::Broken);
         let drifted = matches!(summary.drift, DriftVerdict::Drifted(_));
         Ok(broken
             .map(ToString::to_string)
             .or(drifted.then(|| "these spectra have drifted".into())))
-    }
-
-    /// Says so if its calibration is too small for its sets.
-    pub(crate) fn shortage(&self) -> Result<Option<String>> {
-        let target = &self.targets[0];
-        let referee = Referee::new(target.calibration.as_ref(), &target.promises, 0.0)?;
-        Ok(referee
-            .sets()
-            .and_then(|sets| sets.shortage())
-            .map(ToString::to_string))
     }
 
     /// Sets, bounds and novelty always move together: the drift test guards the other two.
@@ -127,16 +123,15 @@ impl Pipeline {
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
         let (mut model, groups) = (self.clone(), group_count(held_out));
+        let scores = self.score_held_out(held_out)?;
         if let Some(promises) = promises {
-            model = model.with_promises_from(held_out, promises, seed)?;
+            model = model.with_promises_from(&scores, promises, seed)?;
         }
-        if groups >= FEWEST_GROUPS_FOR_SKILL || model.targets[0].skill.is_none() {
-            model = model.with_skill_from(held_out)?;
-        }
+        model = model.with_skill_from(&scores, FEWEST_GROUPS_FOR_SKILL)?;
         match &self.novelty {
             Some(novelty) if groups >= FEWEST_GROUPS => {
                 let features = held_out.dataset.features();
-                model.novelty = Some(novelty.for_site(features, held_out.labels, held_out.groups, seed)?);
+                model.novelty = Some(novelty.for_site(features, &novelty_classes(held_out.labels), held_out.groups, seed)?);
             }
             Some(_) => warnings.push(format!(
                 "novelty and drift still refer to the earlier spectra, since it takes {FEWEST_GROUPS} groups to move them and there are {groups}"
@@ -160,7 +155,7 @@ impl Pipeline {
         let rows: Vec<usize> = (0..dataset.len()).collect();
         self.refuse_seen(dataset, &rows)?;
         let (labels, grouping) = (
-            self.classifier.encode(dataset.labels())?,
+            self.encode(dataset)?,
             Grouping::of(dataset),
         );
         let held_out = HeldOut {

@@ -1,7 +1,7 @@
 //! Hashes of the spectra and groups that shaped a model, to recognise them when they come back.
 
 use ferulic_spectra::Dataset;
-use ferulic_tables::{name_some, sameness_key};
+use ferulic_tables::{counted, name_some, sameness_key};
 use ferulic_uncertainty::fingerprint;
 use sha2::{Digest, Sha256};
 
@@ -85,9 +85,9 @@ impl Seen {
         names.sort_unstable();
         names.dedup();
         if !names.is_empty() {
-            let (count, names) = (names.len(), name_some(&names));
+            let (count, names) = (counted(names.len(), "group is", "groups are"), name_some(&names));
             return Some(format!(
-                "{count} groups are shared with the training data ({names}), so the results may be optimistic"
+                "{count} shared with the training data ({names}), so the results may be optimistic"
             ));
         }
         (self.lacks_groups && named().next().is_some()).then(|| {
@@ -98,7 +98,9 @@ impl Seen {
 
 fn hashes(dataset: &Dataset, rows: &[usize]) -> Vec<u64> {
     let features = dataset.features();
+    // Given probabilities have no spectrum, and are often equal by chance.
     rows.iter()
+        .filter(|_| features.ncols() > 0)
         .map(|&row| fingerprint(features.row(row)))
         .collect()
 }

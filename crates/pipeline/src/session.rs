@@ -1,23 +1,25 @@
 //! From batches of spectra to answers: species, pooling, novelty, referral and drift.
 
 use ferulic_answers::{
-    Answer, BatchSummary, DriftVerdict, Estimate, Evidence, Promises, Referee, Referral, Samples,
-    Status, Subject, Warning, codes,
+    Answer, BatchSummary, DriftVerdict, GivenSpecies, Jury, Promises, Referral, Samples, Status,
+    Subject, Warning, codes,
 };
-use ferulic_classifier::rows_of;
 use ferulic_labels::{LabelRules, lookalikes};
-use ferulic_uncertainty::{
-    ConformalPredictor, EnsembleEstimator, Estimator, Method, SoftmaxEstimator, UncertaintyResult,
-};
-use ndarray::{Array2, ArrayView2, Axis};
+use ferulic_tables::same_name;
+use ferulic_uncertainty::{Method, UncertaintyResult};
+use ndarray::ArrayView2;
 
 use crate::error::{Error, Result};
+use crate::inputs::Inputs;
 use crate::options::ScoringOptions;
 use crate::pipeline::Pipeline;
+use crate::scorer::Scorer;
 
 /// The members' probabilities that are held at once: 32 MB.
 const VALUES_IN_A_BLOCK: usize = 1 << 22;
 
+/// More gain nothing, and their answers take memory.
+const MOST_IN_A_BLOCK: usize = 1 << 15;
 /// More spectra that look alike are a pattern in the batch, not the replicates of one isolate.
 const MOST_REPLICATES: usize = 12;
 
@@ -25,18 +27,26 @@ const MOST_REPLICATES: usize = 12;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Block {
-    /// In the order of the input. A pooled sample takes the place of its first usable replicate.
+    /// In the order of the input, each spectrum's for one target after another. A pooled sample takes
+    /// the place of its first usable replicate.
     pub answers: Vec<Answer>,
-    /// The method's whole result, with a row for each of `answers` that has an estimate.
-    pub result: Option<UncertaintyResult>,
+    /// For each target, the method's whole result; none if no spectrum could be scored.
+    pub results: Vec<UncertaintyResult>,
+    /// For each spectrum or sample, its row in those.
+    rows: Vec<Option<usize>>,
 }
 
 impl Block {
-    /// The answers that have an estimate, as the rows of the result do.
-    pub fn scored(&self) -> impl Iterator<Item = &Answer> {
-        self.answers
-            .iter()
-            .filter(|answer| answer.estimate.is_some())
+    /// The answers of each spectrum or sample.
+    pub fn by_subject(&self) -> impl Iterator<Item = &[Answer]> {
+        self.answers.chunks(self.answers.len() / self.rows.len())
+    }
+
+    /// One target's answers that have an estimate, each with its row in that target's result.
+    pub fn scored(&self, target: usize) -> impl Iterator<Item = (usize, &Answer)> {
+        let all = self.rows.iter().zip(self.by_subject());
+        all.filter_map(move |(row, answers)| Some(((*row)?, &answers[target])))
+            .filter(|(_, answer)| answer.estimate.is_some())
     }
 }
 
@@ -46,15 +56,15 @@ impl Block {
 /// Memory does not grow with the batch, unless replicates are pooled.
 pub struct Session {
     model: Pipeline,
-    promises: Promises,
-    referee: Referee,
-    /// Gives the uncertainty that is shown.
-    estimator: Box<dyn Estimator>,
-    /// `None` for the best estimate with its set.
-    method: Option<Method>,
-    /// Gives the best estimate, where there are members.
-    ensemble: Option<EnsembleEstimator>,
-    conformal: Option<ConformalPredictor>,
+    /// For each target.
+    promises: Vec<Promises>,
+    scorers: Vec<Scorer>,
+    jury: Jury,
+    /// The method whose uncertainty is shown, and whether it was asked for by name.
+    method: Method,
+    names_method: bool,
+    /// Whether the rows have labels, and so every answer must count.
+    pub(crate) is_assessing: bool,
     selection: LabelRules,
     novelty_level: f64,
     block_size: usize,
@@ -65,10 +75,11 @@ pub struct Session {
 #[derive(Default)]
 struct Batch {
     /// Replicates may lie anywhere, so pooling waits for the last spectrum.
-    waiting: Option<(Vec<Subject>, Array2<f32>)>,
+    waiting: (Vec<Subject>, Option<Inputs<'static>>),
     summary: BatchSummary,
     unknown_species: usize,
     scored_spectra: usize,
+    scored_answers: usize,
     /// For each scored answer, its novelty distance, and a name that dependent answers share.
     distances: Vec<f64>,
     units: Vec<String>,
@@ -77,38 +88,29 @@ struct Batch {
 impl Session {
     /// Prepares to score, or says what the model lacks for it.
     pub fn new(model: &Pipeline, options: &ScoringOptions) -> Result<Self> {
-        let (promises, classifier) = (model.promises_under(options)?, model.classifier());
+        let promises = model.promises_under(options)?;
+        let jury = model.jury(&promises, options.novelty_level)?;
         let mut selection = model.label_rules().clone();
         if !options.species.is_empty() {
             selection.species.clone_from(&options.species);
         }
-        let draws = classifier.members().len()
-            * if options.keep_passes {
-                options.passes
-            } else {
-                1
-            };
-        let fitting = VALUES_IN_A_BLOCK / draws.saturating_mul(classifier.classes().len()).max(1);
-        let is_ensemble = model.best_method(options) == Method::Ensemble;
+        let passes = if options.keep_passes { options.passes } else { 1 };
+        let classes: usize = model.targets.iter().map(|target| target.classes().len()).sum();
+        let draws = model.classifier().members().len().saturating_mul(passes);
+        let fitting = VALUES_IN_A_BLOCK / draws.saturating_mul(classes).max(1);
+        let scorer = |target| Scorer::new(model, target, options, &jury, promises[target].pooled);
         Ok(Self {
-            referee: Referee::new(
-                model.targets[0].calibration.as_ref(),
-                &promises,
-                options.novelty_level,
-            )?,
-            estimator: model.estimator(options)?,
-            method: options.method,
-            ensemble: is_ensemble.then(|| model.ensemble(options)).transpose()?,
-            conformal: model.conformal(options)?,
+            scorers: (0..model.targets.len()).map(scorer).collect::<Result<_>>()?,
+            method: model.method_under(options)?,
+            names_method: options.method.is_some(),
+            is_assessing: false,
             selection,
             novelty_level: options.novelty_level,
-            block_size: options
-                .block_size
-                .map_or(fitting, |size| size.min(fitting))
-                .max(1),
+            block_size: (options.block_size.unwrap_or(MOST_IN_A_BLOCK)).min(fitting).max(1),
             batch: Batch::default(),
             model: model.clone(),
             promises,
+            jury,
         })
     }
 
@@ -117,39 +119,30 @@ impl Session {
         &self.model
     }
 
-    /// What is promised, under its options.
-    pub fn promises(&self) -> &Promises {
+    /// What is promised for each target, under its options.
+    pub fn promises(&self) -> &[Promises] {
         &self.promises
     }
 
+    /// Whether each sample's replicates get one answer.
+    pub fn pools(&self) -> bool {
+        self.promises[0].pooled
+    }
+
     /// What gives its answers their sets, calls and referrals.
-    pub fn referee(&self) -> &Referee {
-        &self.referee
+    pub fn jury(&self) -> &Jury {
+        &self.jury
     }
 
     /// The method whose uncertainty is shown.
     pub fn method(&self) -> Method {
-        self.method.unwrap_or(self.best_method())
-    }
-
-    fn best_method(&self) -> Method {
-        if self.ensemble.is_some() {
-            Method::Ensemble
-        } else {
-            Method::Softmax
-        }
+        self.method
     }
 
     /// What is known to weaken its answers before any spectrum is seen.
     pub fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = Vec::from_iter(
-            self.referee
-                .sets()
-                .and_then(|sets| sets.shortage().cloned()),
-        );
-        if self.method() != Method::Conformal {
-            warnings.extend(self.estimator.warnings().into_iter().map(Warning::Method));
-        }
+        let mut warnings = self.model.shortages(&self.jury);
+        warnings.extend(self.scorers[0].warnings().into_iter().map(Warning::Method));
         let smallest_p = self
             .model
             .novelty
@@ -165,25 +158,23 @@ impl Session {
         warnings
     }
 
-    /// Takes the next spectra, and hands their answers to `take` now or at the finish. `features`
+    /// Takes the next spectra, and hands their answers to `take` now or at the finish. `inputs`
     /// has a row for each of `subjects` whose status is `Ok`.
-    pub fn add<E: From<Error>>(
+    pub fn add<'a, E: From<Error>>(
         &mut self,
         mut subjects: Vec<Subject>,
-        features: ArrayView2<f32>,
+        inputs: impl Into<Inputs<'a>>,
         take: &mut impl FnMut(Block) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let kept = self.select(&mut subjects, features)?;
-        let features = rows_of(features, &kept);
-        if !self.promises.pooled {
-            return self.score(subjects, features.view(), take);
+        let inputs = inputs.into();
+        let kept = self.select(&mut subjects, &inputs)?;
+        let inputs = inputs.rows(&kept);
+        if !self.pools() {
+            return self.score(subjects, &inputs, take);
         }
-        let empty = || (Vec::new(), Array2::zeros((0, features.ncols())));
-        let (all_subjects, all_features) = self.batch.waiting.get_or_insert_with(empty);
+        let (all_subjects, all_inputs) = &mut self.batch.waiting;
         all_subjects.extend(subjects);
-        all_features
-            .append(Axis(0), features.view())
-            .expect("the width was checked");
+        *all_inputs = Some(inputs.append_to(all_inputs.take()));
         Ok(())
     }
 
@@ -192,19 +183,20 @@ impl Session {
         &mut self,
         take: &mut impl FnMut(Block) -> std::result::Result<(), E>,
     ) -> std::result::Result<BatchSummary, E> {
-        if let Some((subjects, features)) = self.batch.waiting.take() {
-            self.score(subjects, features.view(), take)?;
+        if let (subjects, Some(inputs)) = std::mem::take(&mut self.batch.waiting) {
+            self.score(subjects, &inputs, take)?;
         }
         let Batch {
             mut summary,
             unknown_species,
             scored_spectra,
+            scored_answers,
             distances,
             units,
             ..
         } = std::mem::take(&mut self.batch);
         summary.warnings = self.warnings();
-        if self.promises.pooled && scored_spectra > 1 && units.len() == scored_spectra {
+        if self.pools() && scored_spectra > 1 && scored_answers == scored_spectra {
             summary.warnings.push(Warning::NothingPooled);
         }
         if unknown_species > 0 {
@@ -217,35 +209,38 @@ impl Session {
         if let Some(novelty) = &self.model.novelty {
             summary.drift = DriftVerdict::of(novelty.scale().drift(&distances, &codes(&units)));
             summary.warnings.extend(summary.drift.warning());
+        } else if self.model.is_given() {
+            summary.drift = DriftVerdict::NotTested("probabilities come without their spectra");
         }
         Ok(summary)
     }
 
-    /// Marks blank spectra and those of other species, and returns the rows of `features` that are left.
+    /// Marks blank spectra and those of other species, and returns the rows of `inputs` that are left.
     fn select(
         &mut self,
         subjects: &mut [Subject],
-        features: ArrayView2<f32>,
+        inputs: &Inputs,
     ) -> Result<Vec<usize>> {
-        self.model.classifier.check(features)?;
+        self.model.check_inputs(inputs)?;
         Samples::each_alone(
             subjects
                 .iter()
                 .filter(|subject| subject.status.is_ok())
                 .count(),
         )
-        .check(features.nrows())?;
+        .check(inputs.len())?;
         let (mut rows, mut kept) = (0.., Vec::new());
         for subject in subjects {
             let row = subject.status.is_ok().then(|| rows.next()).flatten();
             let is_selective = !self.selection.species.is_empty();
-            if row.is_some_and(|row| features.row(row).iter().all(|&value| value == 0.0)) {
+            if row.is_some_and(|row| inputs.is_blank(row)) {
                 subject.status = Status::NoSignal;
             }
             match &subject.species {
                 _ if !is_selective || !subject.status.is_ok() => {}
                 Some(species) if !self.selection.admits(species) => {
-                    subject.status = Status::NotApplicable
+                    subject.status = Status::NotApplicable;
+                    self.batch.summary.other_species += 1;
                 }
                 Some(_) => {}
                 None => self.batch.unknown_species += 1,
@@ -259,40 +254,94 @@ impl Session {
     pub(crate) fn score<E: From<Error>>(
         &mut self,
         subjects: Vec<Subject>,
-        features: ArrayView2<f32>,
+        inputs: &Inputs,
         take: &mut impl FnMut(Block) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let (subjects, samples) = match self.promises.pooled {
+        let (subjects, samples) = match self.pools() {
             true => pooled(subjects),
-            false => (subjects, Samples::each_alone(features.nrows())),
+            false => (subjects, Samples::each_alone(inputs.len())),
         };
-        self.batch.scored_spectra += features.nrows();
+        self.batch.scored_spectra += inputs.len();
+        self.batch.scored_answers += samples.len();
         let mut subjects = subjects.into_iter();
         for (_, rows, samples) in samples.batches(self.block_size) {
-            let features = rows_of(features, rows);
-            let (result, estimates) = self.estimate(features.view(), &samples)?;
-            let mut answers = Vec::new();
-            for (estimate, referral) in estimates {
-                for subject in subjects.by_ref() {
-                    if subject.status.is_ok() {
-                        answers.push(Answer {
-                            subject,
-                            estimate: Some(estimate),
-                            referral,
-                        });
-                        break;
-                    }
-                    answers.push(Answer::unscored(subject));
-                }
+            let (mut own, mut usable) = (Vec::new(), 0);
+            while usable < samples.len() {
+                own.extend(subjects.next().inspect(|it| usable += usize::from(it.status.is_ok())));
             }
-            let block = self.counted(answers, Some(result));
-            self.add_units(&block, features.view());
-            take(block)?;
+            take(self.answer(own, &inputs.rows(rows), &samples)?)?;
         }
         match subjects.len() {
             0 => Ok(()),
-            _ => take(self.counted(subjects.map(Answer::unscored).collect(), None)),
+            _ => take(self.block(subjects.collect(), |_, _| ())),
         }
+    }
+
+    /// The block of `subjects`, whose usable ones are `samples` of `inputs`.
+    fn answer(&mut self, subjects: Vec<Subject>, inputs: &Inputs, samples: &Samples) -> Result<Block> {
+        let novelty_p = self.novelty_p(inputs.features.view(), samples);
+        let (targets, members) = (&self.model.targets, self.model.classifier().members().len());
+        let outputs = match self.scorers[0].samples() {
+            true => vec![Vec::new(); targets.len()],
+            false => self.model.outputs(inputs, &Vec::from_iter(0..inputs.len()), 0..members)?,
+        };
+        let findings = (self.scorers.iter().zip(targets).zip(outputs))
+            .map(|((scorer, target), outputs)| scorer.examine(target, inputs, outputs, samples));
+        let findings = findings.collect::<Result<Vec<_>>>()?;
+        let usable = Vec::from_iter(subjects.iter().filter(|it| it.status.is_ok()));
+        let given = Vec::from_iter(usable.iter().map(|it| self.given_species(it)));
+        let evidence = Vec::from_iter(findings.iter().map(|it| it.evidence(novelty_p.as_deref())));
+        let mut rulings = Vec::from_iter(self.jury.rule(&evidence, &given).into_iter().map(Vec::into_iter));
+        self.add_units(&usable, inputs.features.view(), &findings[0].shown.predicted_classes);
+
+        let taxonomy = self.model.targets[0].taxonomy.clone();
+        let (names_method, is_assessing) = (self.names_method, self.is_assessing);
+        let mut block = self.block(subjects, |row, answer| {
+            let (own, mut ruling) = (&findings[answer.target], rulings[answer.target].next().expect("one a row"));
+            let is_untested = ruling.referral == Some(Referral::NotApplicable);
+            if own.absent.binary_search(&row).is_ok() || is_untested && !is_assessing {
+                answer.subject.status = Status::NotApplicable;
+                answer.referral = Some(Referral::NotApplicable);
+                return;
+            }
+            // A labelled answer that its predicted species rules out was not given, and must count as such.
+            answer.referral = if is_untested { Some(Referral::Ambiguous) } else { ruling.referral };
+            answer.subject.notes.extend(ruling.note.take());
+            let mut estimate = own.estimate(row, ruling, names_method, taxonomy.as_ref().filter(|_| answer.target == 0));
+            estimate.novelty_p = novelty_p.as_ref().map(|p| p[row]);
+            answer.estimate = Some(estimate);
+        });
+        block.results = findings.into_iter().map(|it| it.shown).collect();
+        Ok(block)
+    }
+
+    /// Counts an answer for each subject and target. `complete` fills in those of the usable
+    /// subjects, given their place among them.
+    fn block(
+        &mut self,
+        subjects: Vec<Subject>,
+        mut complete: impl FnMut(usize, &mut Answer),
+    ) -> Block {
+        let (mut answers, mut rows, mut next) = (Vec::new(), Vec::new(), 0..);
+        for subject in subjects {
+            let row = subject.status.is_ok().then(|| next.next()).flatten();
+            for (target, subject) in std::iter::repeat_n(subject, self.scorers.len()).enumerate() {
+                let mut answer = Answer::unscored(subject, target);
+                row.into_iter().for_each(|row| complete(row, &mut answer));
+                self.batch.summary.count(answer.referral);
+                answers.push(answer);
+            }
+            rows.push(row);
+        }
+        Block { answers, results: Vec::new(), rows }
+    }
+
+    fn given_species(&self, subject: &Subject) -> GivenSpecies {
+        let Some(name) = subject.species.as_ref().filter(|_| self.selection.by_species.is_some()) else {
+            return GivenSpecies::None;
+        };
+        let known = self.model.classifier().classes().iter().position(|class| same_name(class, name));
+        known.map_or(GivenSpecies::Other, GivenSpecies::Known)
     }
 
     /// Takes the scored answers so far as dependent where they share a name in `groups`.
@@ -300,104 +349,21 @@ impl Session {
         self.batch.units = groups;
     }
 
-    /// Names each scored answer's sample, for the drift test. Where none is known, likely replicates
+    /// Names each scored subject's sample, for the drift test. Where none is known, likely replicates
     /// share a name: counted singly, they would raise false alarms.
-    fn add_units(&mut self, block: &Block, features: ArrayView2<f32>) {
-        let names: Vec<&str> = block
-            .scored()
-            .map(|answer| answer.subject.sample_or_id())
-            .collect();
+    fn add_units(&mut self, scored: &[&Subject], features: ArrayView2<f32>, predictions: &[usize]) {
+        if self.model.novelty.is_none() {
+            return;
+        }
+        let names: Vec<&str> = scored.iter().map(|it| it.sample_or_id()).collect();
         let mut units = names.clone();
-        let is_unnamed = block.scored().all(|answer| answer.subject.sample.is_none());
-        if let Some(result) = &block.result
-            && is_unnamed
-            && names.len() == features.nrows()
-            && self.model.novelty.is_some()
-        {
-            let alike = Samples::by_name(lookalikes(features, &result.predicted_classes));
+        if scored.iter().all(|it| it.sample.is_none()) && names.len() == features.nrows() {
+            let alike = Samples::by_name(lookalikes(features, predictions));
             for rows in alike.iter().filter(|rows| rows.len() <= MOST_REPLICATES) {
                 rows.iter().for_each(|&row| units[row] = names[rows[0]]);
             }
         }
         self.batch.units.extend(units.into_iter().map(String::from));
-    }
-
-    fn counted(&mut self, answers: Vec<Answer>, result: Option<UncertaintyResult>) -> Block {
-        answers
-            .iter()
-            .for_each(|answer| self.batch.summary.count(answer.referral));
-        Block { answers, result }
-    }
-
-    /// The method's result, and each sample's estimate and referral.
-    fn estimate(
-        &mut self,
-        features: ArrayView2<f32>,
-        samples: &Samples,
-    ) -> Result<(UncertaintyResult, Vec<Ruled>)> {
-        let (shown, logits) = self.estimator.predict_with_logits(features, samples)?;
-        let other = (shown.method != self.best_method()).then(|| match &self.ensemble {
-            Some(ensemble) => ensemble.judge(&logits, samples),
-            None => SoftmaxEstimator::new(&self.model.classifier).judge(&logits, samples),
-        });
-        let best = other.as_ref().unwrap_or(&shown);
-        let bits = (best.proba_mean.ncols() as f64).log2();
-        let entropies =
-            best.aleatoric
-                .as_ref()
-                .zip(best.epistemic.as_ref())
-                .map(|(within, between)| {
-                    within
-                        .iter()
-                        .zip(between)
-                        .map(|(within, between)| [within * bits, between * bits])
-                        .collect::<Vec<_>>()
-                });
-        let novelty_p = self.novelty_p(features, samples);
-        let (comparable, draws) =
-            self.conformal
-                .as_ref()
-                .map_or_else(Default::default, |conformal| {
-                    (
-                        conformal.comparable(&logits, samples),
-                        conformal.draws(features, samples),
-                    )
-                });
-        let mut evidence = Evidence::new(best.proba_mean.view(), &best.predicted_classes);
-        evidence.comparable = comparable.iter().map(|matrix| matrix.view()).collect();
-        evidence.draws = &draws;
-        (evidence.entropies, evidence.novelty_p) = (entropies.as_deref(), novelty_p.as_deref());
-
-        let estimates =
-            self.referee
-                .rule(&evidence)
-                .into_iter()
-                .enumerate()
-                .map(|(row, ruling)| {
-                    let at = |values: &Option<Vec<f64>>| values.as_ref().map(|values| values[row]);
-                    let own_set = |sets: &Array2<bool>| {
-                        (0..sets.ncols())
-                            .filter(|&class| sets[[row, class]])
-                            .collect()
-                    };
-                    let estimate = Estimate {
-                        prediction: shown.predicted_classes[row],
-                        probabilities: shown.proba_mean.row(row).to_vec(),
-                        uncertainty: shown.uncertainty[row],
-                        epistemic: at(&shown.epistemic),
-                        aleatoric: at(&shown.aleatoric),
-                        set: if self.method.is_none() {
-                            ruling.set
-                        } else {
-                            shown.sets.as_ref().map(own_set)
-                        },
-                        call: ruling.call,
-                        novelty_p: at(&novelty_p),
-                    };
-                    (estimate, ruling.referral)
-                });
-        let estimates = estimates.collect();
-        Ok((shown, estimates))
     }
 
     /// A sample is as unfamiliar as its middle replicate, the further one of an even number.
@@ -421,7 +387,6 @@ impl Session {
     }
 }
 
-type Ruled = (Estimate, Option<Referral>);
 
 /// One subject for each sample and for each unusable spectrum, and the usable rows of each sample.
 fn pooled(subjects: Vec<Subject>) -> (Vec<Subject>, Samples) {

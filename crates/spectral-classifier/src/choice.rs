@@ -39,7 +39,11 @@ impl DeviceChoice {
     /// Opens the device for about so many passes of a spectrum through all of `classifier`.
     pub fn open_for(self, classifier: &Classifier, passes: f64) -> Result<Device> {
         let shape = [classifier.width(), classifier.classes().len()];
-        let work = Work::prediction(classifier.members()[0].architecture(), shape);
+        let costs = classifier.components().map(|it| it.architecture());
+        let Some(costliest) = costs.max_by_key(|it| it.flops(shape[0]) as u64) else {
+            return Ok(Device::cpu());
+        };
+        let work = Work::prediction(costliest, shape);
         self.open(work, passes * classifier.flops() / work.flops())
     }
 }

@@ -1,12 +1,12 @@
-//! The fitted classifier: one network, or an ensemble of them.
+//! The fitted classifier of one target: one member, or an ensemble of them.
 
 use std::collections::{HashMap, HashSet};
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
-use crate::member::logits_of_each;
+use crate::outputs::{distinct_networks, logits_of_members};
 use crate::weights::all_finite;
-use crate::{Device, Error, Member, Result};
+use crate::{Component, Device, Error, Member, Result};
 
 /// Fitted networks over the same features and classes. Cloning shares their weights.
 #[derive(Clone, Debug)]
@@ -20,16 +20,16 @@ impl Classifier {
     /// From members whose outputs are `classes`, and a tuned [`threshold`](Self::threshold), if any.
     pub fn new(classes: Vec<String>, members: Vec<Member>, threshold: Option<f64>) -> Result<Self> {
         let refuse = |problem: &str| Err(Error::Inconsistent(problem.into()));
-        let Some(first) = members.first() else {
+        if members.is_empty() {
             return refuse("it has no network");
-        };
+        }
         if classes.len() < 2 || classes.iter().collect::<HashSet<_>>().len() != classes.len() {
             return refuse("it needs two or more distinct classes");
         }
-        if members
-            .iter()
-            .any(|member| member.width() != first.width() || member.class_count() != classes.len())
-        {
+        let shapes: HashSet<_> = (members.iter().flat_map(Member::components))
+            .map(|component| (component.width(), component.columns()))
+            .collect();
+        if shapes.len() > 1 || shapes.iter().any(|(_, columns)| columns.len() != classes.len()) {
             return refuse("its members differ in their features or classes");
         }
         if threshold
@@ -44,19 +44,34 @@ impl Classifier {
         })
     }
 
+    /// Stands for someone else's model of these classes. It has a temperature, and no network.
+    pub fn given(classes: Vec<String>) -> Result<Self> {
+        Self::new(classes, vec![Member::given()], None)
+    }
+
+    /// Whether it has networks, and does not only stand for [given](Self::given) probabilities.
+    pub fn has_networks(&self) -> bool {
+        self.components().next().is_some()
+    }
+
+    /// Every network, member after member.
+    pub fn components(&self) -> impl Iterator<Item = &Component> {
+        self.members.iter().flat_map(Member::components)
+    }
+
     /// The labels, in the order of the probabilities' columns.
     pub fn classes(&self) -> &[String] {
         &self.classes
     }
 
-    /// The networks; more than one for an ensemble.
+    /// More than one for an ensemble.
     pub fn members(&self) -> &[Member] {
         &self.members
     }
 
     /// The number of features in a spectrum.
     pub fn width(&self) -> usize {
-        self.members[0].width()
+        self.components().next().map_or(0, Component::width)
     }
 
     /// With two classes, the probability of the second from which it is predicted, if one was tuned.
@@ -78,30 +93,40 @@ impl Classifier {
     }
 
     /// Where the networks run.
-    pub fn device(&self) -> &Device {
-        self.members[0].device()
+    pub fn device(&self) -> Device {
+        let first = self.components().next();
+        first.map_or_else(Device::cpu, |component| component.device().clone())
     }
 
     /// About how many floating-point operations one spectrum takes, over all members.
     pub fn flops(&self) -> f64 {
-        self.members
-            .iter()
-            .map(|member| member.architecture().flops(self.width()))
+        self.components()
+            .map(|component| component.architecture().flops(self.width()))
             .sum()
     }
 
     /// The same classifier on another device.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
-        let members = self
-            .members
-            .iter()
-            .map(|member| member.to_device(device))
-            .collect::<Result<_>>()?;
-        Ok(Self {
-            classes: self.classes.clone(),
-            members,
-            threshold: self.threshold,
-        })
+        Ok(Self::all_to_device(&[self], device)?.swap_remove(0))
+    }
+
+    /// A panel's classifiers on another device, where they still share their networks.
+    pub fn all_to_device(classifiers: &[&Self], device: &Device) -> Result<Vec<Self>> {
+        let (networks, places) = distinct_networks(classifiers.iter().flat_map(|it| it.components()));
+        let moved = networks.iter().map(|network| network.whole_on(device));
+        let (moved, mut places) = (moved.collect::<Result<Vec<_>>>()?, places.into_iter());
+        let mut member = |member: &Member| {
+            let pairs = member.components().iter().zip(places.by_ref());
+            let components = pairs.map(|(own, place)| moved[place].for_columns(own.columns()));
+            Ok(member.with_components(components.collect::<Result<_>>()?))
+        };
+        let classifier = |classifier: &&Self| {
+            Ok(Self {
+                members: classifier.members.iter().map(&mut member).collect::<Result<_>>()?,
+                ..Self::clone(classifier)
+            })
+        };
+        classifiers.iter().map(classifier).collect()
     }
 
     /// Refuses features of the wrong width, or with a value that is not finite.
@@ -143,7 +168,7 @@ impl Classifier {
     /// Each member's logits `[rows, classes]`, before its temperature.
     pub fn logits(&self, features: ArrayView2<f32>) -> Result<Vec<Array2<f64>>> {
         self.check(features)?;
-        logits_of_each(&self.members, features)
+        logits_of_members(&Vec::from_iter(&self.members), features, None)
     }
 
     /// The class to predict from one spectrum's probabilities: by the threshold, or else the

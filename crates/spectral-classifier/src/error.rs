@@ -2,6 +2,9 @@
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The model only calibrates someone else's probabilities.
+    #[error("this model has no network: it takes a table of probabilities, not spectra")]
+    NoNetwork,
     /// A setting of the architecture is out of range, or does not suit the data.
     #[error("network setting `{name}`: {problem}")]
     Setting {

@@ -3,13 +3,14 @@
 //! A network is a deterministic prefix, a stochastic body and a linear head. MC dropout computes
 //! the prefix once, and the Laplace approximation reads the head's input.
 //!
-//! To predict, a [`Classifier`] is enough. To write an estimator or a trainer, take each [`Member`]'s
+//! To predict, a [`Classifier`] is enough. To write an estimator or a trainer, take each [`Component`]'s
 //! [`Network`], run it under a [`Pass`], and move numbers with [`upload`] and [`read_matrix`]. Those
 //! expose Burn's tensors, and so change with Burn.
 
 mod architecture;
 mod choice;
 mod classifier;
+mod component;
 mod device;
 mod error;
 mod fused;
@@ -20,6 +21,7 @@ mod member;
 mod networks;
 mod ops;
 mod optimiser;
+mod outputs;
 mod pass;
 mod seed;
 mod transform;
@@ -29,6 +31,7 @@ mod weights;
 pub use architecture::{Architecture, PerLayer};
 pub use choice::DeviceChoice;
 pub use classifier::Classifier;
+pub use component::Component;
 pub use device::{Adapter, Device};
 pub use error::{Error, Result};
 pub use fused::FusedMlp;
@@ -36,6 +39,7 @@ pub use member::Member;
 pub use networks::{CnnConfig, MlpConfig, Network, ResnetConfig, TokenPooling, TransformerConfig};
 pub use ops::FEWEST_THINNED_ROWS;
 pub use optimiser::{AdamW, Step, gradient_length};
+pub use outputs::{distinct_networks, logits_of_members};
 pub use pass::{Pass, Tap, TapKind};
 pub use seed::{Stream, derive_seed, generator};
 pub use transform::{Pointwise, Transform, TransformKind, append_row, rows_of};

@@ -1,81 +1,66 @@
-//! One fitted network with its input transform.
+//! One member of an ensemble: a network, or a weighted mixture of networks of several kinds.
 
-use burn::module::Module;
-use burn::tensor::Tensor;
-use ndarray::{Array2, ArrayView2, Axis, aview_mut1, s};
-use rayon::prelude::*;
+use ndarray::Array2;
 
-use crate::networks::Network;
-use crate::pass::Pass;
-use crate::transform::{Transform, rows_of};
-use crate::weights::{read_matrix, upload};
-use crate::{Architecture, Device, Error, Result};
+use crate::{Component, Error, Result};
 
-/// Larger batches gain nothing on a CPU, and hold more memory.
-const MOST_CPU_ROWS: usize = 512;
-
-/// One fitted network of a [`Classifier`](crate::Classifier). Features given to it must have passed
-/// that classifier's `check`.
+/// One fit of a model, on one set of rows.
 #[derive(Clone, Debug)]
 pub struct Member {
-    architecture: Architecture,
-    network: Network,
-    transform: Transform,
+    components: Vec<Component>,
+    weights: Vec<f64>,
     temperature: f64,
-    device: Device,
+}
+
+impl From<Component> for Member {
+    fn from(component: Component) -> Self {
+        Self {
+            components: vec![component],
+            weights: vec![1.0],
+            temperature: 1.0,
+        }
+    }
 }
 
 impl Member {
-    /// The kind and sizes of its network.
-    pub fn architecture(&self) -> &Architecture {
-        &self.architecture
+    /// A mixture at temperature 1, from each network's weight. The weights must sum to 1.
+    pub fn new(parts: impl IntoIterator<Item = (f64, Component)>) -> Result<Self> {
+        let (weights, components): (Vec<f64>, Vec<_>) = parts.into_iter().unzip();
+        let sum: f64 = weights.iter().sum();
+        match weights.iter().all(|&weight| weight > 0.0) && (sum - 1.0).abs() < 1e-6 {
+            true => Ok(Self {
+                components,
+                weights,
+                temperature: 1.0,
+            }),
+            false => Err(Error::Inconsistent(
+                "the weights of a member's networks are not positive shares of 1".into(),
+            )),
+        }
+    }
+
+    /// Stands for someone else's model, of which only the probabilities are known.
+    pub(crate) fn given() -> Self {
+        Self {
+            components: Vec::new(),
+            weights: Vec::new(),
+            temperature: 1.0,
+        }
+    }
+
+    /// Its networks.
+    pub fn components(&self) -> &[Component] {
+        &self.components
+    }
+
+    /// Their weights, which sum to 1.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
     }
 
     /// What its logits are divided by.
     pub fn temperature(&self) -> f64 {
         self.temperature
-    }
-
-    /// The numbers in its network, running statistics included.
-    pub fn parameter_count(&self) -> usize {
-        self.network.num_params()
-    }
-
-    pub(crate) fn width(&self) -> usize {
-        self.transform.centre.len()
-    }
-
-    pub(crate) fn class_count(&self) -> usize {
-        self.network.head_parameters().1.dims()[0]
-    }
-
-    /// The same member on another device.
-    pub fn to_device(&self, device: &Device) -> Result<Self> {
-        let shape = [self.width(), self.class_count()];
-        let network =
-            Network::from_weights(&self.architecture, shape, self.network.weights()?, device)?;
-        Ok(Self {
-            network,
-            device: device.clone(),
-            ..self.clone()
-        })
-    }
-
-    /// A member at temperature 1. The network must be of that architecture, and on that device.
-    pub fn new(
-        architecture: Architecture,
-        network: Network,
-        transform: Transform,
-        device: &Device,
-    ) -> Result<Self> {
-        transform.validate()?;
-        Ok(Self {
-            architecture,
-            network,
-            transform,
-            temperature: 1.0,
-            device: device.clone(),
-        })
     }
 
     /// The same member, with its logits divided by `temperature`.
@@ -91,119 +76,34 @@ impl Member {
         }
     }
 
-    /// Its network.
-    pub fn network(&self) -> &Network {
-        &self.network
+    pub(crate) fn with_components(&self, components: Vec<Component>) -> Self {
+        Self {
+            components,
+            ..self.clone()
+        }
     }
 
-    /// What is done to features before the network.
-    pub fn transform(&self) -> &Transform {
-        &self.transform
+    /// Its logits, from those of each of its networks: one network's own, or else the logarithm of
+    /// the weighted mean of their probabilities.
+    pub fn mix(&self, mut logits: Vec<Array2<f64>>) -> Array2<f64> {
+        if logits.len() == 1 {
+            return logits.swap_remove(0);
+        }
+        let mut mean = Array2::zeros(logits[0].dim());
+        for (mut own, weight) in logits.into_iter().zip(&self.weights) {
+            for mut row in own.rows_mut() {
+                let largest = row.fold(f64::NEG_INFINITY, |largest, &logit| largest.max(logit));
+                row.mapv_inplace(|logit| (logit - largest).exp());
+                row *= weight / row.sum();
+            }
+            mean += &own;
+        }
+        mean.mapv_into(|p: f64| p.max(f64::MIN_POSITIVE).ln())
     }
 
-    /// Where it runs.
-    pub fn device(&self) -> &Device {
-        &self.device
-    }
-
-    /// Rows in a batch whose largest tensor fits the device.
+    /// Rows in a batch whose largest tensor fits the device, in each of its networks.
     pub fn batch_size(&self) -> usize {
-        let rows = self
-            .device
-            .rows_that_fit(self.architecture.cost(self.width()).elements);
-        if self.device.is_gpu() {
-            rows
-        } else {
-            rows.min(MOST_CPU_ROWS)
-        }
+        let sizes = self.components.iter().map(Component::batch_size);
+        sizes.min().unwrap_or(1)
     }
-
-    /// Rows that [`Network::sample`] or a prediction can take together. On the CPU a CNN then holds
-    /// only its dense layer's input, and more rows share each reading of that layer's weights.
-    pub fn frozen_batch_size(&self) -> usize {
-        match &self.architecture {
-            Architecture::Cnn(config) if !self.device.is_gpu() => {
-                let elements = config.flattened(self.width()).max(self.width());
-                self.device.rows_that_fit(elements).min(MOST_CPU_ROWS)
-            }
-            _ => self.batch_size(),
-        }
-    }
-
-    /// The transformed features, on the device.
-    pub fn input(&self, features: ArrayView2<f32>) -> Tensor<2> {
-        let mut values = vec![0.0; features.len()];
-        let rows = values.par_chunks_mut(features.ncols()).with_min_len(16);
-        rows.enumerate().for_each(|(row, values)| {
-            match features.row(row).as_slice() {
-                Some(row) => values.copy_from_slice(row),
-                None => aview_mut1(values).assign(&features.row(row)),
-            }
-            self.transform.apply(values);
-        });
-        upload(
-            values,
-            [features.nrows(), features.ncols()],
-            self.device.burn(),
-        )
-    }
-
-    /// The head's input for one batch, `[rows, 1, head inputs]`.
-    pub fn head_input(&self, features: ArrayView2<f32>) -> Tensor<3> {
-        self.network
-            .head_input(self.input(features), &mut Pass::predict())
-    }
-
-    /// Logits before the temperature, `[rows, classes]`.
-    pub fn logits(&self, features: ArrayView2<f32>) -> Result<Array2<f64>> {
-        Ok(logits_of_each(std::slice::from_ref(self), features)?.swap_remove(0))
-    }
-
-    /// Logits of chosen rows, gathered a batch at a time so that the features are never copied whole.
-    pub fn logits_of(&self, features: ArrayView2<f32>, rows: &[usize]) -> Result<Array2<f64>> {
-        let mut logits = Array2::zeros((0, self.class_count()));
-        for rows in rows.chunks(self.batch_size()) {
-            let batch = self.logits(rows_of(features, rows).view())?;
-            logits
-                .append(Axis(0), batch.view())
-                .map_err(|error| Error::Device(error.to_string()))?;
-        }
-        Ok(logits)
-    }
-}
-
-/// Each member's logits `[rows, classes]`. A batch is read back once, for all members together.
-pub(crate) fn logits_of_each(
-    members: &[Member],
-    features: ArrayView2<f32>,
-) -> Result<Vec<Array2<f64>>> {
-    let size = members
-        .iter()
-        .map(Member::frozen_batch_size)
-        .min()
-        .unwrap_or(1);
-    let run = |batch: &ArrayView2<f32>| {
-        let forward = |member: &Member| {
-            (member.network).forward(member.input(batch.view()), &mut Pass::predict())
-        };
-        read_matrix(Tensor::cat(members.iter().map(forward).collect(), 0))
-    };
-    let batches: Vec<_> = features.axis_chunks_iter(Axis(0), size).collect();
-    // One spectrum's operations are too short to share out, so threads then take whole spectra.
-    let results: Vec<_> = match size == 1 && !members[0].device.is_gpu() {
-        true => batches.par_iter().map(run).collect::<Result<_>>()?,
-        false => batches.iter().map(run).collect::<Result<_>>()?,
-    };
-    let mut logits =
-        vec![Array2::zeros((features.nrows(), members[0].class_count())); members.len()];
-    for (result, first) in results.iter().zip((0..).step_by(size)) {
-        let rows = result.nrows() / members.len();
-        for (logits, part) in logits
-            .iter_mut()
-            .zip(result.axis_chunks_iter(Axis(0), rows))
-        {
-            logits.slice_mut(s![first..first + rows, ..]).assign(&part);
-        }
-    }
-    Ok(logits)
 }

@@ -15,7 +15,7 @@ use crate::pass::Pass;
 use crate::seed::{Stream, generator};
 use crate::transform::{Pointwise, Transform};
 use crate::weights::{read_values, upload};
-use crate::{Architecture, Device, Error, Member, Result};
+use crate::{Architecture, Device, Error, Component, Result};
 
 /// The CPU's share of a trial is cut to this many operations a step, by taking fewer rows.
 const MOST_CPU_FLOPS: f64 = 2e10;
@@ -165,7 +165,7 @@ fn difference(found: &[Vec<f32>], expected: &[Vec<f32>]) -> f64 {
 }
 
 enum Runner {
-    Predicting(Box<Member>, Vec<f32>),
+    Predicting(Box<Component>, Vec<f32>),
     Fused(Box<FusedMlp>, usize),
     Taped(Box<Network>, AdamW, Device),
 }
@@ -176,8 +176,8 @@ impl Runner {
         let network = Network::random(architecture, work.shape, 0, device)?;
         let Activity::Training { may_fuse, .. } = work.activity else {
             let transform = Transform::unscaled(Pointwise::Identity, width);
-            let member = Member::new(architecture.clone(), network, transform, device)?;
-            return Ok(Self::Predicting(Box::new(member), Vec::new()));
+            let component = Component::new(architecture.clone(), network, transform, device)?;
+            return Ok(Self::Predicting(Box::new(component), Vec::new()));
         };
         let fuse = || FusedMlp::new(architecture, &network, &AdamW::default(), most_rows);
         Ok(match may_fuse.then(fuse).transpose()?.flatten() {
@@ -202,9 +202,9 @@ impl Runner {
             group_lasso: 0.0,
         };
         match &mut self {
-            Self::Predicting(member, logits) => {
+            Self::Predicting(component, logits) => {
                 for _ in 0..count {
-                    *logits = member
+                    *logits = component
                         .logits(batch)?
                         .iter()
                         .map(|&logit| logit as f32)

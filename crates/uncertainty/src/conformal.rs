@@ -116,19 +116,40 @@ impl ConformalPredictor {
         }
     }
 
-    /// Each sample's uniform draw; none unless the score is randomised.
-    pub fn draws(&self, features: ArrayView2<f32>, samples: &Samples) -> Vec<f64> {
-        let draw = |rows: &[usize]| {
-            uniform_draw(
-                self.seed,
-                rows.iter().map(|&row| fingerprint(features.row(row))),
-            )
-        };
+    /// Each sample's uniform draw, from a hash of each row; none unless the score is randomised.
+    pub fn draws(&self, samples: &Samples, hash: impl Fn(usize) -> u64) -> Vec<f64> {
+        let draw = |rows: &[usize]| uniform_draw(self.seed, rows.iter().map(|&row| hash(row)));
         samples
             .iter()
             .filter(|_| self.rule.settings().randomised)
             .map(draw)
             .collect()
+    }
+
+    /// The answers with these `mean` probabilities, and the sets that follow from the
+    /// [`comparable`](Self::comparable) ones and the [`draws`](Self::draws).
+    pub fn judge(&self, mean: Array2<f64>, comparable: &[Array2<f64>], draws: &[f64]) -> UncertaintyResult {
+        let views: Vec<_> = comparable.iter().map(|matrix| matrix.view()).collect();
+        let sets = self.rule.sets(&views, draws);
+        let size = |set: ArrayView1<bool>| set.iter().filter(|&&included| included).count();
+        let set_sizes: Vec<usize> = sets.rows().into_iter().map(size).collect();
+        UncertaintyResult {
+            uncertainty: set_sizes
+                .iter()
+                .map(|&size| size as f64 / sets.ncols() as f64)
+                .collect(),
+            sets: Some(sets),
+            method: Method::Conformal,
+            details: Details::Conformal {
+                alpha: self.rule.settings().alpha,
+                thresholds: self.rule.thresholds(),
+                guarantee: self.guarantee(),
+                calibration_coverage: self.rule.coverage(),
+                empty_sets: set_sizes.iter().filter(|&&size| size == 0).count(),
+                set_sizes,
+            },
+            ..UncertaintyResult::new(&self.classifier, mean)
+        }
     }
 }
 
@@ -155,31 +176,11 @@ impl Estimator for ConformalPredictor {
             "these sets were calibrated on single spectra, and promise nothing for pooled replicates".into()
         })?;
         let logits = self.classifier.logits(features)?;
-        let comparable = self.comparable(&logits, samples);
-        let views: Vec<_> = comparable.iter().map(|matrix| matrix.view()).collect();
-        let sets = self.rule.sets(&views, &self.draws(features, samples));
-        let size = |set: ArrayView1<bool>| set.iter().filter(|&&included| included).count();
-        let set_sizes: Vec<usize> = sets.rows().into_iter().map(size).collect();
-        let result = UncertaintyResult {
-            uncertainty: set_sizes
-                .iter()
-                .map(|&size| size as f64 / sets.ncols() as f64)
-                .collect(),
-            sets: Some(sets),
-            method: Method::Conformal,
-            details: Details::Conformal {
-                alpha: self.rule.settings().alpha,
-                thresholds: self.rule.thresholds(),
-                guarantee: self.guarantee(),
-                calibration_coverage: self.rule.coverage(),
-                empty_sets: set_sizes.iter().filter(|&&size| size == 0).count(),
-                set_sizes,
-            },
-            ..UncertaintyResult::new(
-                &self.classifier,
-                mean_probabilities(&self.classifier, &logits, samples),
-            )
-        };
+        let result = self.judge(
+            mean_probabilities(&self.classifier, &logits, samples),
+            &self.comparable(&logits, samples),
+            &self.draws(samples, |row| fingerprint(features.row(row))),
+        );
         Ok((result, logits))
     }
 

@@ -1,7 +1,7 @@
 //! MC dropout (Gal and Ghahramani 2016), decomposed as by Depeweg et al. (2018).
 
 use burn::tensor::Tensor;
-use ferulic_classifier::{Classifier, Member};
+use ferulic_classifier::{Classifier, Component, Member};
 use ferulic_classifier::{FEWEST_THINNED_ROWS, Pass, Stream, derive_seed, read_matrix, rows_of};
 use ferulic_statistics::EntropyAccumulator;
 use ndarray::{Array2, Array3, ArrayView2, Axis, s};
@@ -86,37 +86,34 @@ impl McDropoutEstimator {
         mut take: impl FnMut(usize, Array2<f64>),
     ) -> Result<Array2<f64>> {
         let member = &self.classifier.members()[index];
-        let prefixes: Vec<Tensor<3>> = features
-            .axis_chunks_iter(Axis(0), member.batch_size())
-            .map(|rows| {
-                member
-                    .network()
-                    .prefix(member.input(rows), &mut Pass::predict())
-            })
-            .collect();
-        let network = member.network();
+        let components = member.components();
+        let prefixes_of = |component: &Component| -> Vec<Tensor<3>> {
+            let batches = features.axis_chunks_iter(Axis(0), component.batch_size());
+            let prefix = |rows| (component.network()).prefix(component.input(rows), &mut Pass::predict());
+            batches.map(prefix).collect()
+        };
+        let prefixes: Vec<_> = components.iter().map(prefixes_of).collect();
         let mut plain = Array2::zeros((0, 0));
         for first in (0..self.passes).step_by(PASSES_PER_READ) {
             let passes = first..self.passes.min(first + PASSES_PER_READ);
-            let path = |pass| [Stream::SampledDropout as u64, index as u64, pass as u64];
-            let seeds: Vec<u64> = passes
-                .clone()
-                .map(|pass| derive_seed(self.seed, path(pass)))
-                .collect();
             let is_last = passes.end == self.passes;
-            let of_prefix = |prefix: &Tensor<3>| {
-                let mut logits = vec![sampled_logits(member, prefix, &seeds)];
-                if is_last {
-                    let pass = &mut Pass::predict();
-                    logits.push(
-                        network
-                            .head(network.body(prefix.clone(), pass), pass)
-                            .unsqueeze(),
-                    );
-                }
-                Tensor::cat(logits, 0)
+            let run = |(place, (component, prefixes)): (u64, (&Component, &Vec<Tensor<3>>))| {
+                let path = |pass| [Stream::SampledDropout as u64, index as u64, pass as u64];
+                // A member's networks must not share their masks.
+                let seed = |pass| derive_seed(self.seed, path(pass).into_iter().chain((place > 0).then_some(place)));
+                let seeds: Vec<u64> = passes.clone().map(seed).collect();
+                let of_prefix = |prefix: &Tensor<3>| {
+                    let mut logits = vec![sampled_logits(component, prefix, &seeds)];
+                    if is_last {
+                        let (network, pass) = (component.network(), &mut Pass::predict());
+                        logits.push(network.head(network.body(prefix.clone(), pass), pass).unsqueeze());
+                    }
+                    Tensor::cat(logits, 0)
+                };
+                Ok(read_matrix(Tensor::cat(prefixes.iter().map(of_prefix).collect(), 1))?)
             };
-            let logits = read_matrix(Tensor::cat(prefixes.iter().map(of_prefix).collect(), 1))?;
+            let each = (0..).zip(components.iter().zip(&prefixes)).map(run);
+            let logits = member.mix(each.collect::<Result<_>>()?);
             let mut copies = logits.axis_chunks_iter(Axis(0), features.nrows());
             for (pass, logits) in passes.zip(&mut copies) {
                 take(pass, probabilities(logits, member.temperature()));
@@ -125,14 +122,18 @@ impl McDropoutEstimator {
         }
         Ok(plain)
     }
+
+    fn has_dropout(&self) -> bool {
+        (self.classifier.components()).any(|component| component.architecture().has_dropout())
+    }
 }
 
 /// `[seeds, rows, classes]`, running as many passes at once as fit in a batch.
-fn sampled_logits(member: &Member, prefix: &Tensor<3>, seeds: &[u64]) -> Tensor<3> {
+fn sampled_logits(component: &Component, prefix: &Tensor<3>, seeds: &[u64]) -> Tensor<3> {
     let [rows, ..] = prefix.dims();
-    let run = |seeds: &[u64]| member.network().sample(prefix.clone(), seeds);
-    let together = (member.frozen_batch_size() / rows).max(1);
-    if member.device().is_gpu() {
+    let run = |seeds: &[u64]| component.network().sample(prefix.clone(), seeds);
+    let together = (component.frozen_batch_size() / rows).max(1);
+    if component.device().is_gpu() {
         return Tensor::cat(seeds.chunks(together).map(run).collect(), 0);
     }
     // On the CPU, a pass that runs alone can skip its dropped units.
@@ -202,7 +203,7 @@ impl Estimator for McDropoutEstimator {
             decompositions.push(entropies.finish());
         }
         let mut parts = join(decompositions, classes);
-        if members.len() == 1 && !members[0].architecture().has_dropout() {
+        if members.len() == 1 && !self.has_dropout() {
             // Identical passes differ only by rounding.
             parts.between.fill(0.0);
         }
@@ -217,13 +218,8 @@ impl Estimator for McDropoutEstimator {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let sampled = self
-            .classifier
-            .members()
-            .iter()
-            .any(|member| member.architecture().has_dropout());
         let warning = "the network has no dropout, so all its passes are equal and show no epistemic uncertainty";
-        if sampled {
+        if self.has_dropout() {
             Vec::new()
         } else {
             vec![warning.into()]

@@ -1,8 +1,8 @@
-//! The integral of one member's gradient, from the baseline to a spectrum.
+//! The integral of one network's gradient, from the baseline to a spectrum.
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
-use ferulic_classifier::Member;
+use ferulic_classifier::Component;
 use ferulic_classifier::{Network, Pass, read_matrix, upload};
 use ndarray::{Array1, ArrayView1, Axis};
 
@@ -10,10 +10,10 @@ use crate::{Error, Result};
 
 const FIRST_STEPS: usize = 18;
 
-/// The straight line from the origin of a member's input to one spectrum.
+/// The straight line from the origin of a network's input to one spectrum.
 pub(super) struct Path<'a> {
-    member: &'a Member,
-    /// The member's network with autodiff on, and no gradients for its weights.
+    component: &'a Component,
+    /// The network's network with autodiff on, and no gradients for its weights.
     network: Network,
     /// A weight for each class's logit.
     direction: Vec<f32>,
@@ -28,13 +28,14 @@ pub(super) struct Path<'a> {
 
 impl<'a> Path<'a> {
     pub fn new(
-        member: &'a Member,
+        component: &'a Component,
         spectrum: ArrayView1<f32>,
         class: usize,
         classes: usize,
+        temperature: f64,
     ) -> Result<Self> {
         let mut end = spectrum.to_vec();
-        member.transform().apply(&mut end);
+        component.transform().apply(&mut end);
         let weight = |own: usize| {
             if own == class {
                 1.0
@@ -43,10 +44,10 @@ impl<'a> Path<'a> {
             }
         };
         let mut path = Self {
-            member,
-            network: member.network().clone().train().no_grad(),
+            component,
+            network: component.network().clone().train().no_grad(),
             direction: (0..classes)
-                .map(|own| (weight(own) / member.temperature()) as f32)
+                .map(|own| (weight(own) / temperature) as f32)
                 .collect(),
             gradient_sum: Array1::zeros(end.len()),
             end,
@@ -54,7 +55,7 @@ impl<'a> Path<'a> {
             steps: 0,
         };
         let logits = read_matrix(
-            member
+            component
                 .network()
                 .forward(path.points(&[0.0, 1.0]), &mut Pass::predict()),
         )?;
@@ -76,7 +77,7 @@ impl<'a> Path<'a> {
         upload(
             values,
             [shares.len(), self.end.len()],
-            self.member.device().burn(),
+            self.component.device().burn(),
         )
     }
 
@@ -90,7 +91,7 @@ impl<'a> Path<'a> {
         let new = (0..steps).filter(|step| self.steps == 0 || step % 3 != 1);
         let shares: Vec<f32> = new.map(|step| (step as f32 + 0.5) / steps as f32).collect();
         // With normalisation frozen the rows are independent, so each gets its own gradient.
-        for shares in shares.chunks(self.member.batch_size()) {
+        for shares in shares.chunks(self.component.batch_size()) {
             let input = self.points(shares).autodiff().require_grad();
             let logits = self.network.forward(input.clone(), &mut Pass::predict());
             let mut tape = (logits * self.direction_on(&input.device()))

@@ -55,12 +55,16 @@ fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     values.sum::<f64>() / count as f64
 }
 
-/// Whether the ensemble's gap is within the tolerance, and so is each member's. A member whose own
+/// Whether the ensemble's gap is within the tolerance, and so is each network's. One whose own
 /// change is next to nothing is held to the ensemble's instead.
-fn is_complete(paths: &[Path]) -> bool {
-    let change = mean(paths.iter().map(|path| path.change)).abs();
+fn is_complete(paths: &[Path], shares: &[f64]) -> bool {
+    let weighted = |value: fn(&Path) -> f64| {
+        let terms = paths.iter().zip(shares).map(|(path, share)| share * value(path));
+        terms.sum::<f64>().abs()
+    };
+    let change = weighted(|path| path.change);
     let is_close = |path: &Path| path.gap().abs() <= TOLERANCE * change.max(path.change.abs());
-    mean(paths.iter().map(Path::gap)).abs() <= TOLERANCE * change && paths.iter().all(is_close)
+    weighted(|path| path.gap()) <= TOLERANCE * change && paths.iter().all(is_close)
 }
 
 impl Pipeline {
@@ -70,7 +74,8 @@ impl Pipeline {
     /// classes, the log odds. The baseline is the origin of the network's input: the average
     /// training spectrum under a transform that centres its features, as the default does, and an
     /// empty spectrum under `none` and `log1p`. The path is straight in that input, since a root has
-    /// no gradient at zero intensity. Steps are added until attributions sum to the change within 1%.
+    /// no gradient at zero intensity. A member that mixes networks takes the weighted mean of theirs.
+    /// Steps are added until attributions sum to the change within 1%.
     ///
     /// ```no_run
     /// # fn main() -> ferulic_pipeline::Result<()> {
@@ -82,7 +87,15 @@ impl Pipeline {
     /// # Ok(()) }
     /// ```
     pub fn explain(&self, features: ArrayView2<f32>, class: &str) -> Result<Explanation> {
-        let classifier = self.classifier();
+        self.explain_target(0, features, class)
+    }
+
+    /// As [`explain`](Self::explain), for the target at this place in a panel.
+    pub fn explain_target(&self, target: usize, features: ArrayView2<f32>, class: &str) -> Result<Explanation> {
+        if self.is_given() {
+            return Err(Error::NeedsNetwork("an explanation".into()));
+        }
+        let classifier = &self.targets[target].classifier;
         classifier.check(features)?;
         let (index, members) = (classifier.encode(&[class])?[0], classifier.members());
         if features.nrows() == 0 {
@@ -99,25 +112,29 @@ impl Pipeline {
             mz: self.space().mz(),
         };
         let share = 1.0 / features.nrows() as f64;
+        // Each network, with its member's place and its weight there.
+        let networks = members.iter().enumerate().flat_map(|(place, member)| {
+            (member.components().iter().zip(member.weights())).map(move |(it, &weight)| (it, place, weight))
+        });
+        let networks: Vec<_> = networks.collect();
+        let shares = Vec::from_iter(networks.iter().map(|&(.., weight)| weight / members.len() as f64));
         for spectrum in features.rows() {
-            let paths = members
-                .iter()
-                .map(|member| Path::new(member, spectrum, index, classifier.classes().len()));
+            let paths = networks.iter().map(|&(network, member, _)| {
+                Path::new(network, spectrum, index, classifier.classes().len(), members[member].temperature())
+            });
             let mut paths = paths.collect::<Result<Vec<_>>>()?;
             for _ in 0..MOST_REFINEMENTS {
                 paths.iter_mut().try_for_each(Path::refine)?;
-                if is_complete(&paths) {
+                if is_complete(&paths, &shares) {
                     break;
                 }
             }
-            explanation.incomplete += usize::from(!is_complete(&paths));
-            for (member, path) in paths.iter().enumerate() {
+            explanation.incomplete += usize::from(!is_complete(&paths, &shares));
+            for (path, &(_, member, weight)) in paths.iter().zip(&networks) {
+                let share = share * weight;
                 explanation.steps = explanation.steps.max(path.steps);
                 explanation.logit_changes[member] += share * path.change;
-                explanation
-                    .attributions
-                    .row_mut(member)
-                    .scaled_add(share, &path.attributions());
+                (explanation.attributions.row_mut(member)).scaled_add(share, &path.attributions());
                 for (departure, &value) in explanation.departures.iter_mut().zip(&path.end) {
                     *departure += share * f64::from(value) / members.len() as f64;
                 }

@@ -117,17 +117,29 @@ pub(super) fn upgrade(old: Model, file: &Arrays) -> Result<Pipeline, Fault> {
         let posteriors = laplace
             .posteriors
             .iter()
-            .map(|posterior| with(posterior, "temperature", json!(1.0)));
+            .enumerate()
+            .map(|(index, posterior)| {
+                let posterior = with(posterior, "temperature", json!(1.0));
+                with(&posterior, "arrays", json!(format!("members.{index}.laplace")))
+            });
         json!({
             "settings": with(&laplace.settings, "prior", json!("marginal-likelihood")),
             "posteriors": posteriors.collect::<Vec<_>>(),
         })
     });
+    let network = |(index, member): (usize, &Member)| {
+        json!({ "arrays": format!("members.{index}"), "kind": "", "architecture": member.architecture, "pointwise": member.pointwise })
+    };
+    let member = |(index, member): (usize, &Member)| json!({ "networks": [[index, 1.0]], "temperature": member.temperature });
+    let members = || old.members.iter().enumerate();
     let metadata = json!({
         "features": old.features,
-        "targets": [{ "classes": old.classes, "threshold": old.threshold, "labels": old.labels, "calibration": calibration }],
-        "members": old.members,
-        "laplace": laplace,
+        "labels": old.labels,
+        "networks": members().map(network).collect::<Vec<_>>(),
+        "targets": [{
+            "classes": old.classes, "threshold": old.threshold, "members": members().map(member).collect::<Vec<_>>(),
+            "calibration": calibration, "laplace": laplace, "kinds": [],
+        }],
         "novelty": old.novelty,
         "named_groups": false,
         "provenance": old.provenance,

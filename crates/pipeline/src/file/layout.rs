@@ -1,28 +1,42 @@
 //! Which array and which metadata field holds each part of a pipeline.
 
-use ferulic_answers::{Calibration, Promises, Skill};
-use ferulic_classifier::{Architecture, Classifier, Device, Member, Network, Pointwise, Transform};
+use ferulic_answers::{Calibration, Promises, Skill, Taxonomy};
+use ferulic_classifier::{
+    Architecture, Classifier, Component, Device, Member, Network, Pointwise, Transform, distinct_networks,
+};
 use ferulic_labels::LabelRules;
 use ferulic_novelty::Novelty;
 use ferulic_spectra::FeatureSpace;
-use ferulic_uncertainty::{Block, Factor, LaplaceEstimator, LaplaceSettings, Posterior};
 use serde::{Deserialize, Serialize};
 
 use super::container::{Arrays, Fault, Writer};
-use crate::pipeline::{Pipeline, Target};
+use super::posterior::{LaplaceEntry, read_laplace, write_laplace};
+use crate::pipeline::Pipeline;
 use crate::provenance::Provenance;
+use crate::target::{KindScore, Target};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Metadata {
     features: FeatureSpace,
+    labels: LabelRules,
+    networks: Vec<NetworkEntry>,
     targets: Vec<TargetEntry>,
-    members: Vec<MemberEntry>,
-    laplace: Option<LaplaceEntry>,
     novelty: bool,
     /// Whether training had named groups, which are recorded beside the file and not in it.
     named_groups: bool,
     provenance: Provenance,
+}
+
+/// Its outputs are the classes of one target after another.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NetworkEntry {
+    /// What the names of its arrays start with.
+    arrays: String,
+    kind: String,
+    architecture: Architecture,
+    pointwise: Pointwise,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,9 +44,20 @@ pub(super) struct Metadata {
 struct TargetEntry {
     classes: Vec<String>,
     threshold: Option<f64>,
-    labels: LabelRules,
+    members: Vec<MemberEntry>,
     calibration: Option<CalibrationEntry>,
+    laplace: Option<LaplaceEntry>,
     skill: Option<Skill>,
+    taxonomy: Option<Taxonomy>,
+    kinds: Vec<KindScore>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct MemberEntry {
+    /// The place of each among the file's, with its weight; none if probabilities are given.
+    networks: Vec<(usize, f64)>,
+    temperature: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,46 +71,19 @@ struct CalibrationEntry {
     seed: u64,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct MemberEntry {
-    architecture: Architecture,
-    pointwise: Pointwise,
-    temperature: f64,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct LaplaceEntry {
-    settings: LaplaceSettings,
-    posteriors: Vec<PosteriorEntry>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PosteriorEntry {
-    blocks: usize,
-    prior_precision: f64,
-    temperature: f64,
-    log_marginal_likelihood: f64,
-}
-
 pub(super) fn write(model: &Pipeline) -> Result<Vec<u8>, Fault> {
-    let mut file = Writer::default();
-    let (classifier, seen) = (&model.classifier, &model.seen);
-    let members = classifier.members().iter().enumerate();
+    let (mut file, seen) = (Writer::default(), &model.seen);
+    let (networks, places) = distinct_networks(model.targets.iter().flat_map(|it| it.classifier.components()));
+    let mut places = places.into_iter();
     let metadata = Metadata {
         features: model.space.clone(),
-        targets: (model.targets.iter().enumerate())
-            .map(|(index, target)| write_target(&mut file, index, target, classifier))
-            .collect(),
-        members: members
-            .map(|(index, member)| write_member(&mut file, index, member))
+        labels: model.rules.clone(),
+        networks: (networks.iter().enumerate())
+            .map(|(index, network)| write_network(&mut file, index, network))
             .collect::<Result<_, _>>()?,
-        laplace: model
-            .laplace
-            .as_ref()
-            .map(|laplace| write_laplace(&mut file, laplace)),
+        targets: (model.targets.iter().enumerate())
+            .map(|(index, target)| write_target(&mut file, index, target, &mut places))
+            .collect(),
         novelty: model.novelty.is_some(),
         named_groups: seen.lacks_groups || !seen.groups.is_empty(),
         provenance: model.provenance.clone(),
@@ -106,32 +104,30 @@ pub(super) fn write(model: &Pipeline) -> Result<Vec<u8>, Fault> {
 }
 
 pub(super) fn read(metadata: Metadata, file: &Arrays) -> Result<Pipeline, Fault> {
-    let Ok([target]) = <[_; 1]>::try_from(metadata.targets) else {
-        return Err(Fault::Damaged("it does not have exactly one target".into()));
-    };
-    let members = metadata.members.into_iter().enumerate();
-    let members =
-        members.map(|(index, entry)| read_member(file, index, entry, target.classes.len()));
-    let members = members.collect::<Result<_, _>>()?;
-    let classifier = Classifier::new(target.classes, members, target.threshold)?;
-    let mut model = Pipeline::new(
-        classifier,
-        metadata.features,
-        target.labels,
-        metadata.provenance,
-    )?;
-    model.targets[0].skill = target.skill;
-    if let Some(entry) = target.calibration {
-        let calibration = read_calibration(file, &entry, model.classifier.classes())?;
-        model = model.with_calibration(calibration, entry.promises, entry.temperatures)?;
+    let outputs = metadata.targets.iter().map(|target| target.classes.len()).sum();
+    let networks = metadata.networks.into_iter().map(|entry| read_network(file, entry, outputs));
+    let networks = networks.collect::<Result<Vec<_>, _>>()?;
+    let mut end = 0;
+    let classifiers = metadata.targets.iter().map(|target| {
+        end += target.classes.len();
+        read_classifier(target, &networks, end - target.classes.len()..end)
+    });
+    let classifiers = classifiers.collect::<Result<_, _>>()?;
+    let mut model = Pipeline::new(classifiers, metadata.features, metadata.labels, metadata.provenance)?;
+    for (target, entry) in model.targets.iter_mut().zip(metadata.targets) {
+        (entry.taxonomy.iter()).try_for_each(|it| it.validate(entry.classes.len()))?;
+        (target.skill, target.taxonomy, target.kinds) = (entry.skill, entry.taxonomy, entry.kinds);
+        if let Some(stored) = entry.calibration {
+            let calibration = read_calibration(file, &stored, &entry.classes)?;
+            target.calibrate(calibration, stored.promises, stored.temperatures)?;
+        }
+        let laplace = entry.laplace.map(|it| read_laplace(file, it, &target.classifier));
+        target.laplace = laplace.transpose()?;
     }
-    model.laplace = metadata
-        .laplace
-        .map(|entry| read_laplace(file, entry, &model.classifier))
-        .transpose()?;
+    model.own_jury()?;
     if metadata.novelty {
         model.novelty = Some(Novelty::from_arrays(
-            model.classifier.width(),
+            model.classifier().width(),
             file.below("novelty.")?,
             file.below("novelty.")?,
         )?);
@@ -144,135 +140,70 @@ pub(super) fn read(metadata: Metadata, file: &Arrays) -> Result<Pipeline, Fault>
     Ok(model)
 }
 
-fn write_member(file: &mut Writer, index: usize, member: &Member) -> Result<MemberEntry, Fault> {
-    for (path, array) in member.network().weights()? {
-        file.array(format!("members.{index}.network.{path}"), array.view());
+fn write_network(file: &mut Writer, index: usize, network: &Component) -> Result<NetworkEntry, Fault> {
+    let arrays = format!("networks.{index}");
+    for (path, array) in network.network().weights()? {
+        file.array(format!("{arrays}.network.{path}"), array.view());
     }
-    let transform = member.transform();
-    file.list(
-        format!("members.{index}.transform.centre"),
-        &transform.centre,
-    );
-    file.list(format!("members.{index}.transform.scale"), &transform.scale);
-    Ok(MemberEntry {
-        architecture: member.architecture().clone(),
+    let transform = network.transform();
+    file.list(format!("{arrays}.transform.centre"), &transform.centre);
+    file.list(format!("{arrays}.transform.scale"), &transform.scale);
+    Ok(NetworkEntry {
+        arrays,
+        kind: network.kind().into(),
+        architecture: network.architecture().clone(),
         pointwise: transform.pointwise,
-        temperature: member.temperature(),
     })
 }
 
-fn read_member(
-    file: &Arrays,
-    index: usize,
-    entry: MemberEntry,
-    classes: usize,
-) -> Result<Member, Fault> {
+fn read_network(file: &Arrays, entry: NetworkEntry, outputs: usize) -> Result<Component, Fault> {
+    let arrays = &entry.arrays;
     let transform = Transform {
         pointwise: entry.pointwise,
-        centre: file.list(&format!("members.{index}.transform.centre"))?,
-        scale: file.list(&format!("members.{index}.transform.scale"))?,
+        centre: file.list(&format!("{arrays}.transform.centre"))?,
+        scale: file.list(&format!("{arrays}.transform.scale"))?,
     };
-    let weights = file
-        .below(&format!("members.{index}.network."))?
-        .into_iter()
-        .collect();
-    let device = Device::cpu();
-    let network = Network::from_weights(
-        &entry.architecture,
-        [transform.centre.len(), classes],
-        weights,
-        &device,
-    )?;
-    Ok(
-        Member::new(entry.architecture, network, transform, &device)?
-            .with_temperature(entry.temperature)?,
-    )
+    let weights = file.below(&format!("{arrays}.network."))?.into_iter().collect();
+    let (device, shape) = (Device::cpu(), [transform.centre.len(), outputs]);
+    let network = Network::from_weights(&entry.architecture, shape, weights, &device)?;
+    Ok(Component::new(entry.architecture, network, transform, &device)?.of_kind(&entry.kind))
 }
 
-fn write_laplace(file: &mut Writer, laplace: &LaplaceEstimator) -> LaplaceEntry {
-    let write_factor = |file: &mut Writer, path: String, factor: &Factor| {
-        file.array(format!("{path}.basis"), factor.basis.view());
-        file.list(format!("{path}.values"), &factor.values);
-    };
-    let mut posteriors = Vec::new();
-    for (member, posterior) in laplace.posteriors().iter().enumerate() {
-        for (index, block) in posterior.blocks.iter().enumerate() {
-            let path = |part| format!("members.{member}.laplace.{index}.{part}");
-            match block {
-                Block::Diagonal(values) => file.array(path("diagonal"), values.view()),
-                Block::Full(factor) => write_factor(file, path("full"), factor),
-                Block::Kronecker { inputs, outputs } => {
-                    write_factor(file, path("inputs"), inputs);
-                    write_factor(file, path("outputs"), outputs);
-                }
-            }
-        }
-        posteriors.push(PosteriorEntry {
-            blocks: posterior.blocks.len(),
-            prior_precision: posterior.prior_precision,
-            temperature: posterior.temperature,
-            log_marginal_likelihood: posterior.log_marginal_likelihood,
-        });
+fn read_classifier(
+    target: &TargetEntry,
+    networks: &[Component],
+    columns: std::ops::Range<usize>,
+) -> Result<Classifier, Fault> {
+    let classes = target.classes.clone();
+    if let ([only], []) = (&target.members[..], networks) {
+        let given = Classifier::given(classes.clone())?.with_temperature(only.temperature)?;
+        return Ok(Classifier::new(classes, given.members().to_vec(), target.threshold)?);
     }
-    LaplaceEntry {
-        settings: *laplace.settings(),
-        posteriors,
-    }
+    let part = |&(place, weight): &(usize, f64)| -> Result<_, Fault> {
+        let network = networks.get(place);
+        let network = network.ok_or_else(|| Fault::Damaged(format!("it has no network {place}")))?;
+        Ok((weight, network.for_columns(columns.clone())?))
+    };
+    let member = |entry: &MemberEntry| -> Result<_, Fault> {
+        let parts = entry.networks.iter().map(part).collect::<Result<Vec<_>, _>>()?;
+        Ok(Member::new(parts)?.with_temperature(entry.temperature)?)
+    };
+    let members = target.members.iter().map(member).collect::<Result<_, _>>()?;
+    Ok(Classifier::new(classes, members, target.threshold)?)
 }
 
-fn read_laplace(
-    file: &Arrays,
-    entry: LaplaceEntry,
-    classifier: &Classifier,
-) -> Result<LaplaceEstimator, Fault> {
-    let read_block = |member: usize, index: usize| -> Result<Block, Fault> {
-        let path = |part: &str| format!("members.{member}.laplace.{index}.{part}");
-        let factor = |part: &str| -> Result<Factor, Fault> {
-            Ok(Factor {
-                basis: file.array(&format!("{}.basis", path(part)))?,
-                values: file.list(&format!("{}.values", path(part)))?,
-            })
-        };
-        Ok(if file.has(&path("diagonal")) {
-            Block::Diagonal(file.array(&path("diagonal"))?)
-        } else if file.has(&path("full.basis")) {
-            Block::Full(factor("full")?)
-        } else {
-            Block::Kronecker {
-                inputs: factor("inputs")?,
-                outputs: factor("outputs")?,
-            }
-        })
-    };
-    let read_posterior = |(member, entry): (usize, PosteriorEntry)| -> Result<Posterior, Fault> {
-        Ok(Posterior {
-            blocks: (0..entry.blocks)
-                .map(|index| read_block(member, index))
-                .collect::<Result<_, _>>()?,
-            prior_precision: entry.prior_precision,
-            temperature: entry.temperature,
-            log_marginal_likelihood: entry.log_marginal_likelihood,
-        })
-    };
-    let posteriors = entry
-        .posteriors
-        .into_iter()
-        .enumerate()
-        .map(read_posterior)
-        .collect::<Result<_, _>>()?;
-    Ok(LaplaceEstimator::from_posteriors(
-        classifier,
-        entry.settings,
-        posteriors,
-    )?)
-}
-
+/// `places` gives the place of each of its networks among the file's.
 fn write_target(
     file: &mut Writer,
     index: usize,
     target: &Target,
-    classifier: &Classifier,
+    places: &mut impl Iterator<Item = usize>,
 ) -> TargetEntry {
+    let laplace = target.laplace.as_ref().map(|it| write_laplace(file, index, it));
+    let member = |member: &Member| MemberEntry {
+        networks: (member.weights().iter().zip(places.by_ref())).map(|(&weight, place)| (place, weight)).collect(),
+        temperature: member.temperature(),
+    };
     let write_calibration = |calibration: &Calibration| {
         let arrays = format!("targets.{index}.calibration");
         file.array(
@@ -282,6 +213,9 @@ fn write_target(
         file.indices(format!("{arrays}.labels"), calibration.labels());
         file.indices(format!("{arrays}.samples"), calibration.samples());
         file.indices(format!("{arrays}.groups"), calibration.groups());
+        if target.name.is_some() {
+            file.indices(format!("{arrays}.spectra"), calibration.spectra());
+        }
         if let Some(folds) = calibration.folds() {
             file.indices(format!("{arrays}.folds"), folds);
         }
@@ -294,11 +228,14 @@ fn write_target(
         }
     };
     TargetEntry {
-        classes: classifier.classes().to_vec(),
-        threshold: classifier.threshold(),
-        labels: target.rules.clone(),
+        classes: target.classes().to_vec(),
+        threshold: target.classifier.threshold(),
+        members: target.classifier.members().iter().map(member).collect(),
         calibration: target.calibration.as_ref().map(write_calibration),
+        laplace,
         skill: target.skill,
+        taxonomy: target.taxonomy.clone(),
+        kinds: target.kinds.clone(),
     }
 }
 
@@ -309,15 +246,18 @@ fn read_calibration(
 ) -> Result<Calibration, Fault> {
     let indices = |name: &str| file.indices(&format!("{}.{name}", entry.arrays));
     let probabilities = file.array(&format!("{}.probabilities", entry.arrays))?;
-    let calibration = Calibration::new(
+    let mut calibration = Calibration::new(
         classes.to_vec(),
         probabilities,
         indices("labels")?,
         entry.seed,
     )?
     .with_groups(indices("samples")?, indices("groups")?)?;
+    if file.has(&format!("{}.spectra", entry.arrays)) {
+        calibration = calibration.with_spectra(indices("spectra")?)?;
+    }
     Ok(match entry.cross {
-        true => calibration.with_folds(indices("folds")?)?,
+        true => calibration.with_folds(indices("folds")?, entry.temperatures.len())?,
         false => calibration,
     })
 }

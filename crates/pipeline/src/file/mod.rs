@@ -4,6 +4,7 @@ mod container;
 mod format_1;
 mod group_record;
 mod layout;
+mod posterior;
 
 use std::collections::BTreeMap;
 use std::io::Write;

@@ -6,7 +6,7 @@ mod state_dict;
 use std::path::{Path, PathBuf};
 
 use ferulic_classifier::Network;
-use ferulic_classifier::{Classifier, Device, Member};
+use ferulic_classifier::{Classifier, Component, Device, Member};
 use ferulic_labels::LabelRules;
 use ferulic_spectra::{FeatureSpace, Recipe};
 use serde::Deserialize;
@@ -85,7 +85,7 @@ impl Pipeline {
             FeatureSpace::from_recipe,
         );
         Self::new(
-            classifier,
+            vec![classifier],
             space,
             LabelRules::default(),
             Provenance::new(origin),
@@ -128,8 +128,8 @@ fn import_network(path: &Path) -> Result<Imported> {
     let transform = sidecar
         .transform()
         .map_err(|problem| refusal(path, problem))?;
-    let member = Member::new(architecture, network, transform, &device)
-        .and_then(|member| member.with_temperature(sidecar.fitted.temperature_.unwrap_or(1.0)))
+    let member = Component::new(architecture, network, transform, &device)
+        .and_then(|it| Member::from(it).with_temperature(sidecar.fitted.temperature_.unwrap_or(1.0)))
         .map_err(|error| refusal(path, error))?;
     Ok(Imported { member, sidecar })
 }

@@ -6,7 +6,9 @@ mod parameters;
 mod resnet;
 mod transformer;
 
-use burn::module::{Module, ParamId};
+use std::ops::Range;
+
+use burn::module::{Module, Param, ParamId};
 use burn::tensor::Tensor;
 
 pub use cnn::CnnConfig;
@@ -17,7 +19,7 @@ pub use transformer::{TokenPooling, TransformerConfig};
 use crate::layers::Linear;
 use crate::pass::Pass;
 use crate::seed::{Stream, generator};
-use crate::weights::{Origin, Source, Weights};
+use crate::weights::{Origin, Source, Weights, upload};
 use crate::{Architecture, Device, Result, ops};
 
 // One is built for each network, so the variants' sizes do not matter.
@@ -143,6 +145,40 @@ impl Network {
     /// The head's weight `[head inputs, classes]` and bias.
     pub fn head_parameters(&self) -> (Tensor<2>, Tensor<1>) {
         (self.head.weight.val(), self.head.bias.val())
+    }
+
+    /// The number of logits.
+    pub fn output_count(&self) -> usize {
+        self.head.bias.dims()[0]
+    }
+
+    /// With only these columns of the head. The backbone's tensors are shared.
+    pub(crate) fn narrowed(&self, columns: Range<usize>) -> Self {
+        if columns.len() == self.output_count() {
+            return self.clone();
+        }
+        let (weight, bias) = self.head_parameters();
+        self.clone().with_head(
+            weight.narrow(1, columns.start, columns.len()),
+            bias.narrow(0, columns.start, columns.len()),
+        )
+    }
+
+    /// With each logit times its factor, and then plus its offset.
+    pub(crate) fn with_outputs_scaled(self, factors: &[f32], offsets: &[f32]) -> Self {
+        let (weight, bias) = self.head_parameters();
+        let [factors, offsets] =
+            [factors, offsets].map(|values| upload(values.to_vec(), [values.len()], &bias.device()));
+        self.with_head(weight * factors.clone().unsqueeze(), bias * factors + offsets)
+    }
+
+    fn with_head(self, weight: Tensor<2>, bias: Tensor<1>) -> Self {
+        // Adding zero packs a slice's values together, as the kernels need.
+        let head = Linear {
+            weight: Param::from_tensor(weight + 0.0),
+            bias: Param::from_tensor(bias + 0.0),
+        };
+        Self { head, ..self }
     }
 
     /// The weight with one row for each input feature, and its columns. Only an MLP has one.

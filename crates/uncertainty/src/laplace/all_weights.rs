@@ -5,7 +5,7 @@
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
-use ferulic_classifier::{Architecture, Member};
+use ferulic_classifier::{Architecture, Component};
 use ferulic_classifier::{Pass, Tap, TapKind, read_matrix, upload};
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
 
@@ -47,12 +47,12 @@ impl Site {
 
 /// Every site, with gradients of each of `directions`: `[rows, classes]` weights on the logits.
 fn sites(
-    member: &Member,
+    component: &Component,
     features: ArrayView2<f32>,
     directions: impl Iterator<Item = Array2<f64>>,
 ) -> Result<Vec<Site>> {
-    let network = member.network().clone().train().no_grad();
-    let input = member.input(features).autodiff();
+    let network = component.network().clone().train().no_grad();
+    let input = component.input(features).autodiff();
     let mut layers: Vec<(TapKind, Tensor<3>, Vec<Tensor<3>>)> = Vec::new();
     for direction in directions {
         let mut pass = Pass::trace();
@@ -119,8 +119,8 @@ fn to_device(matrix: ArrayView2<f64>, device: &Device) -> Tensor<2> {
 }
 
 /// The sites of one blank spectrum, which show the layers' sizes.
-fn blank_sites(member: &Member) -> Result<Vec<Site>> {
-    let architecture = member.architecture();
+fn blank_sites(component: &Component) -> Result<Vec<Site>> {
+    let architecture = component.architecture();
     require(
         matches!(architecture, Architecture::Mlp(_) | Architecture::Cnn(_)),
         || {
@@ -130,22 +130,22 @@ fn blank_sites(member: &Member) -> Result<Vec<Site>> {
             )
         },
     )?;
-    let classes = member.network().head_parameters().1.dims()[0];
-    let blank = Array2::zeros((1, member.transform().centre.len()));
+    let classes = component.network().head_parameters().1.dims()[0];
+    let blank = Array2::zeros((1, component.transform().centre.len()));
     sites(
-        member,
+        component,
         blank.view(),
         std::iter::once(Array2::ones((1, classes))),
     )
 }
 
-pub(super) fn shapes(member: &Member) -> Result<Vec<[usize; 2]>> {
-    Ok(blank_sites(member)?.iter().map(Site::shape).collect())
+pub(super) fn shapes(component: &Component) -> Result<Vec<[usize; 2]>> {
+    Ok(blank_sites(component)?.iter().map(Site::shape).collect())
 }
 
 /// Rows in a batch, given that gradients are kept for every class.
-pub(super) fn batch_size(member: &Member) -> Result<usize> {
-    let classes = member.network().head_parameters().1.dims()[0];
+pub(super) fn batch_size(component: &Component) -> Result<usize> {
+    let classes = component.network().head_parameters().1.dims()[0];
     let elements = |site: &Site| {
         let [inputs, outputs] = site.shape();
         let jacobian = if site.positions() > 1 {
@@ -155,15 +155,15 @@ pub(super) fn batch_size(member: &Member) -> Result<usize> {
         };
         (site.positions() * inputs).max(classes * jacobian.max(site.positions() * outputs))
     };
-    let largest = blank_sites(member)?.iter().map(elements).max().unwrap_or(1);
-    Ok(member
+    let largest = blank_sites(component)?.iter().map(elements).max().unwrap_or(1);
+    Ok(component
         .device()
         .rows_that_fit(largest)
-        .min(member.batch_size()))
+        .min(component.batch_size()))
 }
 
 /// The numbers in the curvature of all layers over `spectra` rows, unless they are too many.
-pub(super) fn size(member: &Member, hessian: Hessian, spectra: usize) -> Result<u64> {
+pub(super) fn size(component: &Component, hessian: Hessian, spectra: usize) -> Result<u64> {
     let numbers = |site: &Site| match site.shape().map(|size| size as u64) {
         [inputs, outputs] if !site.is_factored_by(hessian) => inputs * outputs,
         [inputs, outputs] if site.has_few_rows(spectra) => {
@@ -171,7 +171,7 @@ pub(super) fn size(member: &Member, hessian: Hessian, spectra: usize) -> Result<
         }
         [inputs, outputs] => inputs * inputs + outputs * outputs,
     };
-    let total: u64 = blank_sites(member)?.iter().map(numbers).sum();
+    let total: u64 = blank_sites(component)?.iter().map(numbers).sum();
     match hessian {
         Hessian::Diag => check_size(total, "use the last layer"),
         Hessian::Kron => check_size(
@@ -199,17 +199,17 @@ struct Sums {
 
 /// The curvature of all layers over `spectra` rows. Each batch's logits are handed to `observe`.
 pub(super) fn fit<'a>(
-    member: &Member,
+    component: &Component,
     hessian: Hessian,
     spectra: usize,
     batches: impl Iterator<Item = CowArray<'a, f32, Ix2>>,
     mut observe: impl FnMut(Array2<f64>),
 ) -> Result<Vec<Block>> {
-    let layout = blank_sites(member)?;
+    let layout = blank_sites(component)?;
     let is_kron = |site: &Site| site.is_factored_by(hessian);
     let mut sums: Vec<Sums> = layout.iter().map(|_| Sums::default()).collect();
     for batch in batches {
-        let logits = member.logits(batch.view())?;
+        let logits = component.logits(batch.view())?;
         let p = probabilities(logits.view(), 1.0);
         observe(logits);
         // diag(p) − p pᵀ is the sum over classes c of s sᵀ, with s = √p_c (e_c − p).
@@ -218,7 +218,7 @@ pub(super) fn fit<'a>(
                 p[[row, class]].sqrt() * (f64::from(k == class) - p[[row, k]])
             })
         };
-        for (site, sums) in sites(member, batch.view(), (0..p.ncols()).map(root))?
+        for (site, sums) in sites(component, batch.view(), (0..p.ncols()).map(root))?
             .into_iter()
             .zip(&mut sums)
         {
@@ -354,17 +354,17 @@ impl DeviceBlock {
 
 /// The logits' mean and covariance for one batch.
 pub(super) fn moments(
-    member: &Member,
+    component: &Component,
     blocks: &[DeviceBlock],
     features: ArrayView2<f32>,
 ) -> Result<Moments> {
-    let mean = member.logits(features)?;
+    let mean = component.logits(features)?;
     let (rows, classes) = mean.dim();
     let one_hot = |class| Array2::from_shape_fn((rows, classes), |(_, k)| f64::from(k == class));
     let shares = blocks
         .iter()
-        .zip(sites(member, features, (0..classes).map(one_hot))?);
-    let zeros = Tensor::zeros([rows, classes, classes], member.device().burn());
+        .zip(sites(component, features, (0..classes).map(one_hot))?);
+    let zeros = Tensor::zeros([rows, classes, classes], component.device().burn());
     let covariance =
         read_matrix(shares.fold(zeros, |sum, (block, site)| sum + block.covariance(site)))?;
     let covariance = covariance

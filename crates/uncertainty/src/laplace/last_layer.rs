@@ -1,7 +1,7 @@
 //! Curvature of the linear head, and the covariance of the logits that follows from it.
 
 use burn::tensor::{Tensor, activation};
-use ferulic_classifier::Member;
+use ferulic_classifier::Component;
 use ferulic_classifier::{Pass, read_matrix};
 use ndarray::{Array2, Array3, ArrayView2, Axis, CowArray, Ix2, concatenate, s};
 
@@ -11,8 +11,8 @@ use super::settings::Hessian;
 use crate::{Error, Result};
 
 /// The shapes `[inputs, outputs]` of the blocks that `hessian` has.
-pub(super) fn shapes(member: &Member, hessian: Hessian) -> Vec<[usize; 2]> {
-    let [inputs, classes] = member.network().head_parameters().0.dims();
+pub(super) fn shapes(component: &Component, hessian: Hessian) -> Vec<[usize; 2]> {
+    let [inputs, classes] = component.network().head_parameters().0.dims();
     match hessian {
         Hessian::Full => vec![[inputs + 1, classes]],
         Hessian::Diag | Hessian::Kron => vec![[inputs, classes], [1, classes]],
@@ -20,8 +20,8 @@ pub(super) fn shapes(member: &Member, hessian: Hessian) -> Vec<[usize; 2]> {
 }
 
 /// The numbers in the head's curvature, unless they are too many.
-pub(super) fn size(member: &Member, hessian: Hessian) -> Result<u64> {
-    let [inputs, classes] = member
+pub(super) fn size(component: &Component, hessian: Hessian) -> Result<u64> {
+    let [inputs, classes] = component
         .network()
         .head_parameters()
         .0
@@ -37,8 +37,8 @@ pub(super) fn size(member: &Member, hessian: Hessian) -> Result<u64> {
     }
 }
 
-pub(super) fn squared_norm(member: &Member) -> Result<f64> {
-    let (weight, bias) = member.network().head_parameters();
+pub(super) fn squared_norm(component: &Component) -> Result<f64> {
+    let (weight, bias) = component.network().head_parameters();
     Ok(read_matrix(weight)?
         .iter()
         .chain(&read_matrix(bias)?)
@@ -48,18 +48,18 @@ pub(super) fn squared_norm(member: &Member) -> Result<f64> {
 
 /// The head's curvature summed over `batches`. Each batch's logits are handed to `observe`.
 pub(super) fn fit<'a>(
-    member: &Member,
+    component: &Component,
     hessian: Hessian,
     batches: impl Iterator<Item = CowArray<'a, f32, Ix2>>,
     mut observe: impl FnMut(Array2<f64>),
 ) -> Result<Vec<Block>> {
-    let [inputs, classes] = member.network().head_parameters().0.dims();
+    let [inputs, classes] = component.network().head_parameters().0.dims();
     let (mut first, mut second, mut rows) = (None, None, 0);
     for batch in batches {
         let count = batch.nrows();
         rows += count;
-        let input = member.head_input(batch.view());
-        let logits = member.network().head(input.clone(), &mut Pass::predict());
+        let input = component.head_input(batch.view());
+        let logits = component.network().head(input.clone(), &mut Pass::predict());
         observe(read_matrix(logits.clone())?);
         let input = input.reshape([count, inputs]);
         let p = activation::softmax(logits, 1);
@@ -128,37 +128,50 @@ fn softmax_curvature(mut products: Array2<f64>, classes: usize) -> Array2<f64> {
     products
 }
 
-/// The logits' mean and covariance for one batch.
-pub(super) fn moments(
-    member: &Member,
-    blocks: &[Block],
-    prior_precision: f64,
-    features: ArrayView2<f32>,
-) -> Result<Moments> {
-    let input = member.head_input(features);
-    let mean = read_matrix(member.network().head(input.clone(), &mut Pass::predict()))?;
-    let input = read_matrix(input)?;
-    let variances = |input: Array2<f64>| {
-        input
-            .mapv_into(|value| value * value)
-            .dot(&blocks[0].variances(prior_precision))
-            + blocks[1].variances(prior_precision)
-    };
-    let covariance = match &blocks[0] {
-        Block::Diagonal(_) => Covariance::Independent(variances(input)),
-        // The weight and the bias share their output factor, so their variances add along its basis.
-        Block::Kronecker { inputs, outputs } => Covariance::Rotated {
-            basis: outputs.basis.clone(),
-            variances: variances(input.dot(&inputs.basis)),
-        },
-        Block::Full(factor) => Covariance::Dense(full_covariance(
-            factor,
-            prior_precision,
-            input,
-            mean.ncols(),
-        )),
-    };
-    Ok(Moments { mean, covariance })
+/// One batch, as the head sees it.
+pub(super) struct HeadInput {
+    /// `[rows, inputs]`
+    values: Array2<f64>,
+    squares: Array2<f64>,
+    logits: Array2<f64>,
+}
+
+impl HeadInput {
+    pub fn new(component: &Component, features: ArrayView2<f32>) -> Result<Self> {
+        let input = component.head_input(features);
+        let logits = read_matrix(component.network().head(input.clone(), &mut Pass::predict()))?;
+        let values = read_matrix(input)?;
+        Ok(Self {
+            squares: &values * &values,
+            values,
+            logits,
+        })
+    }
+
+    /// The logits' mean and covariance.
+    pub fn moments(&self, blocks: &[Block], prior_precision: f64) -> Moments {
+        let variances = |squares: &Array2<f64>| {
+            squares.dot(&blocks[0].variances(prior_precision)) + blocks[1].variances(prior_precision)
+        };
+        let covariance = match &blocks[0] {
+            Block::Diagonal(_) => Covariance::Independent(variances(&self.squares)),
+            // The weight and the bias share their output factor, so their variances add along its basis.
+            Block::Kronecker { inputs, outputs } => Covariance::Rotated {
+                basis: outputs.basis.clone(),
+                variances: variances(&self.values.dot(&inputs.basis).mapv_into(|value| value * value)),
+            },
+            Block::Full(factor) => Covariance::Dense(full_covariance(
+                factor,
+                prior_precision,
+                self.values.clone(),
+                self.logits.ncols(),
+            )),
+        };
+        Moments {
+            mean: self.logits.clone(),
+            covariance,
+        }
+    }
 }
 
 /// `[rows, classes, classes]`.

@@ -8,7 +8,7 @@ mod predictive;
 mod settings;
 mod tuning;
 
-use ferulic_classifier::Classifier;
+use ferulic_classifier::{Classifier, Member};
 use ferulic_classifier::{Stream, derive_seed, generator, rows_of};
 use ferulic_statistics::EntropyAccumulator;
 use ndarray::{Array2, ArrayView2, Axis, s};
@@ -30,7 +30,7 @@ const MOST_DRAWS: usize = 100_000;
 /// Sampled logits held at once: 16 MB.
 const DRAWN_VALUES_PER_BATCH: usize = 1 << 21;
 
-/// A Gaussian posterior over each member's weights. It does its own softening, so it has a
+/// A Gaussian posterior over each network's weights. It does its own softening, so it has a
 /// temperature of its own in place of the classifier's.
 #[derive(Clone, Debug)]
 pub struct LaplaceEstimator {
@@ -54,42 +54,44 @@ impl LaplaceEstimator {
         settings.validate()?;
         classifier.check(features)?;
         require_labelled(features.nrows(), labels.len())?;
-        let labels = classifier.encode(labels)?;
+        let labels: Vec<_> = classifier.encode(labels)?.into_iter().map(Some).collect();
         let rows: Vec<usize> = (0..labels.len()).collect();
         let rows = vec![&rows[..]; classifier.members().len()];
         Self::fit(classifier, features, &labels, &rows, settings)
     }
 
-    /// As [`calibrate`](Self::calibrate), on each member's own `rows` of `features`. `labels` has a
-    /// class for every row of `features`.
+    /// As [`calibrate`](Self::calibrate), on each member's own `rows` of `features`. `labels` has an
+    /// entry for every row of `features`; rows that have no class are left out.
     pub fn fit(
         classifier: &Classifier,
         features: ArrayView2<f32>,
-        labels: &[usize],
+        labels: &[Option<usize>],
         rows: &[&[usize]],
         settings: &LaplaceSettings,
     ) -> Result<Self> {
         let members = classifier.members().iter().zip(rows);
-        let posteriors =
-            members.map(|(member, rows)| Posterior::fit(member, settings, features, labels, rows));
-        let settings = LaplaceSettings {
+        let posteriors = members.flat_map(|(member, rows)| {
+            let fit = |it| Posterior::fit(it, &settings.for_network(it), features, labels, rows);
+            member.components().iter().map(fit)
+        });
+        let fitted = LaplaceSettings {
             prior: Prior::MarginalLikelihood,
             ..*settings
         };
-        Self::from_posteriors(classifier, settings, posteriors.collect::<Result<_>>()?)
+        Self::from_posteriors(classifier, fitted, posteriors.collect::<Result<_>>()?)
     }
 
-    /// From one posterior for each member, such as a model file holds.
+    /// From one posterior for each network, such as a model file holds.
     pub fn from_posteriors(
         classifier: &Classifier,
         settings: LaplaceSettings,
         posteriors: std::sync::Arc<[Posterior]>,
     ) -> Result<Self> {
-        require(posteriors.len() == classifier.members().len(), || {
-            "each member needs one Laplace posterior".into()
+        require(posteriors.len() == classifier.components().count(), || {
+            "each network needs one Laplace posterior".into()
         })?;
-        for (posterior, member) in posteriors.iter().zip(classifier.members()) {
-            posterior.validate(member, &settings)?;
+        for (posterior, component) in posteriors.iter().zip(classifier.components()) {
+            posterior.validate(component, &settings.for_network(component))?;
         }
         Ok(Self {
             classifier: classifier.clone(),
@@ -101,7 +103,7 @@ impl LaplaceEstimator {
         })
     }
 
-    /// Each member's posterior.
+    /// Each network's posterior, member after member.
     pub fn posteriors(&self) -> &std::sync::Arc<[Posterior]> {
         &self.posteriors
     }
@@ -111,7 +113,7 @@ impl LaplaceEstimator {
         &self.settings
     }
 
-    /// The prior precision of each member.
+    /// The prior precision of each network.
     pub fn prior_precisions(&self) -> Vec<f64> {
         self.posteriors
             .iter()
@@ -119,7 +121,7 @@ impl LaplaceEstimator {
             .collect()
     }
 
-    /// The log marginal likelihood of each member, at its prior precision.
+    /// The log marginal likelihood of each network, at its prior precision.
     pub fn log_marginal_likelihoods(&self) -> Vec<f64> {
         self.posteriors
             .iter()
@@ -127,7 +129,7 @@ impl LaplaceEstimator {
             .collect()
     }
 
-    /// Takes this many draws from each member for the split, instead of 100.
+    /// Takes this many draws from each network for the split, instead of 100.
     pub fn with_draws(self, draws: usize) -> Result<Self> {
         require((2..=MOST_DRAWS).contains(&draws), || {
             format!("Laplace needs between 2 and {MOST_DRAWS} draws, not {draws}")
@@ -145,11 +147,12 @@ impl LaplaceEstimator {
         Self { split, ..self }
     }
 
-    /// Each member ready to predict, with standard normal values `[draws, classes]` of its own.
+    /// Each network ready to predict, with standard normal values `[draws, classes]` of its own.
     fn predictors(&self) -> Result<Vec<(Predictor<'_>, Array2<f64>)>> {
         let shape = (self.draws, self.classifier.classes().len());
-        let members = self.classifier.members().iter().zip(self.posteriors.iter());
-        let members = members.zip(0..).map(|((member, posterior), index)| {
+        let networks = self.classifier.components().zip(self.posteriors.iter());
+        let networks = networks.zip(0..).map(|((component, posterior), index)| {
+            let subset = self.settings.for_network(component).subset;
             let mut generator = generator(derive_seed(self.seed, [index]), Stream::LaplaceDraws);
             let normal = Array2::from_shape_simple_fn(shape, || generator.sample(StandardNormal));
             let Posterior {
@@ -158,11 +161,11 @@ impl LaplaceEstimator {
                 ..
             } = posterior;
             Ok((
-                Predictor::new(member, self.settings.subset, blocks, *prior_precision)?,
+                Predictor::new(component, subset, blocks, *prior_precision)?,
                 normal,
             ))
         });
-        members.collect()
+        networks.collect()
     }
 }
 
@@ -193,8 +196,9 @@ impl Estimator for LaplaceEstimator {
             .iter()
             .map(|(predictor, _)| predictor.batch_size)
             .fold(drawn_rows, usize::min);
-        let member_share = 1.0 / predictors.len() as f64;
-        let draw_share = member_share / self.draws as f64;
+        let members = self.classifier.members();
+        let weights = members.iter().flat_map(|member| member.weights());
+        let shares: Vec<f64> = weights.map(|weight| weight / members.len() as f64).collect();
 
         let zeros = || Array2::<f64>::zeros((samples.len(), classes));
         let [
@@ -209,18 +213,19 @@ impl Estimator for LaplaceEstimator {
             let (rows, features) = (s![range, ..], rows_of(features.view(), spectra));
             let mut entropies = (self.split == LaplaceSplit::Entropy)
                 .then(|| EntropyAccumulator::new(batch.len(), classes));
-            for (member, (predictor, normal)) in predictors.iter().enumerate() {
+            for (network, (predictor, normal)) in predictors.iter().enumerate() {
+                let (share, draw_share) = (shares[network], shares[network] / self.draws as f64);
                 let mut moments = predictor.moments(features.view())?;
-                scatter(&mut logits[member], spectra, &moments.mean);
-                moments.mean /= self.posteriors[member].temperature;
+                scatter(&mut logits[network], spectra, &moments.mean);
+                moments.mean /= self.posteriors[network].temperature;
                 let variances = moments.variances();
                 proba_mean.slice_mut(rows).scaled_add(
-                    member_share,
+                    share,
                     &batch.pool(probabilities(moments.moderated(&variances).view(), 1.0)),
                 );
                 logit_variance
                     .slice_mut(rows)
-                    .scaled_add(member_share, &batch.pool(variances));
+                    .scaled_add(share, &batch.pool(variances));
                 for logits in moments.draws(normal.view())?.outer_iter() {
                     let drawn = batch.pool(probabilities(logits, 1.0));
                     drawn_mean.slice_mut(rows).scaled_add(draw_share, &drawn);
@@ -229,7 +234,7 @@ impl Estimator for LaplaceEstimator {
                         .scaled_add(draw_share, &(&drawn * &drawn));
                     entropies
                         .iter_mut()
-                        .for_each(|entropies| entropies.add(drawn.view(), 1.0));
+                        .for_each(|entropies| entropies.add(drawn.view(), share));
                 }
             }
             decompositions.extend(entropies.map(EntropyAccumulator::finish));
@@ -271,6 +276,8 @@ impl Estimator for LaplaceEstimator {
             logit_variance,
             predictive_variance,
         };
-        Ok((result, logits))
+        let mut logits = logits.into_iter();
+        let mixed = |member: &Member| member.mix(logits.by_ref().take(member.weights().len()).collect());
+        Ok((result, members.iter().map(mixed).collect()))
     }
 }

@@ -1,6 +1,6 @@
 //! One network's Gaussian posterior: its curvature and its prior precision.
 
-use ferulic_classifier::Member;
+use ferulic_classifier::Component;
 use ferulic_classifier::rows_of;
 use ferulic_statistics::minimise;
 use ndarray::{Array2, ArrayView2};
@@ -30,26 +30,30 @@ pub struct Posterior {
 }
 
 impl Posterior {
-    /// How many numbers the posterior of `member` holds when it is fitted on so many spectra.
+    /// How many numbers the posterior of `component` holds when it is fitted on so many spectra.
     /// Refuses one that cannot be fitted, before anything large is allocated.
-    pub fn size(member: &Member, settings: &LaplaceSettings, spectra: usize) -> Result<u64> {
+    pub fn size(component: &Component, settings: &LaplaceSettings, spectra: usize) -> Result<u64> {
         match settings.subset {
-            Subset::LastLayer => last_layer::size(member, settings.hessian),
-            Subset::All => all_weights::size(member, settings.hessian, spectra),
+            Subset::LastLayer => last_layer::size(component, settings.hessian),
+            Subset::All => all_weights::size(component, settings.hessian, spectra),
         }
     }
 
-    /// Fits on `rows` of `features`; `labels` has a class for every row of `features`.
+    /// Fits on `rows` of `features`; `labels` has an entry for every row of `features`.
     pub(super) fn fit(
-        member: &Member,
+        component: &Component,
         settings: &LaplaceSettings,
         features: ArrayView2<f32>,
-        labels: &[usize],
+        labels: &[Option<usize>],
         rows: &[usize],
     ) -> Result<Self> {
-        Self::size(member, settings, rows.len())?;
+        let mut labelled = rows.to_vec();
+        labelled.retain(|&row| labels[row].is_some());
+        // Curvature needs no label, and one row leaves little but the prior.
+        let rows = if labelled.is_empty() { &rows[..rows.len().min(1)] } else { &labelled };
+        Self::size(component, settings, rows.len())?;
         let batches = |size| rows.chunks(size).map(|rows| rows_of(features, rows));
-        let mut true_classes = rows.iter().map(|&row| labels[row]);
+        let mut true_classes = rows.iter().filter_map(|&row| labels[row]);
         let mut log_likelihood = 0.0;
         let observe = |logits: Array2<f64>| {
             for (logits, class) in logits.rows().into_iter().zip(&mut true_classes) {
@@ -63,17 +67,17 @@ impl Posterior {
         };
         let blocks = match settings.subset {
             Subset::LastLayer => last_layer::fit(
-                member,
+                component,
                 settings.hessian,
-                batches(member.batch_size()),
+                batches(component.batch_size()),
                 observe,
             )?,
             Subset::All => {
-                let batches = batches(all_weights::batch_size(member)?);
-                all_weights::fit(member, settings.hessian, rows.len(), batches, observe)?
+                let batches = batches(all_weights::batch_size(component)?);
+                all_weights::fit(component, settings.hessian, rows.len(), batches, observe)?
             }
         };
-        let penalty = penalty(member, settings.subset, &blocks)?;
+        let penalty = penalty(component, settings.subset, &blocks)?;
         let prior_precision = settings.prior_precision.unwrap_or_else(|| {
             let [low, high] = PRECISION_RANGE.map(f64::ln);
             minimise(|logarithm| penalty(logarithm.exp()), low, high).exp()
@@ -89,12 +93,12 @@ impl Posterior {
     /// The same curvature under another prior.
     pub(super) fn with_prior(
         &self,
-        member: &Member,
+        component: &Component,
         subset: Subset,
         prior_precision: f64,
         temperature: f64,
     ) -> Result<Self> {
-        let penalty = penalty(member, subset, &self.blocks)?;
+        let penalty = penalty(component, subset, &self.blocks)?;
         let log_likelihood = self.log_marginal_likelihood + penalty(self.prior_precision);
         Ok(Self {
             blocks: self.blocks.clone(),
@@ -104,11 +108,11 @@ impl Posterior {
         })
     }
 
-    /// Refuses a stored posterior that is not one of this member under these settings.
-    pub(super) fn validate(&self, member: &Member, settings: &LaplaceSettings) -> Result<()> {
+    /// Refuses a stored posterior that is not one of this component under these settings.
+    pub(super) fn validate(&self, component: &Component, settings: &LaplaceSettings) -> Result<()> {
         let shapes = match settings.subset {
-            Subset::LastLayer => last_layer::shapes(member, settings.hessian),
-            Subset::All => all_weights::shapes(member)?,
+            Subset::LastLayer => last_layer::shapes(component, settings.hessian),
+            Subset::All => all_weights::shapes(component)?,
         };
         let is_expected = |block: &Block| match (block, settings.hessian, settings.subset) {
             (Block::Diagonal(_), Hessian::Diag, _)
@@ -136,13 +140,13 @@ impl Posterior {
 
 /// What the log marginal likelihood lacks of the log likelihood, as a function of the prior precision.
 fn penalty(
-    member: &Member,
+    component: &Component,
     subset: Subset,
     blocks: &[Block],
 ) -> Result<impl Fn(f64) -> f64 + use<>> {
     let squared_norm = match subset {
-        Subset::LastLayer => last_layer::squared_norm(member)?,
-        Subset::All => member.network().squared_norm()?,
+        Subset::LastLayer => last_layer::squared_norm(component)?,
+        Subset::All => component.network().squared_norm()?,
     };
     // (P/2) log λ − ½ log det(G + λI) is −½ Σ log(1 + e/λ) over G's eigenvalues e.
     let eigenvalues: Vec<f64> = blocks
@@ -159,9 +163,9 @@ fn penalty(
     })
 }
 
-/// One member's curvature at one prior precision, ready to predict.
+/// One component's curvature at one prior precision, ready to predict.
 pub(super) struct Predictor<'a> {
-    member: &'a Member,
+    component: &'a Component,
     blocks: &'a [Block],
     prior_precision: f64,
     all_weights: Option<Vec<DeviceBlock>>,
@@ -170,21 +174,21 @@ pub(super) struct Predictor<'a> {
 
 impl<'a> Predictor<'a> {
     pub fn new(
-        member: &'a Member,
+        component: &'a Component,
         subset: Subset,
         blocks: &'a [Block],
         prior_precision: f64,
     ) -> Result<Self> {
-        let on_device = |block| DeviceBlock::new(block, prior_precision, member.device().burn());
+        let on_device = |block| DeviceBlock::new(block, prior_precision, component.device().burn());
         let (all_weights, batch_size) = match subset {
-            Subset::LastLayer => (None, member.batch_size()),
+            Subset::LastLayer => (None, component.batch_size()),
             Subset::All => (
                 Some(blocks.iter().map(on_device).collect()),
-                all_weights::batch_size(member)?,
+                all_weights::batch_size(component)?,
             ),
         };
         Ok(Self {
-            member,
+            component,
             blocks,
             prior_precision,
             all_weights,
@@ -195,8 +199,8 @@ impl<'a> Predictor<'a> {
     /// Of the logits before any temperature.
     pub fn moments(&self, features: ArrayView2<f32>) -> Result<Moments> {
         match &self.all_weights {
-            Some(blocks) => all_weights::moments(self.member, blocks, features),
-            None => last_layer::moments(self.member, self.blocks, self.prior_precision, features),
+            Some(blocks) => all_weights::moments(self.component, blocks, features),
+            None => Ok(last_layer::HeadInput::new(self.component, features)?.moments(self.blocks, self.prior_precision)),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The choices of a Laplace approximation.
 
+use ferulic_classifier::Component;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -74,6 +75,19 @@ impl LaplaceSettings {
     /// Whether the prior is to be chosen on held-out rows.
     pub fn tunes_prior(&self) -> bool {
         self.prior_precision.is_none() && self.prior == Prior::HeldOut
+    }
+
+    /// As they apply to one network. A mixture's linear head has an input for every feature, so its
+    /// whole curvature would be vast, and would span the training spectra.
+    pub fn for_network(self, component: &Component) -> Self {
+        match component.is_linear_kind() {
+            true => Self {
+                subset: Subset::LastLayer,
+                hessian: Hessian::Diag,
+                ..self
+            },
+            false => self,
+        }
     }
 
     /// Refuses a prior precision that is not a positive number.

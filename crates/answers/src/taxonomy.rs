@@ -1,0 +1,106 @@
+//! The ranks above a target's classes, and the lowest taxon that holds a set.
+
+use std::collections::HashMap;
+
+use ferulic_statistics::check::check_length;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// A tree over a target's classes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Taxonomy {
+    /// Finest first, from that of the classes themselves.
+    ranks: Vec<String>,
+    /// For each class, its name at every rank; empty where it has none.
+    lineages: Vec<Vec<String>>,
+}
+
+/// A name at some rank, or none at all.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Taxon {
+    /// Empty if there is none.
+    pub name: String,
+    /// Its column, or [`Taxon::NO_RANK`].
+    pub rank: String,
+}
+
+impl Taxon {
+    /// The rank of an answer that names nothing.
+    pub const NO_RANK: &str = "none";
+
+    /// The answer that names nothing.
+    pub fn none() -> Self {
+        Self {
+            name: String::new(),
+            rank: Self::NO_RANK.into(),
+        }
+    }
+}
+
+impl Taxonomy {
+    /// From the `ranks`, finest first and starting with the classes' own, and each class's name at
+    /// every one of them. An empty name is none.
+    pub fn new(ranks: Vec<String>, lineages: Vec<Vec<String>>) -> Result<Self> {
+        let taxonomy = Self { ranks, lineages };
+        taxonomy.validate(taxonomy.lineages.len())?;
+        Ok(taxonomy)
+    }
+
+    /// Checks that it is a tree over so many classes.
+    pub fn validate(&self, classes: usize) -> Result<()> {
+        check_length("lineages", classes, self.lineages.len())?;
+        let mut parents = HashMap::new();
+        for lineage in &self.lineages {
+            check_length("ranks", self.ranks.len().max(1), lineage.len())?;
+            let named = || (0..lineage.len()).filter(|&rank| !lineage[rank].is_empty());
+            for (rank, above) in named().zip(named().skip(1)) {
+                let known = parents.entry((rank, above, &lineage[rank]));
+                let first = *known.or_insert(&lineage[above]);
+                if *first != lineage[above] {
+                    return Err(Error::TwoParents {
+                        child: lineage[rank].clone(),
+                        rank: self.ranks[above].clone(),
+                        first: first.clone(),
+                        second: lineage[above].clone(),
+                    });
+                }
+            }
+        }
+        Ok(check_length("ranks", self.ranks.len().max(1), self.ranks.len())?)
+    }
+
+    /// Finest first, from that of the classes themselves.
+    pub fn ranks(&self) -> &[String] {
+        &self.ranks
+    }
+
+    /// The lowest taxon that holds all of these classes, from the rank at place `finest` upwards.
+    pub fn lowest(&self, set: &[usize], finest: usize) -> Taxon {
+        let common = |rank: usize| {
+            let name = &self.lineages[*set.first()?][rank];
+            let holds_all = set.iter().all(|&class| self.lineages[class][rank] == *name);
+            (holds_all && !name.is_empty()).then(|| Taxon {
+                name: name.clone(),
+                rank: self.ranks[rank].clone(),
+            })
+        };
+        (finest..self.ranks.len()).find_map(common).unwrap_or_else(Taxon::none)
+    }
+
+    /// Whether `taxon` is no wrong name for `class`. Naming nothing is never wrong.
+    pub fn admits(&self, taxon: &Taxon, class: usize) -> bool {
+        let rank = self.ranks.iter().position(|rank| *rank == taxon.rank);
+        taxon.name.is_empty() || rank.is_some_and(|rank| self.lineages[class][rank] == taxon.name)
+    }
+
+    /// For each class, a code that it shares with those of its next named taxon.
+    pub fn parents(&self) -> Vec<usize> {
+        let parent = |(class, lineage): (usize, &Vec<String>)| {
+            let rank = (1..lineage.len()).find(|&rank| !lineage[rank].is_empty());
+            rank.map_or(Err(class), |rank| Ok((rank, lineage[rank].clone())))
+        };
+        crate::codes(self.lineages.iter().enumerate().map(parent))
+    }
+}
