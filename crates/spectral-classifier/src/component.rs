@@ -70,10 +70,10 @@ impl Component {
         })
     }
 
-    /// The whole network, with each output times its factor and then plus its offset.
-    pub fn with_outputs_scaled(self, factors: &[f32], offsets: &[f32]) -> Self {
+    /// The whole network, with each output times its factor.
+    pub fn with_outputs_scaled(self, factors: &[f32]) -> Self {
         let mut shared = Arc::unwrap_or_clone(self.shared);
-        shared.network = shared.network.with_outputs_scaled(factors, offsets);
+        shared.network = shared.network.with_outputs_scaled(factors);
         Self::of(shared)
     }
 

@@ -18,6 +18,7 @@ mod fused;
 mod gpu;
 mod layers;
 mod member;
+mod moments;
 mod networks;
 mod ops;
 mod optimiser;

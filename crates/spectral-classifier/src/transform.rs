@@ -5,6 +5,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2, CowArray, Ix2, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::moments::{Moments, inverse_or_one};
 use crate::weights::all_finite;
 use crate::{Error, Result};
 
@@ -30,6 +31,10 @@ pub enum TransformKind {
     /// A signed fourth root, unit length, centred bins weighted by how well they separate the
     /// classes and how little they vary within them, and one global scale.
     WeightedRoot,
+    /// As [`Self::Root`], with each bin divided by its deviation plus a tenth of the mean one.
+    StandardisedRoot,
+    /// As [`Self::WeightedRoot`], with more weight on the bins that separate best.
+    SelectiveRoot,
 }
 
 /// The part of a transform that has nothing to fit.
@@ -47,7 +52,7 @@ pub enum Pointwise {
 }
 
 impl Pointwise {
-    fn apply(self, values: &mut [f32]) {
+    pub(crate) fn apply(self, values: &mut [f32]) {
         match self {
             Self::Identity => {}
             Self::Log1p => values.iter_mut().for_each(|x| *x = x.max(0.0).ln_1p()),
@@ -78,15 +83,19 @@ impl Transform {
         }
     }
 
-    /// Fits on `rows` of `features`; `labels` has a class for every row of `features`.
+    /// Fits on `rows` of `features`; `labels` has, for each target, a class or none for every row.
     pub fn fit(
         kind: TransformKind,
         features: ArrayView2<f32>,
         rows: &[usize],
-        labels: &[usize],
+        labels: &[Vec<Option<usize>>],
     ) -> Self {
         let width = features.ncols();
-        let moments = |pointwise| ClassMoments::new(pointwise, features, rows, labels);
+        let moments = |pointwise| Moments::new(pointwise, features, rows, &[]);
+        let separating = |exponents| {
+            let moments = Moments::new(Pointwise::UnitFourthRoot, features, rows, labels);
+            moments.weighting(moments.separation_weights(exponents))
+        };
         match kind {
             TransformKind::None => Self::unscaled(Pointwise::Identity, width),
             TransformKind::Log1p => Self::unscaled(Pointwise::Log1p, width),
@@ -94,10 +103,12 @@ impl Transform {
             TransformKind::Standardise => moments(Pointwise::Identity).standardising(),
             TransformKind::Log1pStandardise => moments(Pointwise::Log1p).standardising(),
             TransformKind::Root => moments(Pointwise::UnitSquareRoot).weighting(vec![1.0; width]),
-            TransformKind::WeightedRoot => {
-                let moments = moments(Pointwise::UnitFourthRoot);
-                moments.weighting(moments.separation_weights())
+            TransformKind::StandardisedRoot => {
+                let moments = moments(Pointwise::UnitSquareRoot);
+                moments.weighting(moments.inverse_deviations())
             }
+            TransformKind::WeightedRoot => separating([0.3, 0.4]),
+            TransformKind::SelectiveRoot => separating([0.7, 0.5]),
         }
     }
 
@@ -123,6 +134,11 @@ impl Transform {
     /// Transforms one spectrum in place.
     pub fn apply(&self, spectrum: &mut [f32]) {
         self.pointwise.apply(spectrum);
+        self.rescale(spectrum);
+    }
+
+    /// Centres and scales one spectrum that has had the pointwise part.
+    pub(crate) fn rescale(&self, spectrum: &mut [f32]) {
         for ((value, centre), scale) in spectrum.iter_mut().zip(&self.centre).zip(&self.scale) {
             *value = (*value - centre) * scale;
         }
@@ -147,130 +163,15 @@ fn quantile(sorted: &[f32], share: f64) -> f64 {
     below + (above - below) * position.fract()
 }
 
-/// A bin that is constant, up to f32 rounding of its `level`, keeps its scale: dividing by a tiny
-/// floor instead would let one stray peak in a new spectrum swamp all the others.
-fn inverse_or_one(spread: f64, level: f64) -> f32 {
-    match spread > (1e-6 * level.abs()).max(1e-30) {
-        true => spread.recip() as f32,
-        false => 1.0,
+/// Every row after `pointwise`, one after another.
+pub(crate) fn pointwise_rows(pointwise: Pointwise, features: ArrayView2<f32>) -> Vec<f32> {
+    let mut values = Vec::with_capacity(features.len());
+    for row in features.rows() {
+        let start = values.len();
+        append_row(&mut values, row);
+        pointwise.apply(&mut values[start..]);
     }
-}
-
-/// Sums over the training rows, from one pass over the features.
-struct ClassMoments {
-    pointwise: Pointwise,
-    mean: Vec<f64>,
-    /// Of all rows about `mean`.
-    variance: Vec<f64>,
-    /// Of the class means about `mean`, weighted by class size.
-    between_classes: Vec<f64>,
-}
-
-impl ClassMoments {
-    fn new(
-        pointwise: Pointwise,
-        features: ArrayView2<f32>,
-        rows: &[usize],
-        labels: &[usize],
-    ) -> Self {
-        let width = features.ncols();
-        let classes = rows.iter().map(|&row| labels[row] + 1).max().unwrap_or(0);
-        let mut counts = vec![0.0; classes];
-        let mut sums = vec![vec![0.0; width]; classes];
-        let mut squares = vec![0.0; width];
-        let mut spectrum = Vec::with_capacity(width);
-        for &row in rows {
-            spectrum.clear();
-            append_row(&mut spectrum, features.row(row));
-            pointwise.apply(&mut spectrum);
-            counts[labels[row]] += 1.0;
-            for ((&value, sum), square) in spectrum
-                .iter()
-                .zip(&mut sums[labels[row]])
-                .zip(&mut squares)
-            {
-                *sum += f64::from(value);
-                *square += f64::from(value) * f64::from(value);
-            }
-        }
-        let total = rows.len() as f64;
-        let mean: Vec<f64> = (0..width)
-            .map(|bin| sums.iter().map(|sum| sum[bin]).sum::<f64>() / total)
-            .collect();
-        let variance = (0..width)
-            .map(|bin| (squares[bin] / total - mean[bin].powi(2)).max(0.0))
-            .collect();
-        let between = |bin: usize| -> f64 {
-            let present = sums.iter().zip(&counts).filter(|&(_, &count)| count > 0.0);
-            present
-                .map(|(sum, count)| count / total * (sum[bin] / count - mean[bin]).powi(2))
-                .sum()
-        };
-        let between_classes = (0..width).map(between).collect();
-        Self {
-            pointwise,
-
-            mean,
-            variance,
-            between_classes,
-        }
-    }
-
-    fn standardising(&self) -> Transform {
-        let spreads = self.variance.iter().zip(&self.mean);
-        self.with_scale(
-            spreads
-                .map(|(variance, &mean)| inverse_or_one(variance.sqrt(), mean))
-                .collect(),
-        )
-    }
-
-    /// `(F / mean F + 0.05)^0.3 / (W + 0.2 mean W)^0.4`, with W a bin's variance within classes and
-    /// F its ANOVA statistic. Dividing by the whole deviation would blow up bins that are only
-    /// noise; the floors keep a bin that looks constant or useless in few rows from going to extremes.
-    fn separation_weights(&self) -> Vec<f64> {
-        let mean = |values: &[f64]| (values.iter().sum::<f64>() / values.len() as f64).max(1e-30);
-        let floor = 1e-3 * mean(&self.variance);
-        let parts = self.variance.iter().zip(&self.between_classes);
-        let within: Vec<f64> = parts
-            .map(|(total, between)| (total - between).max(0.0) + floor)
-            .collect();
-        let statistics: Vec<f64> = self
-            .between_classes
-            .iter()
-            .zip(&within)
-            .map(|(between, within)| between / within)
-            .collect();
-        let (mean_statistic, mean_within) = (mean(&statistics), mean(&within));
-        let weight = |(statistic, within): (&f64, &f64)| {
-            (statistic / mean_statistic + 0.05).powf(0.3) / (within / mean_within + 0.2).powf(0.4)
-        };
-        statistics.iter().zip(&within).map(weight).collect()
-    }
-
-    /// Scales by `weights`, and by one factor that makes the mean variance of a bin 1.
-    fn weighting(&self, weights: Vec<f64>) -> Transform {
-        let variance: f64 = weights
-            .iter()
-            .zip(&self.variance)
-            .map(|(weight, variance)| weight * weight * variance)
-            .sum();
-        let factor = inverse_or_one((variance / weights.len() as f64).sqrt(), 1e-2);
-        self.with_scale(
-            weights
-                .iter()
-                .map(|&weight| weight as f32 * factor)
-                .collect(),
-        )
-    }
-
-    fn with_scale(&self, scale: Vec<f32>) -> Transform {
-        Transform {
-            pointwise: self.pointwise,
-            centre: self.mean.iter().map(|&mean| mean as f32).collect(),
-            scale,
-        }
-    }
+    values
 }
 
 /// Chosen rows, which are copied only if they do not follow one another.
@@ -308,7 +209,7 @@ mod tests {
         rows: &[usize],
         spectrum: &[f32],
     ) -> Vec<f32> {
-        let labels: Vec<usize> = (0..features.nrows()).map(|row| row % 2).collect();
+        let labels = [(0..features.nrows()).map(|row| Some(row % 2)).collect()];
         let mut spectrum = spectrum.to_vec();
         Transform::fit(kind, features, rows, &labels).apply(&mut spectrum);
         spectrum
@@ -347,6 +248,20 @@ mod tests {
             &[29.25],
         );
         assert!((values[0] - 1.0).abs() < 1e-6);
+    }
+
+    #[test]
+    fn a_panel_favours_the_bins_of_each_of_its_targets() {
+        let height = |(row, bin): (usize, usize)| match bin {
+            0 | 1 => 1.0 + 15.0 * (row >> bin & 1) as f32,
+            2 => 1.0 + 15.0 * (row >> 2 & 1) as f32,
+            _ => 1000.0,
+        };
+        let features = Array2::from_shape_fn((16, 40), height);
+        let target = |bit: usize| (0..16).map(|row| (row < 8).then_some(row >> bit & 1)).collect();
+        let (rows, labels) = (Vec::from_iter(0..16), [target(0), target(1)]);
+        let scale = Transform::fit(TransformKind::WeightedRoot, features.view(), &rows, &labels).scale;
+        assert!(scale[0] > 2.0 * scale[2] && scale[1] > 2.0 * scale[2], "{scale:?}");
     }
 
     #[test]

@@ -1,30 +1,35 @@
 //! From trained members to a pipeline: temperature, threshold, posterior, sets and novelty.
 
-use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+use ferulic_answers::{Promises, Taxonomy};
 use ferulic_classifier::{Classifier, Member};
 use ferulic_labels::{Grouping, LabelRules};
 use ferulic_novelty::Novelty;
-use ferulic_pipeline::{HeldOut, HeldOutRows, MemberHistory, Pipeline, Provenance, Resampling};
+use ferulic_pipeline::{HeldOut, HeldOutRows, MemberHistory, Pipeline, Provenance, Resampling, novelty_classes};
 use ferulic_spectra::Dataset;
-use ferulic_tables::name_some;
 use ferulic_uncertainty::LaplaceEstimator;
 
 use crate::checkpoint::Checkpoints;
-use crate::fit::{FEWEST_AVERAGED, Task};
+use crate::fit::Task;
+use crate::mixture::{Fitted, Kind};
 use crate::plan::Plan;
-use crate::{CalibrationScheme, Error, Result};
+use crate::{Error, Result};
 
 /// Everything that is fitted after the networks.
 pub(crate) struct Assembly<'a> {
     pub task: &'a Task<'a>,
     pub plan: &'a Plan,
+    pub kinds: &'a [Kind],
     pub dataset: &'a Dataset,
+    pub promises: &'a Promises,
+    pub taxonomy: Option<&'a Taxonomy>,
     pub grouping: &'a Grouping,
     pub rules: &'a LabelRules,
     pub base: Option<&'a Pipeline>,
     pub seed: u64,
+    /// False for a model that is thrown away before any method could use its posterior.
+    pub needs_laplace: bool,
     pub checkpoints: Option<&'a Checkpoints>,
     /// Of the whole run, once it has been needed.
     pub hash: OnceLock<u64>,
@@ -33,27 +38,20 @@ pub(crate) struct Assembly<'a> {
 impl Assembly<'_> {
     /// Refuses, before any training, what the calibration rows could not support.
     pub fn check(&self) -> Result<()> {
-        let (settings, classes) = (self.task.settings, self.task.classes);
-        if settings.calibration.tune_threshold && classes.len() != 2 {
-            return Err(Error::Settings(format!(
-                "a threshold can be tuned for two classes, but there are {}",
-                classes.len()
-            )));
-        }
         let calibration = self.held_out(self.plan.calibration_rows());
         let rows = calibration.all_rows();
         if let Some(base) = self.base {
             base.refuse_seen(self.dataset, &rows)?;
         }
-        if rows.is_empty() && settings.decisions.is_some() {
+        if rows.is_empty() && self.task.settings.decisions.is_some() {
             return Err(Error::Data(
                 "decisions need calibration spectra, and none are held out".into(),
             ));
         }
-        Ok(calibration.check(classes, &settings.promises())?)
+        Ok(calibration.check(self.task.classes, self.rules, self.promises)?)
     }
 
-    fn held_out<'b>(&'b self, rows: HeldOutRows<'b>) -> HeldOut<'b> {
+    pub fn held_out<'b>(&'b self, rows: HeldOutRows<'b>) -> HeldOut<'b> {
         let strata = self.task.strata;
         HeldOut {
             dataset: self.dataset,
@@ -63,11 +61,11 @@ impl Assembly<'_> {
         }
     }
 
-    /// A model of these members, with no calibration.
-    pub fn bare_model(&self, members: Vec<Member>, provenance: Provenance) -> Result<Pipeline> {
-        let classifier = Classifier::new(self.task.classes.to_vec(), members, None)?;
+    /// A model of each target's members, with no calibration.
+    pub fn bare_model(&self, members: Vec<Vec<Member>>, provenance: Provenance) -> Result<Pipeline> {
+        let classifier = |(classes, members): (&Vec<String>, _)| Ok(Classifier::new(classes.clone(), members, None)?);
         let model = Pipeline::new(
-            classifier,
+            self.task.classes.iter().zip(members).map(classifier).collect::<Result<_>>()?,
             self.dataset.space().clone(),
             self.rules.clone(),
             provenance,
@@ -75,44 +73,51 @@ impl Assembly<'_> {
         Ok(model.having_seen(self.dataset, &self.plan.fitting, self.base))
     }
 
-    pub fn finish(&self, fitted: Vec<(Member, MemberHistory)>) -> Result<Pipeline> {
+    pub fn finish(&self, fitted: Fitted) -> Result<Pipeline> {
         let Task {
             features,
             strata,
             settings,
             ..
         } = *self.task;
-        let (members, histories): (Vec<_>, Vec<_>) = fitted.into_iter().unzip();
-        let mut model = self.bare_model(members, self.provenance(histories))?;
+        let histories = (0..).zip(fitted.histories).map(|(member, own)| self.history(member, own));
+        let model = self.bare_model(fitted.members, self.provenance(histories.collect()))?;
+        let mut model = model.with_kinds(fitted.kinds).with_taxonomy(self.taxonomy.cloned())?;
         let tuning = self.held_out(self.plan.tuning_rows());
         let calibration = self.held_out(self.plan.calibration_rows());
         let [can_tune, can_calibrate] =
             [&tuning, &calibration].map(|held_out| !held_out.all_rows().is_empty());
+        let scores = model.score_held_out(&tuning)?;
         if can_tune && settings.calibration.temperature {
-            model = model.with_temperature_from(&tuning)?;
+            model = model.with_temperature_from(&scores)?;
         }
         if can_tune && settings.calibration.tune_threshold {
-            model = model.with_threshold_from(&tuning)?;
+            model = model.with_threshold_from(&scores)?;
         }
-        if can_calibrate {
-            model = model.with_promises_from(&calibration, &settings.promises(), self.seed)?;
+        if self.plan.cross_conformal {
+            model = model.with_promises_from(&scores, self.promises, self.seed)?;
+        } else if can_calibrate {
+            let scores = model.score_held_out(&calibration)?;
+            model = model.with_promises_from(&scores, self.promises, self.seed)?;
         }
-        if can_tune || can_calibrate {
+        if self.plan.resampling == Resampling::Folds {
+            model = model.with_skill_from(&scores, 1)?;
+        } else if can_tune || can_calibrate {
             let both = [&self.plan.validation[..], &self.plan.calibration].concat();
-            model = model.with_skill_from(&match self.plan.resampling {
-                Resampling::Folds => tuning.clone(),
-                _ => self.held_out(HeldOutRows::FromAll(&both)),
-            })?;
+            let scores = model.score_held_out(&self.held_out(HeldOutRows::FromAll(&both)))?;
+            model = model.with_skill_from(&scores, 1)?;
         }
-        if settings.calibration.laplace {
-            let laplace = self.laplace(model.classifier(), &tuning)?;
-            model = model.with_laplace(laplace);
+        if settings.calibration.laplace && self.needs_laplace {
+            let targets = model.targets().iter().zip(&strata.labels);
+            let each = targets.map(|(target, labels)| self.laplace(&target.classifier, labels, &tuning));
+            let each = each.collect::<Result<_>>()?;
+            model = model.with_laplace(each);
         }
         if settings.calibration.novelty {
             let novelty = Novelty::fit(
                 features,
                 &self.plan.fitting,
-                &strata.labels,
+                &novelty_classes(&strata.labels),
                 &strata.groups,
                 self.seed,
             )?;
@@ -121,7 +126,7 @@ impl Assembly<'_> {
         Ok(model)
     }
 
-    fn laplace(&self, classifier: &Classifier, tuning: &HeldOut) -> Result<LaplaceEstimator> {
+    fn laplace(&self, classifier: &Classifier, labels: &[Option<usize>], tuning: &HeldOut) -> Result<LaplaceEstimator> {
         let Task {
             features,
             strata,
@@ -137,14 +142,14 @@ impl Assembly<'_> {
         let laplace = LaplaceEstimator::fit(
             classifier,
             features,
-            &strata.labels,
+            labels,
             &training,
             &settings.laplace,
         )?;
         Ok(match settings.laplace.tunes_prior() {
             true => laplace.tuned(
                 features,
-                &strata.labels,
+                labels,
                 &strata.groups,
                 &tuning.by_member(training.len()),
             )?,
@@ -173,93 +178,26 @@ impl Assembly<'_> {
         provenance
     }
 
-    fn warnings(&self, members: &[MemberHistory]) -> Vec<String> {
-        let settings = self.task.settings;
-        let mut warnings = Vec::from_iter(self.dataset.lost_recipe().map(String::from));
-        let numbers = |is_affected: fn(&MemberHistory) -> bool| -> Vec<String> {
-            (1..)
-                .zip(members)
-                .filter(|(_, member)| is_affected(member))
-                .map(|(number, _): (usize, _)| number.to_string())
-                .collect()
-        };
-        let stalled = numbers(|member| !member.converged);
-        if !stalled.is_empty() {
-            warnings.push(format!(
-                "training never beat guessing (member {}); check the labels, or train for longer",
-                name_some(&stalled)
-            ));
+    /// The record of one member, from that of each network that was trained for it.
+    pub fn history(&self, member: usize, mut networks: Vec<MemberHistory>) -> MemberHistory {
+        for own in &mut networks {
+            (own.other_kinds, own.missing_classes) = Default::default();
         }
-        let missing: BTreeSet<_> = members
-            .iter()
-            .flat_map(|member| &member.missing_classes)
-            .collect();
-        if !missing.is_empty() {
-            warnings.push(format!(
-                "member {} trained without any spectrum of a class ({}), which itself creates disagreement; those classes need more groups",
-                name_some(numbers(|member| !member.missing_classes.is_empty())),
-                name_some(missing)
-            ));
-        }
-        let wants_validation =
-            settings.training.patience > 0 && settings.calibration.validation_share > 0.0;
-        if wants_validation
-            && self
-                .plan
-                .members
-                .iter()
-                .any(|member| member.validation.is_empty())
-        {
-            warnings.push("there are too few groups to hold any out for validation, so training did not stop early".into());
-        }
-        if settings.calibration.scheme != CalibrationScheme::None
-            && self
-                .held_out(self.plan.calibration_rows())
-                .all_rows()
-                .is_empty()
-        {
-            warnings.push(Provenance::NO_SETS.into());
-        }
-        warnings.extend(self.rare_class_warnings());
-        warnings
+        let mut networks = networks.into_iter();
+        let mut history = networks.next().unwrap_or_default();
+        history.other_kinds = networks.collect();
+        let counts = self.task.strata.class_counts(&self.plan.members[member].training);
+        let missing = self.class_names().into_iter().zip(counts).filter(|(_, count)| *count == 0);
+        history.missing_classes = missing.map(|(class, _)| class).collect();
+        history
     }
 
-    fn rare_class_warnings(&self) -> Vec<String> {
-        let Task {
-            strata,
-            settings,
-            classes,
-            ..
-        } = *self.task;
-        let groups = strata.grouped(&[&self.plan.fitting[..], &self.plan.calibration].concat());
-        let mut counts = vec![0; strata.classes];
-        for group in &groups {
-            let labels: BTreeSet<usize> = group.iter().map(|&row| strata.labels[row]).collect();
-            labels.into_iter().for_each(|label| counts[label] += 1);
-        }
-        let mut warnings = Vec::new();
-        // Good (1953): the share of classes seen once estimates the share not seen at all.
-        let unseen =
-            counts.iter().filter(|&&count| count == 1).count() as f64 / groups.len() as f64;
-        if unseen >= settings.conformal.alpha / 2.0 {
-            warnings.push(format!(
-                "{:.0}% of the groups are the only one of their class, so about as many new spectra will be of a class \
-                 that the model lacks; no set can cover those",
-                100.0 * unseen
-            ));
-        }
-        let small = classes
-            .iter()
-            .zip(counts)
-            .filter(|(_, count)| (1..FEWEST_AVERAGED).contains(count));
-        let small: Vec<&String> = small.map(|(class, _)| class).collect();
-        if !small.is_empty() {
-            warnings.push(format!(
-                "the model shows where the strongest peaks of each class lie, and these have fewer than \
-                 {FEWEST_AVERAGED} groups to hide among: {}",
-                name_some(small)
-            ));
-        }
-        warnings
+    /// Those of one target after another.
+    pub fn class_names(&self) -> Vec<String> {
+        let of_target = |(target, classes): (usize, &Vec<String>)| {
+            let target = self.rules.targets.get(target).map(String::as_str);
+            Vec::from_iter(classes.iter().map(|class| MemberHistory::name_of_class(target, class)))
+        };
+        self.task.classes.iter().enumerate().flat_map(of_target).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! The files from which an interrupted run resumes: one for each member, named by a hash of all that
+//! The files from which an interrupted run resumes: one for each network, named by a hash of all that
 //! decides how it is trained.
 
 use std::collections::BTreeMap;
@@ -74,7 +74,7 @@ impl Checkpoints {
     }
 }
 
-/// One member's file.
+/// One network's file.
 pub(crate) struct Slot<'a> {
     checkpoints: &'a Checkpoints,
     identity: &'a dyn Fn() -> u64,

@@ -5,9 +5,10 @@ use std::sync::atomic::AtomicU64;
 
 use ferulic_answers::Assessment;
 use ferulic_classifier::{Stream, derive_seed, generator};
-use ferulic_pipeline::{Comparison, Description, Provenance, ScoringOptions, Session};
+use ferulic_pipeline::{Comparison, Description, KindScore, Provenance, ScoringOptions, Session};
 use ferulic_spectra::Dataset;
 use ferulic_tables::name_some;
+use ferulic_uncertainty::Method;
 
 use crate::parallel::run_jobs;
 use crate::progress::Reporter;
@@ -36,12 +37,14 @@ pub enum Folds {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CrossValidation {
-    /// In the data set's order. Forward folds have none for the first period.
-    pub assessment: Assessment,
-    /// The fold of each answer.
+    /// For each target, in the data set's order. Forward folds have none for the first period.
+    pub assessments: Vec<Assessment>,
+    /// The fold of each of the data set's rows; empty for one that was not tested.
     pub folds: Vec<String>,
     /// How each fold's model was made.
     pub models: Vec<Provenance>,
+    /// For each target, how its kinds of network fared, as means over those models.
+    pub kinds: Vec<Vec<KindScore>>,
     /// One fold's model; it is no better than chance only if none is.
     pub description: Description,
     /// Every method on the same folds, if that was asked for.
@@ -86,9 +89,10 @@ impl Trainer {
         let device = self.open_device(dataset, folds.len())?;
         let done = AtomicU64::new(0);
         let reporter = Reporter::new(self.callback.as_deref(), &done).divided(folds.len());
+        let needs_laplace = compare && !encoded.rules.is_panel() || scoring.method == Some(Method::Laplace);
         let run = |fold: &Fold| -> Result<_> {
             let (pipeline, aligned) =
-                self.fit_rows(dataset, &encoded, &fold.training, &device, reporter)?;
+                self.fit_rows(dataset, &encoded, &fold.training, &device, reporter, needs_laplace)?;
             let tested = aligned.as_ref().unwrap_or(dataset).subset(&fold.test);
             let groups: Vec<String> = fold
                 .test
@@ -96,11 +100,9 @@ impl Trainer {
                 .map(|&row| encoded.grouping.names()[row].clone())
                 .collect();
             let mut session = Session::new(&pipeline, scoring)?;
-            let mut assessment = session.assess(&tested, &groups)?.0;
-            assessment
-                .tested
-                .iter_mut()
-                .for_each(|one| one.row = fold.test[one.row]);
+            let mut assessments = session.assess(&tested, &groups)?.0;
+            let answers = assessments.iter_mut().flat_map(|it| &mut it.tested);
+            answers.for_each(|one| one.row = fold.test[one.row]);
             let comparison = compare
                 .then(|| Comparison::new(&pipeline, &tested, &groups, scoring, dataset.len()));
             let provenance = pipeline.provenance().clone();
@@ -110,7 +112,8 @@ impl Trainer {
                 .map(|warning| warning.to_string());
             Ok(CrossValidation {
                 folds: Vec::new(),
-                assessment,
+                assessments,
+                kinds: pipeline.targets().iter().map(|target| target.kinds.clone()).collect(),
                 warnings: provenance
                     .warnings
                     .iter()
@@ -141,7 +144,15 @@ impl Trainer {
         let mut whole = outcomes.next().expect("there is a fold");
         warnings.append(&mut whole.warnings);
         for mut fold in outcomes {
-            whole.assessment.tested.append(&mut fold.assessment.tested);
+            for (own, theirs) in whole.assessments.iter_mut().zip(&mut fold.assessments) {
+                own.tested.append(&mut theirs.tested);
+            }
+            let share = (whole.models.len() as f64 + 1.0).recip();
+            for (own, theirs) in whole.kinds.iter_mut().flatten().zip(fold.kinds.iter().flatten()) {
+                own.weight += share * (theirs.weight - own.weight);
+                own.nll += share * (theirs.nll - own.nll);
+                own.folds = own.folds.max(theirs.folds);
+            }
             whole.models.append(&mut fold.models);
             warnings.append(&mut fold.warnings);
             if whole.description.alert().is_some() {
@@ -153,17 +164,11 @@ impl Trainer {
         }
         let mut said = BTreeSet::new();
         warnings.retain(|warning| said.insert(warning.clone()));
-        whole.assessment.tested.sort_by_key(|one| one.row);
-        let fold_of_row: BTreeMap<usize, &String> = folds
-            .iter()
-            .flat_map(|fold| fold.test.iter().map(|&row| (row, &fold.name)))
-            .collect();
-        whole.folds = whole
-            .assessment
-            .tested
-            .iter()
-            .map(|one| fold_of_row[&one.row].clone())
-            .collect();
+        whole.assessments.iter_mut().for_each(|it| it.tested.sort_by_key(|one| one.row));
+        whole.folds = vec![String::new(); dataset.len()];
+        for fold in &folds {
+            fold.test.iter().for_each(|&row| whole.folds[row].clone_from(&fold.name));
+        }
         Ok(CrossValidation { warnings, ..whole })
     }
 }
@@ -177,7 +182,7 @@ fn leaving_out(name: String, test: Vec<usize>, rows: usize) -> Fold {
 }
 
 fn stratified(strata: &Strata, count: usize, seed: u64) -> Result<Vec<Fold>> {
-    let rows: Vec<usize> = (0..strata.labels.len()).collect();
+    let rows: Vec<usize> = (0..strata.groups.len()).collect();
     let groups = strata.grouped(&rows).len();
     if !(2..=groups).contains(&count) {
         return Err(Error::Data(format!(
@@ -311,11 +316,7 @@ mod tests {
     #[test]
     fn forward_folds_train_only_on_earlier_days_of_other_groups() {
         let days: Vec<i64> = (0..60).map(|row| (row * 7) % 20).collect();
-        let strata = Strata {
-            labels: vec![0; 60],
-            groups: (0..60).map(|row| row / 2).collect(),
-            classes: 1,
-        };
+        let strata = Strata::of_one_target([0; 60].into_iter(), 1, (0..60).map(|row| row / 2));
         let mut warnings = Vec::new();
         let folds = forward(&days, &strata, 3, &mut warnings).unwrap();
         assert_eq!(
@@ -336,11 +337,7 @@ mod tests {
 
     #[test]
     fn two_years_allow_one_forward_fold_and_no_more() {
-        let strata = Strata {
-            labels: vec![0; 6],
-            groups: (0..6).collect(),
-            classes: 1,
-        };
+        let strata = Strata::of_one_target([0; 6].into_iter(), 1, 0..6);
         let days = [0, 0, 0, 0, 0, 365];
         assert_eq!(
             forward(&days, &strata, 1, &mut Vec::new()).unwrap()[0].test,

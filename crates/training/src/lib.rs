@@ -14,8 +14,8 @@
 //!
 //! let model = Trainer::new(Settings::from_toml("ensemble.members = 2")?)?.fit(&data)?;
 //! let mut session = ferulic_pipeline::Session::new(&model, &Default::default())?;
-//! let (assessment, _) = session.assess(&data, data.groups())?;
-//! assert_eq!(assessment.metrics(None)?.evaluation.accuracy, 1.0);
+//! let (targets, _) = session.assess(&data, data.groups())?;
+//! assert_eq!(targets[0].metrics(None)?.evaluation.accuracy, 1.0);
 //!
 //! let dropout = McDropoutEstimator::new(model.classifier());
 //! assert!(dropout.predict_with_uncertainty(data.features())?.epistemic.is_some());
@@ -28,22 +28,26 @@
 mod assembly;
 mod checkpoint;
 mod cross_validation;
+mod encoding;
 mod error;
 mod fit;
+mod given;
 mod members;
 mod memory;
+mod mixture;
 mod parallel;
 mod plan;
 mod progress;
 mod settings;
 mod split;
 mod trainer;
+mod warnings;
 
 pub use cross_validation::{CrossValidation, Folds};
 pub use error::{Error, Result};
 pub use progress::Progress;
 pub use settings::{
     Augmentation, Averaging, CalibrationScheme, CalibrationSettings, ClassWeights,
-    EnsembleSettings, FineTuning, InputSettings, LossSettings, Settings, TrainingSettings,
+    EnsembleSettings, FineTuning, InputSettings, LossSettings, MixtureSettings, Settings, TrainingSettings, Variant,
 };
 pub use trainer::Trainer;

@@ -1,6 +1,7 @@
 //! Dividing rows into parts that keep every group whole and have similar class proportions.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -8,15 +9,55 @@ use rand_chacha::ChaCha8Rng;
 /// Shortfalls closer than this are equal but for rounding.
 const TIE: f64 = 1e-9;
 
-/// The class and the group of every row of a data set, as indices.
+/// The classes and the group of every row of a data set, as indices.
 #[derive(Clone, Debug)]
 pub(crate) struct Strata {
-    pub labels: Vec<usize>,
+    /// For each target, each row's class, unless its label is missing.
+    pub labels: Vec<Vec<Option<usize>>>,
     pub groups: Vec<usize>,
-    pub classes: usize,
+    /// Each target's classes, among those of one target after another. A network has an output for each.
+    pub columns: Vec<Range<usize>>,
 }
 
 impl Strata {
+    /// `classes` counts those of each target.
+    pub fn new(labels: Vec<Vec<Option<usize>>>, classes: &[usize], groups: Vec<usize>) -> Self {
+        let mut end = 0;
+        let columns = classes.iter().map(|count| {
+            end += count;
+            end - count..end
+        });
+        Self { labels, groups, columns: columns.collect() }
+    }
+
+    #[cfg(test)]
+    pub fn of_one_target(labels: impl Iterator<Item = usize>, classes: usize, groups: impl Iterator<Item = usize>) -> Self {
+        Self::new(vec![labels.map(Some).collect()], &[classes], groups.collect())
+    }
+
+    /// The classes of all targets together.
+    pub fn outputs(&self) -> usize {
+        self.columns.last().map_or(0, |last| last.end)
+    }
+
+    /// The column of each label that `row` has.
+    pub fn columns_of(&self, row: usize) -> impl Iterator<Item = usize> {
+        let targets = self.labels.iter().zip(&self.columns);
+        targets.filter_map(move |(labels, columns)| Some(columns.start + labels[row]?))
+    }
+
+    /// Those of `rows` that have a label for `target`.
+    pub fn labelled(&self, target: usize, rows: &[usize]) -> Vec<usize> {
+        rows.iter().copied().filter(|&row| self.labels[target][row].is_some()).collect()
+    }
+
+    /// Whether `rows` have two classes of some target.
+    pub fn can_teach(&self, rows: &[usize]) -> bool {
+        let counts = self.class_counts(rows);
+        let classes = |columns: &Range<usize>| counts[columns.clone()].iter().filter(|&&count| count > 0).count();
+        self.columns.iter().any(|columns| classes(columns) > 1)
+    }
+
     /// `rows`, one list for each group.
     pub fn grouped(&self, rows: &[usize]) -> Vec<Vec<usize>> {
         let mut groups = BTreeMap::<usize, Vec<usize>>::new();
@@ -26,9 +67,13 @@ impl Strata {
     }
 
     pub fn class_counts(&self, rows: &[usize]) -> Vec<usize> {
-        let mut counts = vec![0; self.classes];
-        rows.iter().for_each(|&row| counts[self.labels[row]] += 1);
+        let mut counts = vec![0; self.outputs()];
+        self.columns_in(rows).for_each(|column| counts[column] += 1);
         counts
+    }
+
+    pub fn columns_in(&self, rows: &[usize]) -> impl Iterator<Item = usize> {
+        rows.iter().flat_map(|&row| self.columns_of(row))
     }
 
     /// Deals the groups of `rows` to parts with these `shares`, which sum to 1.
@@ -40,17 +85,14 @@ impl Strata {
         let mut groups = self.grouped(rows);
         groups.shuffle(random);
         groups.sort_by_cached_key(|group| {
-            group
-                .iter()
-                .map(|&row| (totals[self.labels[row]], self.labels[row]))
-                .min()
+            self.columns_in(group).map(|column| (totals[column], column)).min()
         });
 
         let mut parts = vec![Vec::new(); shares.len()];
         // By part and class: the rows that its share entitles it to so far, less those that it has.
-        let mut shortfalls = vec![vec![0.0; self.classes]; shares.len()];
+        let mut shortfalls = vec![vec![0.0; self.outputs()]; shares.len()];
         for group in groups {
-            let labels = || group.iter().map(|&row| self.labels[row]);
+            let labels = || self.columns_in(&group);
             for (shortfall, share) in shortfalls.iter_mut().zip(shares) {
                 labels().for_each(|label| shortfall[label] += share);
             }
@@ -111,10 +153,7 @@ impl Strata {
         let mut drawn = groups[..(share * groups.len() as f64).round() as usize].concat();
         drawn.sort_unstable();
         let left = without(rows, &drawn);
-        if left
-            .iter()
-            .all(|&row| self.labels[row] == self.labels[left[0]])
-        {
+        if !self.can_teach(&left) {
             return Vec::new();
         }
         *rows = left;
@@ -148,7 +187,7 @@ impl Strata {
         let exhausted = exhausts(&held);
         let needed: Vec<usize> = held
             .iter()
-            .filter(|&&row| exhausted[self.labels[row]])
+            .filter(|&&row| self.columns_of(row).any(|column| exhausted[column]))
             .map(|&row| self.groups[row])
             .collect();
         held.retain(|&row| !needed.contains(&self.groups[row]));
@@ -157,7 +196,7 @@ impl Strata {
             groups.shuffle(random);
             let can_be_spared = |group: &Vec<usize>| {
                 let exhausted = exhausts(group);
-                group.iter().all(|&row| !exhausted[self.labels[row]])
+                self.columns_in(group).all(|column| !exhausted[column])
             };
             held = groups.into_iter().find(can_be_spared).unwrap_or_default();
         }
@@ -186,21 +225,9 @@ mod tests {
             random.random_range(4..40),
             random.random_range(2..7),
         );
-        let strata = Strata {
-            labels: (0..rows)
-                .map(|_| random.random_range(0..classes) * random.random_range(0..2))
-                .collect(),
-            groups: (0..rows)
-                .map(|row| {
-                    if row < 4 {
-                        row
-                    } else {
-                        random.random_range(0..groups)
-                    }
-                })
-                .collect(),
-            classes,
-        };
+        let labels = Vec::from_iter((0..rows).map(|_| random.random_range(0..classes) * random.random_range(0..2)));
+        let groups = (0..rows).map(|row| if row < 4 { row } else { random.random_range(0..groups) });
+        let strata = Strata::of_one_target(labels.into_iter(), classes, groups);
         (strata, (0..rows).collect())
     }
 
@@ -249,13 +276,8 @@ mod tests {
     #[test]
     fn every_group_has_the_same_chance_of_calibrating_whatever_its_class_and_size() {
         // One class of 60 rows, in groups of one and of five, and twenty classes of one row.
-        let strata = Strata {
-            labels: (0..80_usize).map(|row| row.saturating_sub(59)).collect(),
-            groups: (0..80)
-                .map(|row| if row < 25 { row / 5 } else { row })
-                .collect(),
-            classes: 21,
-        };
+        let groups = (0..80).map(|row| if row < 25 { row / 5 } else { row });
+        let strata = Strata::of_one_target((0..80_usize).map(|row| row.saturating_sub(59)), 21, groups);
         let (random, mut counts) = (&mut ChaCha8Rng::seed_from_u64(4), [0.0_f64; 80]);
         for _ in 0..2000 {
             let drawn = strata.draw_calibration(&mut (0..80).collect(), 0.15, random);
@@ -270,12 +292,20 @@ mod tests {
     }
 
     #[test]
+    fn folds_balance_a_rarely_tested_target_too() {
+        let common = (0..200).map(|row| Some(row % 2)).collect();
+        let rare = (0..200).map(|row| (row % 5 == 0).then_some(usize::from(row < 50))).collect();
+        let strata = Strata::new(vec![common, rare], &[2, 2], (0..200).collect());
+        for fold in strata.folds(&Vec::from_iter(0..200), 5, &mut ChaCha8Rng::seed_from_u64(5)) {
+            let counts = strata.class_counts(&fold);
+            let is_near = |(count, even): (&usize, usize)| count.abs_diff(even) <= 1;
+            assert!(counts.iter().zip([20, 20, 6, 2]).all(is_near), "{counts:?}");
+        }
+    }
+
+    #[test]
     fn a_rare_class_gets_its_share_of_each_part() {
-        let strata = Strata {
-            labels: (0..1000).map(|row| usize::from(row < 50)).collect(),
-            groups: (0..1000).collect(),
-            classes: 2,
-        };
+        let strata = Strata::of_one_target((0..1000).map(|row| usize::from(row < 50)), 2, 0..1000);
         let mut rows: Vec<usize> = (0..1000).collect();
         let held = strata.draw_validation(&mut rows, 0.2, &mut ChaCha8Rng::seed_from_u64(3));
         assert_eq!(strata.class_counts(&held), [190, 10]);

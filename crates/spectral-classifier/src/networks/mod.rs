@@ -164,12 +164,11 @@ impl Network {
         )
     }
 
-    /// With each logit times its factor, and then plus its offset.
-    pub(crate) fn with_outputs_scaled(self, factors: &[f32], offsets: &[f32]) -> Self {
+    /// With each logit times its factor.
+    pub(crate) fn with_outputs_scaled(self, factors: &[f32]) -> Self {
         let (weight, bias) = self.head_parameters();
-        let [factors, offsets] =
-            [factors, offsets].map(|values| upload(values.to_vec(), [values.len()], &bias.device()));
-        self.with_head(weight * factors.clone().unsqueeze(), bias * factors + offsets)
+        let factors = upload(factors.to_vec(), [factors.len()], &bias.device());
+        self.with_head(weight * factors.clone().unsqueeze(), bias * factors)
     }
 
     fn with_head(self, weight: Tensor<2>, bias: Tensor<1>) -> Self {

@@ -8,7 +8,7 @@ use rand_distr::Beta;
 
 use super::Task;
 use super::augmentation::{Noise, distort};
-use super::loss::row_weights;
+use super::loss::loss_weights;
 use crate::Augmentation;
 use crate::plan::MemberRows;
 
@@ -41,8 +41,8 @@ impl Batch<'_> {
 pub(super) struct Batcher<'a, 'data> {
     task: &'a Task<'data>,
     transform: &'a Transform,
-    /// For every row of the data set.
-    weights: Vec<f32>,
+    /// For each target and every row of the data set.
+    weights: Vec<Vec<f32>>,
     noise: Option<Noise>,
     random: ChaCha8Rng,
     /// Transformed rows: those in `kept`, or else the last batch's.
@@ -65,7 +65,7 @@ impl<'a, 'data> Batcher<'a, 'data> {
         let mut batcher = Self {
             task,
             transform,
-            weights: row_weights(task, &rows.training),
+            weights: loss_weights(task, &rows.training),
             noise,
             random,
             transformed: Vec::new(),
@@ -138,18 +138,21 @@ impl<'a, 'data> Batcher<'a, 'data> {
         }
     }
 
-    /// `[rows, classes]`: each row's smoothed label, times its weight.
+    /// `[rows, classes]`: each row's smoothed labels, times their weights.
     fn label_shares(&self, rows: &[usize]) -> Vec<f32> {
         let (strata, smoothing) = (
             self.task.strata,
             self.task.settings.loss.label_smoothing as f32,
         );
-        let mut shares = vec![smoothing / strata.classes as f32; rows.len() * strata.classes];
-        for (shares, &row) in shares.chunks_mut(strata.classes).zip(rows) {
-            shares[strata.labels[row]] += 1.0 - smoothing;
-            shares
-                .iter_mut()
-                .for_each(|share| *share *= self.weights[row]);
+        let mut shares = vec![0.0; rows.len() * strata.outputs()];
+        for (shares, &row) in shares.chunks_mut(strata.outputs()).zip(rows) {
+            for (target, columns) in strata.columns.iter().enumerate() {
+                let Some(label) = strata.labels[target][row] else { continue };
+                let own = &mut shares[columns.clone()];
+                own.fill(smoothing / columns.len() as f32);
+                own[label] += 1.0 - smoothing;
+                own.iter_mut().for_each(|share| *share *= self.weights[target][row]);
+            }
         }
         shares
     }

@@ -36,50 +36,62 @@ pub(super) fn summed_loss(logits: Tensor<2>, shares: Tensor<2>, loss: CrossEntro
 /// The strength of the group lasso. As in the lasso's theory, it grows with the chance that some
 /// useless feature looks useful, and falls with the root of the independent evidence.
 pub(super) fn group_lasso(task: &Task, training: &[usize]) -> f64 {
-    let evidence = task.strata.grouped(training).len() * (task.strata.classes - 1);
-    task.settings.training.group_lasso
-        * ((task.features.ncols() as f64).ln() / evidence as f64).sqrt()
+    let strata = task.strata;
+    let of_target = |(target, columns): (usize, &Range<usize>)| {
+        strata.grouped(&strata.labelled(target, training)).len() * (columns.len() - 1)
+    };
+    let evidence: usize = strata.columns.iter().enumerate().map(of_target).sum();
+    task.settings.training.group_lasso * ((task.features.ncols() as f64).ln() / evidence.max(1) as f64).sqrt()
 }
 
-/// A weight for every row of the data set, with a mean of 1 over a member's `training` rows.
-pub(super) fn row_weights(task: &Task, training: &[usize]) -> Vec<f32> {
-    let (strata, settings) = (task.strata, &task.settings.loss);
-    let mut weights = task
-        .sample_weights
-        .map_or_else(|| vec![1.0; strata.labels.len()], <[f64]>::to_vec);
+/// For each target, the weight of every row of the data set in the loss. Over the `training` rows, the
+/// sum of a row's weights has a mean of 1.
+pub(super) fn loss_weights(task: &Task, training: &[usize]) -> Vec<Vec<f32>> {
+    let share = training.len() as f64 / task.strata.columns_in(training).count().max(1) as f64;
+    let of_target = |target| {
+        let weights = row_weights(task, target, training).into_iter();
+        weights.map(|weight| (weight * share) as f32).collect()
+    };
+    (0..task.classes.len()).map(of_target).collect()
+}
+
+/// The loss of calling every class of a target equally likely.
+pub(super) fn guessing_loss(task: &Task, training: &[usize]) -> f64 {
+    let counts = task.strata.class_counts(training);
+    let of_target = |columns: &Range<usize>| {
+        counts[columns.clone()].iter().sum::<usize>() as f64 * (columns.len() as f64).ln()
+    };
+    task.strata.columns.iter().map(of_target).sum::<f64>() / counts.iter().sum::<usize>().max(1) as f64
+}
+
+/// One target's weight for every row of the data set: 0 without a label, and with a mean of 1 over
+/// those of `training` that have one.
+pub(crate) fn row_weights(task: &Task, target: usize, training: &[usize]) -> Vec<f64> {
+    let (strata, settings, classes) = (task.strata, &task.settings.loss, &task.classes[target]);
+    let (labels, training) = (&strata.labels[target], strata.labelled(target, training));
+    let mut weights = (task.sample_weights).map_or_else(|| vec![1.0; labels.len()], <[f64]>::to_vec);
     if settings.equal_groups {
-        for mut group in strata.grouped(training) {
+        for mut group in strata.grouped(&training) {
             // A row that a bootstrap repeats is meant to count that often.
             group.sort_unstable();
             group.dedup();
-            group
-                .iter()
-                .for_each(|&row| weights[row] /= group.len() as f64);
+            group.iter().for_each(|&row| weights[row] /= group.len() as f64);
         }
     }
     let class_weights: Vec<f64> = match &settings.class_weights {
-        ClassWeights::None => vec![1.0; strata.classes],
-        ClassWeights::ByClass(named) => task
-            .classes
-            .iter()
-            .map(|class| named.get(class).copied().unwrap_or(1.0))
-            .collect(),
+        ClassWeights::None => vec![1.0; classes.len()],
+        ClassWeights::ByClass(named) => classes.iter().map(|class| named.get(class).copied().unwrap_or(1.0)).collect(),
         ClassWeights::Balanced => {
-            let mut totals = vec![0.0; strata.classes];
-            training
-                .iter()
-                .for_each(|&row| totals[strata.labels[row]] += weights[row]);
-            totals
-                .into_iter()
-                .map(|total| if total > 0.0 { 1.0 / total } else { 0.0 })
-                .collect()
+            let mut totals = vec![0.0; classes.len()];
+            for &row in &training {
+                labels[row].into_iter().for_each(|label| totals[label] += weights[row]);
+            }
+            totals.into_iter().map(|total| if total > 0.0 { 1.0 / total } else { 0.0 }).collect()
         }
     };
-    let weight = |row: usize| weights[row] * class_weights[strata.labels[row]];
+    let weight = |row: usize| labels[row].map_or(0.0, |label| weights[row] * class_weights[label]);
     let mean = training.iter().map(|&row| weight(row)).sum::<f64>() / training.len() as f64;
-    (0..weights.len())
-        .map(|row| (weight(row) / mean.max(f64::MIN_POSITIVE)) as f32)
-        .collect()
+    (0..weights.len()).map(|row| if mean > 0.0 { weight(row) / mean } else { 0.0 }).collect()
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Training one member.
+//! Training one network.
 
 mod augmentation;
 mod batches;
@@ -10,13 +10,14 @@ mod taped;
 mod work;
 
 use ferulic_classifier::{AdamW, Network, Stream, Transform, derive_seed, generator};
-use ferulic_classifier::{Architecture, Device, Member};
+use ferulic_classifier::{Architecture, Component, Device};
 use ferulic_pipeline::{Epoch, MemberHistory};
 use ferulic_uncertainty::probabilities;
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, s};
 use rand::seq::SliceRandom;
 
 use self::batches::Batcher;
+pub(crate) use self::loss::row_weights;
 use self::schedule::Timetable;
 use self::state::{Kept, State};
 use self::stepper::Stepper;
@@ -33,32 +34,46 @@ const DIVERGED_LOSS_RATIO: f64 = 20.0;
 /// A model stores no mean of fewer groups than this, since it would give their spectra away.
 pub(crate) const FEWEST_AVERAGED: usize = 5;
 
-/// What all members of one fit share.
+/// What all networks of one kind share in a fit.
+#[derive(Clone, Copy)]
 pub(crate) struct Task<'a> {
     pub features: ArrayView2<'a, f32>,
     pub strata: &'a Strata,
-    pub classes: &'a [String],
+    /// For each target.
+    pub classes: &'a [Vec<String>],
     pub sample_weights: Option<&'a [f64]>,
-    /// Where members differ in only a few groups, the centre of all their input transforms. Centres
-    /// of their own would differ by just those groups' spectra.
-    pub centre: Option<Vec<f32>>,
+    /// Where members differ in only a few groups, the rows that centre all their input transforms.
+    /// Centres of their own would differ by just those groups' spectra.
+    pub centring_rows: Option<&'a [usize]>,
     pub settings: &'a Settings,
     pub device: &'a Device,
 }
 
-/// How many spectra go through a member that trains on `rows` of them.
+impl Task<'_> {
+    /// The input transform of a member that trains on `rows`.
+    pub fn transform(&self, rows: &[usize]) -> Transform {
+        let fit = |rows| Transform::fit(self.settings.input.transform, self.features, rows, &self.strata.labels);
+        let own = fit(rows);
+        Transform {
+            centre: self.centring_rows.map_or(own.centre, |all| fit(all).centre),
+            ..own
+        }
+    }
+}
+
+/// How many spectra go through a network that trains on `rows` of them.
 pub(crate) fn spectra_seen(schedule: &TrainingSettings, rows: usize) -> f64 {
     rows as f64 * Timetable::new(schedule, rows, 1).epochs as f64
 }
 
-/// Trains a new member, or fine-tunes `start`. It resumes from `slot`, and saves there.
-pub(crate) fn fit_member(
+/// Trains a new network, or fine-tunes `start`. It resumes from `slot`, and saves there.
+pub(crate) fn fit_network(
     task: &Task,
     rows: &MemberRows,
-    start: Option<&Member>,
+    start: Option<&Component>,
     mut slot: Option<Slot>,
     reporter: Reporter,
-) -> Result<(Member, MemberHistory)> {
+) -> Result<(Component, MemberHistory)> {
     let Task {
         features,
         strata,
@@ -66,28 +81,13 @@ pub(crate) fn fit_member(
         device,
         ..
     } = *task;
-    let shape = [features.ncols(), strata.classes];
+    let shape = [features.ncols(), strata.outputs()];
     let (architecture, network, transform) = match start {
-        Some(member) => (
-            member.architecture(),
-            member.network().clone(),
-            member.transform().clone(),
-        ),
+        Some(start) => (start.architecture(), start.network().clone(), start.transform().clone()),
         None => (
             &settings.network,
             Network::random(&settings.network, shape, rows.seed, device)?,
-            {
-                let own = Transform::fit(
-                    settings.input.transform,
-                    features,
-                    &rows.training,
-                    &strata.labels,
-                );
-                Transform {
-                    centre: task.centre.clone().unwrap_or(own.centre),
-                    ..own
-                }
-            },
+            task.transform(&rows.training),
         ),
     };
     let timetable = Timetable::new(&settings.training, rows.training.len(), features.ncols());
@@ -103,7 +103,7 @@ pub(crate) fn fit_member(
     let objective = Objective {
         settings,
         architecture,
-        targets: std::iter::once(0..strata.classes).collect(),
+        targets: strata.columns.clone(),
         group_lasso: loss::group_lasso(task, &rows.training),
         features: features.ncols(),
         most_rows: timetable.most_rows,
@@ -136,7 +136,7 @@ pub(crate) fn fit_member(
     course.finish(state)
 }
 
-/// What stays the same through one member's training.
+/// What stays the same through one network's training.
 struct Course<'a, 'data> {
     task: &'a Task<'data>,
     rows: &'a MemberRows,
@@ -231,7 +231,7 @@ impl Course<'_, '_> {
         };
         let network = state.stepper.snapshot()?;
         let validation_loss =
-            negative_log_likelihood(self.task, &self.member(network.clone())?, checked)
+            negative_log_likelihood(self.task, &self.component(network.clone())?, checked)
                 .map_err(|error| diverged(error, epoch))?;
         state.epochs[epoch - 1].validation_loss =
             (!validation.is_empty()).then_some(validation_loss);
@@ -253,8 +253,8 @@ impl Course<'_, '_> {
         Ok(())
     }
 
-    fn member(&self, network: Network) -> Result<Member> {
-        Ok(Member::new(
+    fn component(&self, network: Network) -> Result<Component> {
+        Ok(Component::new(
             self.architecture.clone(),
             network,
             self.transform.clone(),
@@ -262,28 +262,20 @@ impl Course<'_, '_> {
         )?)
     }
 
-    fn finish(&self, State { epochs, kept, .. }: State) -> Result<(Member, MemberHistory)> {
-        let guessing_loss = (self.task.strata.classes as f64).ln();
+    fn finish(&self, State { epochs, kept, .. }: State) -> Result<(Component, MemberHistory)> {
+        let guessing_loss = loss::guessing_loss(self.task, &self.rows.training);
         let is_sound = epochs
             .last()
             .is_some_and(|last| last.training_loss <= DIVERGED_LOSS_RATIO * guessing_loss);
         let kept = kept.filter(|_| is_sound).ok_or(Error::Diverged {
             epoch: epochs.len(),
         })?;
-        let counts = self.task.strata.class_counts(&self.rows.training);
-        let missing = self
-            .task
-            .classes
-            .iter()
-            .zip(counts)
-            .filter(|(_, count)| *count == 0);
         let mut history = MemberHistory::default();
-        history.missing_classes = missing.map(|(class, _)| class.clone()).collect();
         history.converged = epochs
             .iter()
             .any(|epoch| epoch.training_loss < guessing_loss);
         (history.kept_epoch, history.epochs) = (kept.epoch, epochs);
-        Ok((self.member(kept.network)?, history))
+        Ok((self.component(kept.network)?, history))
     }
 }
 
@@ -291,18 +283,19 @@ impl Course<'_, '_> {
 /// not undo class weights.
 fn negative_log_likelihood(
     task: &Task,
-    member: &Member,
+    network: &Component,
     rows: &[usize],
 ) -> ferulic_classifier::Result<f64> {
-    let p = probabilities(member.logits_of(task.features, rows)?.view(), 1.0);
-    let weights = loss::row_weights(task, rows);
-    let term = |(index, &row): (usize, &usize)| {
-        -f64::from(weights[row])
-            * p[[index, task.strata.labels[row]]]
-                .max(f64::MIN_POSITIVE)
-                .ln()
-    };
-    Ok(rows.iter().enumerate().map(term).sum::<f64>() / rows.len() as f64)
+    let (logits, strata) = (network.logits_of(task.features, rows)?, task.strata);
+    let mut sum = 0.0;
+    for (target, weights) in loss::loss_weights(task, rows).into_iter().enumerate() {
+        let p = probabilities(logits.slice(s![.., strata.columns[target].clone()]), 1.0);
+        for (index, &row) in rows.iter().enumerate() {
+            let Some(label) = strata.labels[target][row] else { continue };
+            sum -= f64::from(weights[row]) * p[[index, label]].max(f64::MIN_POSITIVE).ln();
+        }
+    }
+    Ok(sum / rows.len() as f64)
 }
 
 fn diverged(error: ferulic_classifier::Error, epoch: usize) -> Error {

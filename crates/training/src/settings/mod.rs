@@ -1,5 +1,6 @@
 //! A model's settings: a named preset, or a TOML file that changes one.
 
+mod mixture;
 mod tables;
 mod validation;
 
@@ -8,11 +9,12 @@ use std::path::Path;
 use ferulic_answers::{ConformalSettings, DecisionSettings, Promises};
 use ferulic_classifier::Architecture;
 use ferulic_models::PRESETS;
-use ferulic_pipeline::Pipeline;
+use ferulic_pipeline::{Pipeline, bounds_for};
 use ferulic_uncertainty::LaplaceSettings;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
+pub use mixture::{MixtureSettings, Variant};
 pub use tables::{
     Augmentation, Averaging, CalibrationScheme, CalibrationSettings, ClassWeights,
     EnsembleSettings, FineTuning, InputSettings, LossSettings, TrainingSettings,
@@ -48,6 +50,9 @@ pub struct Settings {
     /// The members.
     #[serde(default)]
     pub ensemble: EnsembleSettings,
+    /// The kinds of network in each member.
+    #[serde(default, skip_serializing_if = "MixtureSettings::is_empty")]
+    pub mixture: MixtureSettings,
     /// Held-out rows, and what is fitted on them.
     #[serde(default)]
     pub calibration: CalibrationSettings,
@@ -75,6 +80,13 @@ impl Settings {
     /// The names of the presets.
     pub fn presets() -> impl Iterator<Item = &'static str> {
         PRESETS.iter().map(|(name, _)| *name)
+    }
+
+    /// For a data set of someone else's probabilities, which are left as they are.
+    pub fn for_given_probabilities() -> Self {
+        let mut settings = Self::default();
+        settings.calibration.temperature = false;
+        settings
     }
 
     /// A preset by name, or else the TOML file at that path.
@@ -122,6 +134,10 @@ impl Settings {
         if let Some(kind) = kind.filter(|kind| *kind != table["network"]["kind"]) {
             table["network"] = preset(&name(&kind))?["network"].clone();
         }
+        if changes.contains_key("network") || changes.contains_key("input") {
+            // Someone who describes a network expects that one.
+            table.remove("mixture");
+        }
         if changes
             .get("network")
             .is_some_and(|network| network.get("hidden").is_some())
@@ -152,12 +168,15 @@ impl Settings {
     /// The settings that trained `model`, with those of any later calibration; for an imported one,
     /// the preset of its kind.
     pub fn of_model(model: &Pipeline) -> Result<Self> {
-        let members = model.classifier().members();
+        let classifier = model.classifier();
+        let Some(first) = classifier.components().next() else {
+            return Ok(Self::for_given_probabilities().promising_as(model));
+        };
         let mut settings = match &model.provenance().settings {
             serde_json::Value::Null => {
-                let mut settings = Self::resolve(members[0].architecture().kind())?;
-                settings.network = members[0].architecture().clone();
-                settings.ensemble.members = members.len();
+                let mut settings = Self::resolve(first.architecture().kind())?;
+                settings.network = first.architecture().clone();
+                settings.ensemble.members = classifier.members().len();
                 settings
             }
             stored => serde_json::from_value(stored.clone())
@@ -169,31 +188,33 @@ impl Settings {
             settings.laplace = laplace;
             settings.laplace.prior = prior;
         }
-        if let Some(Promises {
-            sets,
-            bounds,
-            pooled,
-        }) = model.promises().cloned()
-        {
-            (
-                settings.conformal,
-                settings.decisions,
-                settings.calibration.pool,
-            ) = (sets, bounds, pooled);
-            if settings.calibration.scheme == CalibrationScheme::None {
-                settings.calibration.scheme = CalibrationScheme::Auto;
-            }
-        }
-        Ok(settings)
+        Ok(settings.promising_as(model))
     }
 
-    /// What the model is to promise.
-    pub(crate) fn promises(&self) -> Promises {
-        Promises {
-            sets: self.conformal.clone(),
-            bounds: self.decisions.clone(),
-            pooled: self.calibration.pool,
+    fn promising_as(mut self, model: &Pipeline) -> Self {
+        if let Some(Promises { sets, bounds, pooled, joint }) = model.promises().cloned() {
+            (self.conformal, self.decisions) = (sets, bounds);
+            (self.calibration.pool, self.calibration.joint) = (pooled, joint);
+            if self.calibration.scheme == CalibrationScheme::None {
+                self.calibration.scheme = CalibrationScheme::Auto;
+            }
         }
+        self
+    }
+
+    /// What a model is to promise for targets of these classes.
+    pub(crate) fn promises(&self, classes: &[Vec<String>], is_panel: bool) -> Result<Promises> {
+        if self.calibration.joint && !is_panel {
+            return Err(Error::Settings("a joint promise is about several targets, and there is one".into()));
+        }
+        let has_drugs = |usual: &DecisionSettings| classes.iter().any(|own| bounds_for(usual, own).is_some());
+        let usual = (is_panel && self.calibration.panel_bounds).then(DecisionSettings::default);
+        Ok(Promises {
+            sets: self.conformal.clone(),
+            bounds: self.decisions.clone().or(usual.filter(has_drugs)),
+            pooled: self.calibration.pool,
+            joint: self.calibration.joint,
+        })
     }
 
     fn from_table(table: Table) -> Result<Self> {

@@ -161,12 +161,12 @@ pub struct Augmentation {
     pub mixup: f64,
 }
 
-/// `[ensemble]`: how many networks are trained, and how they differ.
+/// `[ensemble]`: how many members are trained, and how they differ.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct EnsembleSettings {
-    /// The networks. Fold models number at most the groups.
+    /// Each is one network, or one mixture. Fold models number at most the groups.
     pub members: usize,
     /// What makes them differ.
     pub resampling: Resampling,
@@ -198,6 +198,10 @@ pub struct CalibrationSettings {
     pub tune_threshold: bool,
     /// Whether replicates are pooled into one answer unless a caller says otherwise.
     pub pool: bool,
+    /// Whether a panel's sets cover all of a spectrum's tested targets at once.
+    pub joint: bool,
+    /// Whether a panel's drugs get the usual error bounds where `[decisions]` names none.
+    pub panel_bounds: bool,
     /// Whether the Laplace posterior is fitted.
     pub laplace: bool,
     /// Whether the novelty score is fitted.
@@ -213,6 +217,8 @@ impl Default for CalibrationSettings {
             temperature: true,
             tune_threshold: false,
             pool: false,
+            joint: false,
+            panel_bounds: true,
             laplace: true,
             novelty: true,
         }

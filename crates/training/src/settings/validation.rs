@@ -88,6 +88,13 @@ impl Settings {
                 "`training.group_lasso` needs a network of kind mlp; set it to 0".into(),
             ));
         }
+        for (name, variant) in &self.mixture.networks {
+            let checked = self.varied(variant).and_then(|settings| settings.validate());
+            checked.map_err(|cause| Error::Settings(format!("`mixture.networks.{name}`: {cause}")))?;
+        }
+        if calibration.joint && self.conformal.per_class {
+            return Err(Error::Settings(ferulic_answers::Error::JointPerClass.to_string()));
+        }
         Ok(())
     }
 }
