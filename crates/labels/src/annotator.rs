@@ -12,7 +12,6 @@ use crate::repeats::Repeats;
 use crate::rules::LabelRules;
 use crate::samples::beside_a_column;
 use crate::sources::Sources;
-use crate::verdicts::Verdict;
 use crate::wanted::{Wanted, require_text_column, text_column};
 
 /// Gives each row of a stream its sample, and finds its species.
@@ -43,10 +42,27 @@ impl Annotator {
         if !options.filters.is_empty() {
             return Err(Error::Options("the option `where` selects labelled rows, but a prediction is made for every spectrum; leave it out".into()));
         }
+        // Where the species is a target, that option too says which column has it.
+        let by_species = options
+            .by_species
+            .as_ref()
+            .filter(|_| rules.by_species.is_some());
+        let options = &LabelOptions {
+            species_column: options.species_column.as_ref().or(by_species).cloned(),
+            ..options.clone()
+        };
         let rules = rules.overridden_by(options)?;
         let about_labels = [
-            ("label", options.label.is_some()),
-            ("antibiotic", options.antibiotic.is_some()),
+            ("label", !options.labels.is_empty()),
+            ("antibiotic", !options.antibiotics.is_empty()),
+            ("panel", options.panel),
+            ("target_column", options.target_column.is_some()),
+            ("breakpoints", options.breakpoints.is_some()),
+            ("ranks", !options.ranks.is_empty()),
+            (
+                "by_species",
+                options.by_species.is_some() && by_species.is_none(),
+            ),
             ("group", options.group.is_some()),
             ("map", !options.map.is_empty()),
             ("intermediate", options.intermediate.is_some()),
@@ -55,6 +71,7 @@ impl Annotator {
         let options = LabelOptions {
             group: None,
             extra_columns: Vec::new(),
+            ranks: Vec::new(),
             ..options.clone()
         };
         Ok(Self {
@@ -77,26 +94,20 @@ impl Annotator {
         space: &FeatureSpace,
         read: &ReadOptions,
     ) -> Result<Reader> {
-        let wanted = Wanted::new(None, &self.options, &self.rules);
-        let mut sources = Sources::new(paths, read, &wanted, &self.options, Some(space))?;
+        let mut wanted = Wanted::without_labels(&self.options, &self.rules);
+        let mut sources = Sources::new(paths, read, &mut wanted, Some(space))?;
         // The table may still carry the label, which can be a number.
-        let label = self.rules.label.clone();
-        (sources.read.text_columns).extend(label.filter(|name| name.parse::<f64>().is_err()));
+        let labels = self.rules.label.iter().chain(&self.rules.targets).cloned();
+        (sources.read.text_columns).extend(labels.filter(|name| name.parse::<f64>().is_err()));
         let reader = Reader::open_for(&sources.paths, space, &sources.read)?;
         (self.table, self.expected_rows) = (reader.table().cloned(), reader.expected_rows());
         self.notes
-            .extend(sources.unused(&self.options, &self.rules, self.table.is_some()));
-        let species = self.rules.selected_species_column();
+            .extend(sources.unused(&wanted, self.table.is_some()));
+        let species = self.rules.species_in_use();
         if let Some(register) = &mut sources.register {
-            // So that rows with one id must agree on whether the model applies.
-            let verdict = |row| match register.columns.cell(species, row) {
-                Some(cell) if !self.rules.admits(cell) => Verdict::NotSelected,
-                _ => Verdict::Class(String::new()),
-            };
-            register.verdicts = (0..register.columns.len()).map(verdict).collect();
-            self.notes.extend(register.columns.unify(&self.options));
+            self.notes.append(&mut register.verdicts.notes);
         } else {
-            for name in &wanted.required {
+            for name in wanted.required() {
                 require_text_column(&reader, name, &sources.paths[0])?;
             }
             let find =
@@ -109,7 +120,7 @@ impl Annotator {
     }
 
     /// Sets each row's sample where one is known. Returns each row's species, where the rules
-    /// select any and it is known.
+    /// select any or go by species, and it is known.
     pub fn annotate(&mut self, batch: &mut Batch) -> Result<Vec<Option<String>>> {
         if let Some(register) = self.register.as_mut().filter(|_| !self.is_prepared) {
             register.prepare(self.table.as_ref(), &batch.rows)?;
@@ -142,9 +153,7 @@ impl Annotator {
         }
         if let Some((register, at)) = self.register.as_ref().zip(found) {
             named = register.columns.cell(self.options.sample.as_deref(), at);
-            species = register
-                .columns
-                .cell(self.rules.selected_species_column(), at);
+            species = register.columns.cell(self.rules.species_in_use(), at);
             row.identity.sample = own.or(register.id(at).map(str::to_owned));
         }
         let identity = &mut row.identity;
@@ -152,7 +161,9 @@ impl Annotator {
             let own = || beside_a_column(identity.sample.as_ref().unwrap_or(&identity.id));
             identity.sample = Some(named.map_or_else(own, str::to_owned));
         }
-        Ok(species.map(str::to_owned))
+        Ok(species
+            .and_then(|cell| self.rules.species_of(cell))
+            .map(str::to_owned))
     }
 
     /// Checks the join as a whole, and returns what the user should know of it and of the options.

@@ -11,7 +11,8 @@ const CLASSES_LISTED: usize = 8;
 /// Names tiny classes, strangers among `S` and `R`, and measurements that were taken for classes.
 pub(crate) fn class_notes(labels: &[String], samples: &[String]) -> Vec<String> {
     let mut classes: BTreeMap<&str, HashSet<&str>> = BTreeMap::new();
-    for (label, sample) in labels.iter().zip(samples) {
+    let pairs = labels.iter().zip(samples);
+    for (label, sample) in pairs.filter(|(label, _)| !label.is_empty()) {
         classes.entry(label).or_default().insert(sample);
     }
     let has = |phenotype| {
@@ -41,13 +42,13 @@ pub(crate) fn class_notes(labels: &[String], samples: &[String]) -> Vec<String> 
     });
     let are_mics = look_like_mics(&Vec::from_iter(classes.keys().copied()));
     let mics = describe(&|_, _| are_mics).map(|listed| {
-        format!("the labels look like MICs, and each is taken for a class of its own, in no order: {listed}; the option `map` turns each into S or R, as in 2=S")
+        format!("the labels look like MICs, and each is taken for a class of its own, in no order: {listed}; the option `breakpoints` reads them as S, I and R")
     });
     mics.into_iter().chain(strangers).chain(tiny).collect()
 }
 
 /// Whether all `classes` are concentrations, and some are censored or all are doubling dilutions.
-fn look_like_mics(classes: &[&str]) -> bool {
+pub(crate) fn look_like_mics(classes: &[&str]) -> bool {
     const SIGNS: [char; 5] = ['<', '>', '=', '≤', '≥'];
     let concentration = |class: &&str| {
         // `8/4` is a combination of drugs, and a unit may follow.

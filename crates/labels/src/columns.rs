@@ -114,6 +114,15 @@ impl Columns {
         self.find(name?)?.get(row)
     }
 
+    /// Fills the gaps of the row `to` from the row `from`, in the columns that stay with each spectrum.
+    pub(crate) fn fill(&mut self, from: usize, to: usize, options: &LabelOptions) {
+        for column in &mut self.named {
+            if options.kept_columns().any(|name| name == column.name()) {
+                column.fill(from, to);
+            }
+        }
+    }
+
     /// Spells alike what is the same, in the columns that stay with each spectrum, and says so.
     pub(crate) fn unify(&mut self, options: &LabelOptions) -> Vec<String> {
         let is_kept =

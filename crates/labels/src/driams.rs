@@ -11,11 +11,11 @@ use ferulic_tables::{DecimalMark, Encoding, Hints, Sheet, same_name};
 use crate::columns::Gathered;
 use crate::join::Register;
 use crate::options::{DriamsStage, LabelOptions};
+use crate::spelling::find_target;
+use crate::verdicts::Verdicts;
 use crate::wanted::Wanted;
 
 const CODE: &str = "code";
-/// One drug, as the sites spell it.
-const COTRIMOXAZOLE: [&str; 2] = ["Cotrimoxazole", "Cotrimoxazol"];
 
 impl DriamsStage {
     /// The quickest to read first.
@@ -163,25 +163,32 @@ pub(crate) fn choose_folders(
 }
 
 /// Stacks the id sheets of `years`. A drug that one year lacks is missing in that year's rows.
-pub(crate) fn read_sheets(
-    years: &[Year],
-    wanted: &Wanted,
-    options: &LabelOptions,
-    encoding: Encoding,
-) -> Result<Register> {
-    let mut columns = Gathered::new(wanted.all());
+pub(crate) fn read_sheets(years: &[Year], wanted: &Wanted, encoding: Encoding) -> Result<Register> {
+    let sheets = years.iter().map(|year| year.sheet("clean", encoding));
+    let sheets: Vec<Sheet> = sheets.collect::<Result<_>>()?;
+    let mut names: Vec<&str> = Vec::new();
+    for name in sheets.iter().flat_map(|sheet| wanted.in_sheet(sheet)) {
+        if find_target(names.iter().copied(), name).is_none() {
+            names.push(name);
+        }
+    }
+    let mut columns = Gathered::new(names);
     let (mut codes, mut files) = (Vec::new(), Vec::new());
-    let mut without_label = Vec::new();
-    for year in years {
-        let clean = year.sheet("clean", encoding)?;
+    let mut absences: HashMap<String, usize> = HashMap::new();
+    for (year, clean) in years.iter().zip(&sheets) {
         let year_codes = clean.column(CODE)?;
-        columns.add_sheet(&clean, |name| {
-            match year.column(&clean, &year_codes, name, encoding) {
-                Err(Error::Table(cause @ ferulic_tables::Error::MissingColumn { .. }))
-                    if wanted.label == Some(name) =>
+        columns.add_sheet(clean, |name| {
+            let heading = wanted.heading(name, clean.header().names());
+            match year.column(clean, &year_codes, heading, encoding) {
+                Err(cause @ Error::Table(ferulic_tables::Error::MissingColumn { .. }))
+                    if !wanted.describes_rows(name) =>
                 {
-                    without_label.push(cause);
-                    Ok(vec![String::new(); year_codes.len()])
+                    let count = absences.entry(name.to_owned()).or_default();
+                    *count += 1;
+                    match *count < years.len() {
+                        true => Ok(vec![String::new(); year_codes.len()]),
+                        false => Err(cause),
+                    }
                 }
                 found => found,
             }
@@ -189,13 +196,10 @@ pub(crate) fn read_sheets(
         files.extend(year_codes.iter().map(|code| year.spectra.join(code)));
         codes.extend(year_codes.into_iter().map(str::to_owned));
     }
-    if without_label.len() == years.len()
-        && let Some(cause) = without_label.pop()
-    {
-        return Err(cause.into());
-    }
-    let columns = columns.finish(DecimalMark::Point, options.date_order);
-    Ok(Register::of_files(columns, codes, files, options))
+    let options = wanted.options;
+    let mut columns = columns.finish(DecimalMark::Point, options.date_order);
+    let verdicts = Verdicts::new(&mut columns, wanted)?;
+    Ok(Register::of_files(columns, verdicts, codes, files, options))
 }
 
 impl Year {
@@ -221,13 +225,6 @@ impl Year {
         encoding: Encoding,
     ) -> Result<Vec<String>> {
         let has = |sheet: &Sheet, name: &str| !sheet.header().find_all(name).is_empty();
-        let is_cotrimoxazole = COTRIMOXAZOLE
-            .iter()
-            .any(|spelling| same_name(spelling, name));
-        let respelled = COTRIMOXAZOLE
-            .into_iter()
-            .find(|spelling| is_cotrimoxazole && has(clean, spelling));
-        let name = respelled.filter(|_| !has(clean, name)).unwrap_or(name);
         if !has(clean, name) {
             if same_name(name, "year") {
                 return Ok(vec![self.year.to_string(); codes.len()]);

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use ferulic_spectra::Dataset;
+use ferulic_spectra::{Dataset, Target};
 use ferulic_tables::{counted, name_some};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
@@ -16,6 +16,7 @@ const ROWS_SAMPLED: usize = 1000;
 
 /// Each row's group. Identical spectra are one group. Where the data set names neither
 /// samples nor groups, so are likely replicates: joining too much only makes an estimate cautious.
+/// Given probabilities show neither, so they have just the data set's groups.
 #[derive(Clone, Debug)]
 pub struct Grouping {
     codes: Vec<usize>,
@@ -34,8 +35,14 @@ impl Grouping {
         let named: Vec<_> = named
             .map(|(row, name)| [*first_rows.entry(name).or_insert(row), row])
             .collect();
-        let is_guessed = !dataset.has_named_groups();
-        let (copies, guessed) = links(dataset.features(), is_guessed.then(|| dataset.labels()));
+        let is_guessed = !dataset.has_named_groups() && dataset.probabilities().is_none();
+        // Replicates are sought within the first target's classes, if every row has one.
+        let mut strata: Vec<&str> = dataset.labels().iter().map(String::as_str).collect();
+        if strata.contains(&"") {
+            strata.fill("");
+        }
+        let (copies, mut guessed) = links(dataset.features(), is_guessed.then_some(&strata[..]));
+        guessed.retain(|&[a, b]| !conflict(dataset.targets(), a, b));
         let join =
             |links: &[&[[usize; 2]]]| components(dataset.len(), links.iter().copied().flatten());
         let codes = join(&[&named, &copies, &guessed]);
@@ -99,11 +106,11 @@ impl Grouping {
 
 /// Names the identical spectra that have different labels, if there are any.
 pub(crate) fn conflicting_copies(dataset: &Dataset) -> Option<String> {
-    let (ids, labels) = (dataset.ids(), dataset.labels());
+    let ids = dataset.ids();
     let conflicts = originals(dataset.features())?
         .into_iter()
         .enumerate()
-        .filter(|&(row, original)| labels[row] != labels[original]);
+        .filter(|&(row, original)| conflict(dataset.targets(), row, original));
     let pairs: Vec<String> = conflicts
         .map(|(row, original)| format!("{} and {}", ids[original], ids[row]))
         .collect();
@@ -115,6 +122,12 @@ pub(crate) fn conflicting_copies(dataset: &Dataset) -> Option<String> {
         );
         format!("{count} different labels: {}", name_some(&pairs))
     })
+}
+
+/// Whether two rows have different labels for a target. A missing label differs from none.
+fn conflict(targets: &[Target], a: usize, b: usize) -> bool {
+    let pairs = targets.iter().map(|one| one.label(a).zip(one.label(b)));
+    pairs.flatten().any(|(a, b)| a != b)
 }
 
 fn count(codes: &[usize]) -> usize {
@@ -169,6 +182,9 @@ fn ties_by_chance(features: ArrayView2<f32>, distinct: &[usize]) -> bool {
 
 /// For each row, the first one that is the very same spectrum. `None` if that cannot be told.
 fn originals(features: ArrayView2<f32>) -> Option<Vec<usize>> {
+    if features.ncols() == 0 {
+        return None;
+    }
     // Adding 0.0 makes the two zeros one.
     let stir = |hash: u64, value: &f32| {
         hash.rotate_left(5).wrapping_mul(31) ^ u64::from((value + 0.0).to_bits())

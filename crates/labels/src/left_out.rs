@@ -10,7 +10,7 @@ const WARNINGS_SHOWN: usize = 10;
 
 #[derive(Default)]
 pub(crate) struct LeftOut {
-    missing_label: Vec<String>,
+    pub(crate) missing_label: Vec<String>,
     pub(crate) not_selected: usize,
     pub(crate) no_signal: Vec<String>,
     /// One message each, naming the file and the fault.
@@ -19,18 +19,14 @@ pub(crate) struct LeftOut {
 }
 
 impl LeftOut {
-    /// The class of a spectrum whose row got `verdict`. Without a class it is counted.
-    pub(crate) fn admit<'a>(
-        &mut self,
-        identity: &Identity,
-        verdict: &'a Verdict,
-    ) -> Option<&'a str> {
+    /// Whether a spectrum whose row got `verdict` has a label. If not, it is counted.
+    pub(crate) fn admit(&mut self, identity: &Identity, verdict: &Verdict) -> bool {
         match verdict {
-            Verdict::Class(class) => return Some(class),
+            Verdict::Labels(_) => return true,
             Verdict::MissingLabel => self.missing_label.push(identity.id.clone()),
             Verdict::NotSelected => self.not_selected += 1,
         }
-        None
+        false
     }
 
     pub(crate) fn unusable(&self) -> usize {

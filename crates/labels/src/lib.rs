@@ -11,26 +11,32 @@
 //! let table = folder.path().join("peaks.csv");
 //! std::fs::write(&table, "id,mz2410,mz3125,result\na,9,1,R\nb,1,9,S\nc,5,5,NA\n")?;
 //! let mut options = LabelOptions::default();
-//! options.label = Some("result".into());
+//! options.labels = vec!["result".into()];
 //! let labelled = Labelled::load(&[table], &Default::default(), &options, None, &|_| ())?;
 //! assert_eq!(labelled.dataset.labels(), ["R", "S"]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod annotator;
+mod assembly;
+mod breakpoints;
 mod classes;
 mod columns;
 mod driams;
 mod filter;
 mod grouping;
 mod join;
+mod layout;
 mod left_out;
 mod load;
 mod options;
+mod ranks;
 mod repeats;
 mod replicates;
+mod results;
 mod rules;
 mod samples;
+mod selection;
 mod sources;
 mod spelling;
 #[cfg(test)]
@@ -39,11 +45,13 @@ mod verdicts;
 mod wanted;
 
 pub use annotator::Annotator;
+pub use breakpoints::Breakpoints;
 pub use ferulic_spectra::{Error, Result};
 pub use ferulic_tables::DateOrder;
 pub use filter::Filter;
 pub use grouping::{Grouping, lookalikes};
 pub use load::Labelled;
 pub use options::{DriamsStage, Intermediate, LabelOptions};
+pub use ranks::{Lineages, lineages};
 pub use rules::LabelRules;
-pub use spelling::Phenotype;
+pub use spelling::{Phenotype, same_label};

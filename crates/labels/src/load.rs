@@ -10,19 +10,16 @@ use ferulic_spectra::{
 };
 use ndarray::Array2;
 
-use crate::classes::class_notes;
+use crate::assembly::Assembly;
 use crate::columns::{Columns, Gathered};
 use crate::grouping::conflicting_copies;
 use crate::join::Register;
-use crate::left_out::LeftOut;
 use crate::options::LabelOptions;
-use crate::repeats::Repeats;
 use crate::rules::LabelRules;
-use crate::samples::{cells_or, with_groups};
 use crate::sources::Sources;
 use crate::spelling::same_label;
 use crate::verdicts::Verdicts;
-use crate::wanted::{Wanted, require_text_column, text_column};
+use crate::wanted::{Wanted, require_text_column};
 
 /// A data set, and how it was come by.
 #[derive(Clone, Debug)]
@@ -51,40 +48,37 @@ impl Labelled {
         progress: &(dyn Fn(u64) + Sync),
     ) -> Result<Self> {
         let (space, stored) = model.unzip();
-        let asked = stored
-            .unwrap_or(&LabelRules::default())
-            .overridden_by(options)?;
-        let Some(label) = asked.label.as_deref() else {
-            return Err(Error::Options(
-                "name the column of labels with the option `label`, or for DRIAMS with the option `antibiotic`".into(),
-            ));
-        };
-        let wanted = Wanted::new(Some(label), options, &asked);
-        let mut sources = Sources::new(paths, read, &wanted, options, space)?;
-        let mut rules = asked.clone();
-        rules.intermediate = rules.intermediate.or(sources.intermediate);
-        let judge = |columns: &mut Columns| {
-            let mut verdicts = Verdicts::new(columns, label, options, &rules)?;
-            verdicts.notes.extend(columns.unify(options));
-            Ok(verdicts)
-        };
-
+        let mut wanted = Wanted::new(options, stored, read.encoding)?;
+        let mut sources = Sources::new(paths, read, &mut wanted, space)?;
         let mut loading = Loading {
             skip_damaged: read.skip_damaged,
             ..Loading::default()
         };
-        let (reader, columns) = match sources.register.take() {
+        let (reader, columns, verdicts) = match sources.register.take() {
             Some(mut register) => {
-                let verdicts = judge(&mut register.columns)?;
-                (register.verdicts, loading.notes) = (verdicts.rows, verdicts.notes);
+                loading.kept.notes = std::mem::take(&mut register.verdicts.notes);
                 let reader = loading.join(&sources, &mut register, space, progress)?;
-                (reader, register.columns)
+                (reader, register.columns, register.verdicts)
             }
-            None => loading.read_table(&sources, &wanted, options, judge, space, progress)?,
+            None => loading.read_table(&sources, &wanted, space, progress)?,
         };
-        let unused = sources.unused(options, &rules, reader.table().is_some());
-        loading.notes.extend(unused);
-        let mut labelled = loading.finish(reader.space().clone(), &columns, options, rules)?;
+        let Loading {
+            mut kept,
+            mut values,
+            ..
+        } = loading;
+        (kept.notes).extend(sources.unused(&wanted, reader.table().is_some()));
+        let width = reader.space().width();
+        let mut labelled = kept.finish(&columns, &verdicts, &wanted, |rows, from, targets| {
+            for (to, from) in from.iter().enumerate().filter(|(to, from)| to != *from) {
+                values.copy_within(from * width..(from + 1) * width, to * width);
+            }
+            values.truncate(rows.len() * width);
+            let features = Array2::from_shape_vec((rows.len(), width), values)
+                .expect("each row that was kept has its features");
+            Dataset::from_rows(rows, features, reader.space().clone(), targets)
+        })?;
+        labelled.notes.extend(conflicting_copies(&labelled.dataset));
         if space.is_none() && reader.table().is_some() {
             // A table only claims its recipe, and may have been changed since.
             labelled.dataset = labelled.dataset.with_space(reader.space().clone())?;
@@ -92,40 +86,57 @@ impl Labelled {
         Ok(labelled)
     }
 
-    /// Spells each label as the one of a model's `classes` that it is, such as `R` for `resistant`.
-    pub fn spelled_as(mut self, classes: &[String]) -> Result<Self> {
-        let target = &self.dataset.targets()[0];
-        let strangers = target.classes().iter().filter(|own| !classes.contains(own));
-        let known = |own: &String| {
-            Some((
-                own.clone(),
-                classes.iter().find(|class| same_label(class, own))?,
-            ))
+    /// Spells each label as the one of a model's classes that it is, such as `R` for `resistant`.
+    /// `classes` has those of each target, and a panel's targets take them over.
+    pub fn spelled_as(mut self, classes: &[Vec<String>]) -> Result<Self> {
+        let own = self.dataset.targets();
+        if own.len() != classes.len() {
+            let (own, known) = (own.len(), classes.len());
+            let problem = format!("the data have {own} targets, and the model has {known}");
+            return Err(Error::Invalid(problem));
+        }
+        // Given probabilities are in the order of the classes that they came with.
+        let is_given = self.dataset.probabilities().is_some();
+        let respell = |(own, classes): (&Target, &Vec<String>)| {
+            let target = spelled_as(own, classes);
+            match (is_given, self.rules.is_panel()) {
+                (true, _) => target.with_classes(
+                    own.classes()
+                        .iter()
+                        .map(|it| spelling(it, classes).clone())
+                        .collect(),
+                ),
+                (false, true) => target.with_classes(classes.clone()),
+                (false, false) => target,
+            }
         };
-        let spellings: HashMap<String, &String> = strangers.filter_map(known).collect();
-        let labels = target
-            .labels()
-            .iter()
-            .map(|label| spellings.get(label).map_or(label, |&class| class));
-        let target = Target::new(target.name().map(str::to_owned), labels.cloned().collect());
-        self.dataset = self.dataset.with_target(target)?;
+        let targets = own.iter().zip(classes).map(respell).collect();
+        self.dataset = self.dataset.with_targets(targets)?;
         Ok(self)
     }
+}
+
+/// The one of `classes` that `label` is, or else `label`.
+fn spelling<'a>(label: &'a String, classes: &'a [String]) -> &'a String {
+    let alike = || classes.iter().find(|class| same_label(class, label));
+    let exact = classes.iter().find(|class| *class == label);
+    exact.or_else(alike).unwrap_or(label)
+}
+
+/// `target` with its labels spelled as `classes` spell them.
+pub(crate) fn spelled_as(target: &Target, classes: &[String]) -> Target {
+    let own = target.classes().iter();
+    let spellings: HashMap<_, _> = own.map(|own| (own, spelling(own, classes))).collect();
+    let spelled = |label| spellings.get(label).map_or(label, |&class| class).clone();
+    let labels = target.labels().iter().map(spelled).collect();
+    Target::new(target.name().map(str::to_owned), labels)
 }
 
 /// The spectra that are to be in the data set.
 #[derive(Default)]
 struct Loading {
-    rows: Vec<Row>,
-    labels: Vec<String>,
-    /// Each one's row among the [`Columns`].
-    places: Vec<usize>,
-    /// Spectra with the same kin belong in one group, unless a column says otherwise.
-    kin: Vec<Option<String>>,
+    kept: Assembly,
     values: Vec<f32>,
-    left_out: LeftOut,
-    repeats: Repeats,
-    notes: Vec<String>,
     skip_damaged: bool,
 }
 
@@ -156,13 +167,13 @@ impl Loading {
         space: Option<&FeatureSpace>,
         progress: &dyn Fn(u64),
     ) -> Result<Reader> {
-        let state = RefCell::new((&mut *register, &mut self.left_out));
+        let state = RefCell::new((&mut *register, &mut self.kept.left_out));
         let is_wanted = |identity: &Identity| {
             let (register, left_out) = &mut *state.borrow_mut();
             // A faulty match is let through, to be reported when its row comes.
             let found = register.find(identity);
             found.map_or(true, |row| {
-                row.is_some_and(|row| left_out.admit(identity, &register.verdicts[row]).is_some())
+                row.is_some_and(|row| left_out.admit(identity, &register.verdicts.rows[row]))
             })
         };
         let selection = Selection {
@@ -180,27 +191,15 @@ impl Loading {
 
         let batches = first.map(Ok).into_iter().chain(&mut reader);
         for_each_row(batches, progress, |mut row, features| {
-            let found = register.join(&mut row)?;
-            let label =
-                found.and_then(|at| self.left_out.admit(&row.identity, &register.verdicts[at]));
-            let Some((at, label)) = found.zip(label) else {
+            let Some(at) = self.kept.join(register, table.as_ref(), &mut row)? else {
                 return Ok(());
             };
-            let (own, listed) = (row.identity.sample.clone(), register.id(at));
-            self.repeats.add(table.as_ref(), &mut row.identity);
-            if let Some(id) = listed {
-                row.identity.sample = own.or(Some(id.to_owned()));
-                if register.joins_by_order() {
-                    id.clone_into(&mut row.identity.id);
-                }
-            }
-            if self.keep(row, label, at, register.kin(at))? {
+            if self.keep(row, at, register.kin(at))? {
                 append(&mut self.values, features)?;
             }
             Ok(())
         })?;
-        self.notes
-            .extend(reader.notes().into_iter().chain(register.finish()?));
+        (self.kept.notes).extend(reader.notes().into_iter().chain(register.finish()?));
         Ok(reader)
     }
 
@@ -210,18 +209,16 @@ impl Loading {
         &mut self,
         sources: &Sources,
         wanted: &Wanted,
-        options: &LabelOptions,
-        judge: impl Fn(&mut Columns) -> Result<Verdicts>,
         space: Option<&FeatureSpace>,
         progress: &dyn Fn(u64),
-    ) -> Result<(Reader, Columns)> {
+    ) -> Result<(Reader, Columns, Verdicts)> {
         let mut reader =
             Reader::open_with(&sources.paths, space, &sources.read, Selection::default())?;
-        let has = |name: &str| !matches!(text_column(&reader, name), Ok(None));
-        let mut columns = Gathered::new(wanted.present(has));
-        let places = columns
-            .names()
-            .map(|name| require_text_column(&reader, name, &sources.paths[0]));
+        let headings = reader.text_columns();
+        let mut columns = Gathered::new(wanted.among(headings, |_| true));
+        let places = (columns.names()).map(|name| {
+            require_text_column(&reader, wanted.heading(name, headings), &sources.paths[0])
+        });
         let places: Vec<usize> = places.collect::<Result<_>>()?;
         let mut rows = Vec::new();
         self.make_room(&reader, &sources.paths);
@@ -236,36 +233,32 @@ impl Loading {
         })?;
 
         let mark = reader.table().map(|facts| facts.decimal_mark);
-        let mut columns = columns.finish(mark.unwrap_or_default(), options.date_order);
-        let verdicts = judge(&mut columns)?;
+        let mut columns = columns.finish(mark.unwrap_or_default(), wanted.options.date_order);
+        let mut verdicts = Verdicts::new(&mut columns, wanted)?;
         let width = reader.space().width();
         let mut start = 0;
         for (at, (mut row, verdict)) in rows.into_iter().zip(&verdicts.rows).enumerate() {
             let features = start..start + width * usize::from(row.status.is_ok());
             start = features.end;
-            self.repeats.add(reader.table(), &mut row.identity);
+            self.kept.repeats.add(reader.table(), &mut row.identity);
             // The label of a damaged row cannot be trusted to say that the row does not matter.
-            let label = match row.status {
-                Status::Damaged(_) => Some(""),
-                _ => self.left_out.admit(&row.identity, verdict),
-            };
-            if let Some(label) = label
-                && self.keep(row, label, at, None)?
+            let is_damaged = matches!(row.status, Status::Damaged(_));
+            if (is_damaged || self.kept.left_out.admit(&row.identity, verdict))
+                && self.keep(row, at, None)?
             {
-                self.values
-                    .copy_within(features, (self.rows.len() - 1) * width);
+                (self.values).copy_within(features, (self.kept.len() - 1) * width);
             }
         }
-        self.values.truncate(self.rows.len() * width);
-        self.notes
-            .extend(reader.notes().into_iter().chain(verdicts.notes));
-        Ok((reader, columns))
+        self.kept.notes.extend(reader.notes());
+        self.kept.notes.append(&mut verdicts.notes);
+        Ok((reader, columns, verdicts))
     }
 
     /// Keeps a labelled spectrum if it is usable, and says whether it was.
-    fn keep(&mut self, mut row: Row, label: &str, at: usize, kin: Option<&str>) -> Result<bool> {
+    fn keep(&mut self, row: Row, at: usize, kin: Option<&str>) -> Result<bool> {
+        let left_out = &mut self.kept.left_out;
         match row.status {
-            Status::Ok => self.left_out.warnings.extend(row.messages()),
+            Status::Ok => left_out.warnings.extend(row.messages()),
             Status::Damaged(_) => {
                 let message = row.messages().next().unwrap_or_default();
                 if !self.skip_damaged {
@@ -273,90 +266,20 @@ impl Loading {
                         "{message}. Replace it, or leave it out with the option `skip_damaged`"
                     )));
                 }
-                self.left_out.damaged.push(message);
+                left_out.damaged.push(message);
                 return Ok(false);
             }
             Status::NoSignal => {
-                self.left_out.no_signal.push(row.identity.id);
+                left_out.no_signal.push(row.identity.id);
                 return Ok(false);
             }
             _ => {
-                self.left_out.not_selected += 1;
+                left_out.not_selected += 1;
                 return Ok(false);
             }
         }
-        (row.text, row.identity.aliases) = Default::default();
-        self.rows.push(row);
-        self.labels.push(label.to_owned());
-        self.places.push(at);
-        self.kin.push(kin.map(str::to_owned));
+        self.kept.push(row, at, kin);
         Ok(true)
-    }
-
-    fn finish(
-        mut self,
-        space: FeatureSpace,
-        columns: &Columns,
-        options: &LabelOptions,
-        rules: LabelRules,
-    ) -> Result<Labelled> {
-        let (unusable, mut notes) = (self.left_out.unusable(), self.notes);
-        notes.extend(
-            self.repeats
-                .notes()
-                .into_iter()
-                .chain(self.left_out.notes()),
-        );
-        if self.rows.is_empty() {
-            return Err(Error::Invalid(format!(
-                "no labelled spectrum is left: {}",
-                notes.join("; ")
-            )));
-        }
-        let own = |row: &Row| {
-            row.identity
-                .sample
-                .clone()
-                .unwrap_or(row.identity.id.clone())
-        };
-        let mut samples: Vec<String> = self.rows.iter().map(own).collect();
-        if let Some(name) = &options.sample {
-            let own = self
-                .places
-                .iter()
-                .copied()
-                .zip(samples.iter().map(String::as_str));
-            samples = cells_or(columns, name, own, "sample", &mut notes);
-            for (row, sample) in self.rows.iter_mut().zip(&samples) {
-                row.identity.sample = Some(sample.clone());
-            }
-        }
-        // Named samples also name their groups, so that a model knows them again in other files.
-        let mut first_samples = HashMap::new();
-        let group = |(kin, sample): (Option<String>, &String)| match (kin, &options.sample) {
-            (Some(kin), None) => kin,
-            (Some(kin), Some(_)) => first_samples.entry(kin).or_insert(sample.clone()).clone(),
-            (None, _) => sample.clone(),
-        };
-        let kin = self.kin.into_iter().zip(&samples).map(group).collect();
-        let features = Array2::from_shape_vec((self.rows.len(), space.width()), self.values)
-            .expect("each row that was kept has its features");
-        let target = Target::new(rules.label.clone(), self.labels);
-        let mut dataset = Dataset::from_rows(self.rows, features, space, target)
-            .map_err(|cause| Error::Invalid(format!("{}: {cause}", columns.origin())))?
-            .with_columns(columns.iter().map(|column| column.select(&self.places)))?;
-        if options.sample.is_some() {
-            dataset = dataset.with_samples(samples)?;
-        }
-        let dataset = with_groups(dataset, &self.places, kin, columns, options, &mut notes)?;
-        notes.extend(class_notes(dataset.labels(), dataset.samples()));
-        notes.extend(conflicting_copies(&dataset));
-        Ok(Labelled {
-            dataset,
-            rules,
-            notes,
-            unusable,
-        })
     }
 }
 

@@ -42,8 +42,19 @@ pub enum DriamsStage {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LabelOptions {
-    /// The column of labels; by default `antibiotic`, or the one that a model was trained on.
-    pub label: Option<String>,
+    /// The columns of labels; by default those that a model was trained on. Several make a panel.
+    /// With `target_column`, the one column of results.
+    pub labels: Vec<String>,
+    /// Whether to take every column of S, I and R, and every one that the breakpoints are for.
+    pub panel: bool,
+    /// In a long sheet, which has one row a test, the column that names the test.
+    pub target_column: Option<String>,
+    /// A table of [breakpoints](crate::Breakpoints), by which MICs and zone diameters become S, I and R.
+    pub breakpoints: Option<PathBuf>,
+    /// The column of species, where the species is to be a panel's first target.
+    pub by_species: Option<String>,
+    /// The columns of the ranks above the first target's classes, finest first.
+    pub ranks: Vec<String>,
     /// A sheet: delimited text or a workbook. Without one, the columns are those of the table of spectra.
     pub sheet: Option<PathBuf>,
     /// The column of ids; by default `id`, else `code`, else a sheet's first.
@@ -64,10 +75,10 @@ pub struct LabelOptions {
     pub date_order: Option<DateOrder>,
     /// The species to keep; all if empty.
     pub species: Vec<String>,
-    /// The column of species; by default `species`.
+    /// The column of species; by default `by_species`, else `species`.
     pub species_column: Option<String>,
-    /// The antibiotic, whose column holds the labels.
-    pub antibiotic: Option<String>,
+    /// Antibiotics: further columns of labels or, with `target_column`, the only tests to read.
+    pub antibiotics: Vec<String>,
     /// The years of a DRIAMS site to read; all if empty.
     pub years: Vec<u16>,
     /// Which of a DRIAMS site's folders to read; by default the quickest that suits the recipe.
@@ -92,7 +103,8 @@ impl LabelOptions {
             .sample
             .iter()
             .chain(&self.group)
-            .chain(&self.extra_columns);
+            .chain(&self.extra_columns)
+            .chain(&self.ranks);
         named.map(String::as_str)
     }
 }

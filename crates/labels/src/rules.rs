@@ -6,6 +6,7 @@ use ferulic_spectra::{Error, Result};
 use ferulic_tables::{same_name, without_zero_fraction};
 use serde::{Deserialize, Serialize};
 
+use crate::breakpoints::Breakpoints;
 use crate::options::{Intermediate, LabelOptions};
 use crate::spelling::{Phenotype, is_missing_label, same_label};
 
@@ -16,7 +17,7 @@ const SPECIES_COLUMN: &str = "species";
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct LabelRules {
-    /// The column of labels, if they came from one.
+    /// The column of labels, if they came from one: a single target's, or a long sheet's results.
     pub label: Option<String>,
     /// Pairs of a label and its replacement. An empty replacement leaves those rows out.
     pub map: Vec<(String, String)>,
@@ -24,8 +25,23 @@ pub struct LabelRules {
     pub intermediate: Option<Intermediate>,
     /// The species that the model is for; any if empty.
     pub species: Vec<String>,
-    /// The column of species; by default `species`.
+    /// The column of species; by default `by_species`, else `species`.
     pub species_column: Option<String>,
+    /// The names of a panel's targets, in order; none for a single target.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
+    /// The column that named each test, if the sheet was long.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_column: Option<String>,
+    /// What turns MICs and zone diameters into S, I and R.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub breakpoints: Option<Breakpoints>,
+    /// The column of species, where that is the first target.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by_species: Option<String>,
+    /// The columns of the ranks above the first target's classes, finest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ranks: Vec<String>,
 }
 
 impl LabelRules {
@@ -42,17 +58,29 @@ impl LabelRules {
         if self.species.iter().any(|name| name.trim().is_empty()) {
             return Err(Error::Invalid("the name of a species is empty".into()));
         }
-        Ok(())
+        for (names, what) in [(&self.targets, "target"), (&self.ranks, "rank")] {
+            let mut seen = BTreeSet::from([""]);
+            if let Some(name) = names.iter().find(|name| !seen.insert(name.trim())) {
+                let problem = format!("the {what} {name:?} is empty or is named twice");
+                return Err(Error::Invalid(problem));
+            }
+        }
+        (self.breakpoints.iter()).try_for_each(Breakpoints::validate)
     }
 
-    /// These rules, with whatever `options` say in their place.
+    /// Whether the answers name their target, as they do even in a panel of one.
+    pub fn is_panel(&self) -> bool {
+        !self.targets.is_empty() || self.target_column.is_some() || self.by_species.is_some()
+    }
+
+    /// A panel's targets other than the species.
+    pub fn tests(&self) -> &[String] {
+        let first = usize::from(self.by_species.is_some());
+        self.targets.get(first..).unwrap_or_default()
+    }
+
+    /// These rules, with whatever `options` say of the meaning of labels and of species.
     pub(crate) fn overridden_by(&self, options: &LabelOptions) -> Result<Self> {
-        if let (Some(label), Some(antibiotic)) = (&options.label, &options.antibiotic)
-            && !same_name(label, antibiotic)
-        {
-            let problem = "the option `label` and the option `antibiotic` both name the column of labels; give one";
-            return Err(Error::Options(problem.into()));
-        }
         let is_kept = |(from, _): &&(String, String)| {
             options.map.iter().all(|(new, _)| !same_label(new, from))
         };
@@ -61,9 +89,7 @@ impl LabelRules {
         } else {
             &options.species
         };
-        let label = [&options.label, &options.antibiotic, &self.label];
         let rules = Self {
-            label: label.into_iter().flatten().next().cloned(),
             map: options
                 .map
                 .iter()
@@ -76,16 +102,22 @@ impl LabelRules {
                 .species_column
                 .clone()
                 .or(self.species_column.clone()),
+            ..self.clone()
         };
         options.pattern()?;
         let checked = rules.validate().map(|()| rules);
         checked.map_err(|cause| Error::Options(cause.to_string()))
     }
 
-    /// The column of species, if any are selected.
-    pub(crate) fn selected_species_column(&self) -> Option<&str> {
-        let column = self.species_column.as_deref().unwrap_or(SPECIES_COLUMN);
-        (!self.species.is_empty()).then_some(column)
+    /// Where a sheet has the species.
+    pub(crate) fn species_heading(&self) -> &str {
+        let named = self.species_column.as_ref().or(self.by_species.as_ref());
+        named.map_or(SPECIES_COLUMN, String::as_str)
+    }
+
+    /// The column of species, if an answer depends on the species.
+    pub(crate) fn species_in_use(&self) -> Option<&str> {
+        (!self.species.is_empty() || self.by_species.is_some()).then(|| self.species_heading())
     }
 
     /// The place among `classes` of I, where it was kept as a class beside S and R.
@@ -114,6 +146,17 @@ impl LabelRules {
     /// Whether `species` is one of [those listed](Self::species), however it is typed.
     pub fn admits(&self, species: &str) -> bool {
         self.species.iter().any(|wanted| same_name(wanted, species))
+    }
+
+    /// The species that a cell gives a spectrum that is to be scored. Where the species is a target,
+    /// that is its class, unless the selection needs the cell as it is.
+    pub(crate) fn species_of<'a>(&'a self, cell: &'a str) -> Option<&'a str> {
+        match self.mapped(cell) {
+            _ if self.by_species.is_none() || !self.species.is_empty() => Some(cell),
+            Some("") => Some(cell),
+            Some(class) => Some(class),
+            None => Some(cell).filter(|cell| !is_missing_label(cell)),
+        }
     }
 
     /// The replacement for `label`. An exact spelling comes before any other.

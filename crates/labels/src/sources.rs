@@ -1,13 +1,13 @@
 //! Works out which files to read, and where their labels are.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ferulic_spectra::{Error, FeatureSpace, ReadOptions, Result};
+use ferulic_tables::{Hints, Table};
 
 use crate::driams;
 use crate::join::Register;
-use crate::options::{Intermediate, LabelOptions, unused};
-use crate::rules::LabelRules;
+use crate::options::{Intermediate, unused};
 use crate::wanted::Wanted;
 
 /// What to hand to a reader, and the sheet, if the columns are not in the table itself.
@@ -15,25 +15,22 @@ pub(crate) struct Sources {
     pub(crate) paths: Vec<PathBuf>,
     pub(crate) read: ReadOptions,
     pub(crate) register: Option<Register>,
-    /// What `I` means where the user has not said.
-    pub(crate) intermediate: Option<Intermediate>,
 }
 
 impl Sources {
     pub(crate) fn new(
         paths: &[PathBuf],
         read: &ReadOptions,
-        wanted: &Wanted,
-        options: &LabelOptions,
+        wanted: &mut Wanted,
         model: Option<&FeatureSpace>,
     ) -> Result<Self> {
+        let options = wanted.options;
         let mut sources = Self {
             paths: paths.to_vec(),
             read: read.clone(),
             register: None,
-            intermediate: None,
         };
-        let named = wanted.all();
+        let named = wanted.expected();
         // A number stands for a column of the sheet, and not for one of the table.
         let named = named
             .chain(options.id.as_deref())
@@ -51,19 +48,19 @@ impl Sources {
             let folders = driams::choose_folders(&sites, options, model, &mut sources.read)?;
             sources.paths = folders.iter().map(|year| year.spectra.clone()).collect();
             if options.sheet.is_none() {
-                sources.register = Some(driams::read_sheets(
-                    &folders,
-                    wanted,
-                    options,
-                    read.encoding,
-                )?);
-                sources.intermediate = Some(Intermediate::Resistant);
+                (wanted.rules.intermediate).get_or_insert(Intermediate::Resistant);
+                sources.register = Some(driams::read_sheets(&folders, wanted, read.encoding)?);
                 return Ok(sources);
             }
         }
         match &options.sheet {
             Some(sheet) => {
-                sources.register = Some(Register::read(sheet, wanted, options, read.encoding)?);
+                let register = Register::read(sheet, wanted, read.encoding)?;
+                // The table may carry the labels too.
+                let labels = register.verdicts.label_columns.iter();
+                let labels = labels.filter(|name| name.parse::<f64>().is_err());
+                sources.read.text_columns.extend(labels.cloned());
+                sources.register = Some(register);
                 sources.read.exclude.push(sheet.clone());
             }
             None if options.id_pattern.is_some() => {
@@ -73,16 +70,32 @@ impl Sources {
             }
             None => sources.read.id_column = options.id.clone().or(read.id_column.clone()),
         }
+        if let Some(path) = paths
+            .iter()
+            .find(|path| options.sheet.as_ref() != Some(path))
+        {
+            sources.reserve_results(path, wanted);
+        }
         Ok(sources)
     }
 
+    /// Keeps a table's columns of results, which nobody has named, from being taken for features.
+    fn reserve_results(&mut self, path: &Path, wanted: &Wanted) {
+        // A pipe could not be read a second time.
+        if !path.is_file() || !wanted.is_panel && wanted.rules.breakpoints.is_none() {
+            return;
+        }
+        let expected = Vec::from_iter(self.read.text_columns.iter().map(String::as_str));
+        let hints = Hints::expecting(&expected).encoded(self.read.encoding);
+        if let Ok(table) = Table::open(path, hints) {
+            self.read.text_columns.extend(wanted.results_in(&table));
+        }
+    }
+
     /// Warnings of `options` that have no effect on this input.
-    pub(crate) fn unused(
-        &self,
-        options: &LabelOptions,
-        rules: &LabelRules,
-        is_table: bool,
-    ) -> Vec<String> {
+    pub(crate) fn unused(&self, wanted: &Wanted, is_table: bool) -> Vec<String> {
+        let (options, rules) = (wanted.options, &wanted.rules);
+        let reads_species = rules.species_in_use().is_some() || rules.breakpoints.is_some();
         let has_ids = options.sheet.is_some() || is_table;
         let reads_dates = !options.filters.is_empty() || !options.extra_columns.is_empty();
         let ids = [
@@ -93,7 +106,7 @@ impl Sources {
         let dates = [("date_order", options.date_order.is_some())];
         let warnings = [
             unused(&ids, "there is no sheet or table to take ids from").filter(|_| !has_ids),
-            unused(&species, "no species is selected").filter(|_| rules.species.is_empty()),
+            unused(&species, "no species is selected").filter(|_| !reads_species),
             unused(&dates, "no dates are read").filter(|_| !reads_dates),
         ];
         warnings.into_iter().flatten().collect()

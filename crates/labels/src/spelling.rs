@@ -71,7 +71,40 @@ pub(crate) fn label_key(label: &str) -> String {
     sameness_key(Phenotype::of(label).map_or(label, |phenotype| phenotype.letter()))
 }
 
-pub(crate) fn same_label(a: &str, b: &str) -> bool {
+/// A text that two names of one antibiotic share, whatever stands between their words.
+pub(crate) fn target_key(name: &str) -> String {
+    let letters: Vec<char> = sameness_key(name).chars().collect();
+    let is_digit = |at: usize| letters.get(at).is_some_and(char::is_ascii_digit);
+    // Marks count in `1.1` and in `CD4-`.
+    let counts = |&(at, letter): &(usize, &char)| match letter {
+        '+' | '-' if at + 1 == letters.len() => true,
+        ' ' | '-' | '–' | '/' | '+' | '.' | ',' | '(' | ')' | '[' | ']' => {
+            at > 0 && is_digit(at - 1) && is_digit(at + 1)
+        }
+        _ => true,
+    };
+    let kept = letters.iter().enumerate().filter(counts);
+    match kept.map(|(_, letter)| letter).collect::<String>() {
+        // As one of DRIAMS's sites spells it.
+        key if key == "cotrimoxazol" => key + "e",
+        key => key,
+    }
+}
+
+/// Which of `names` is the target `name`. An exact spelling comes first.
+pub(crate) fn find_target<'a>(
+    names: impl Iterator<Item = &'a str> + Clone,
+    name: &str,
+) -> Option<&'a str> {
+    let key = target_key(name);
+    let find = |is_it: &dyn Fn(&str) -> bool| names.clone().find(|known| is_it(known));
+    find(&|known| known == name)
+        .or_else(|| find(&|known| same_name(known, name)))
+        .or_else(|| find(&|known| target_key(known) == key))
+}
+
+/// Whether two labels are one class, as `R` and `resistant` are.
+pub fn same_label(a: &str, b: &str) -> bool {
     label_key(a) == label_key(b)
 }
 

@@ -1,192 +1,334 @@
-//! Which rows are selected, and the class of each.
+//! Which rows are selected, and the labels of each.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
-use ferulic_spectra::{Error, Result};
-use ferulic_tables::{advice, counted, name_some, same_name, unify};
+use ferulic_spectra::{Error, Result, Target};
+use ferulic_tables::{advice, counted, name_some};
 
-use crate::columns::{Columns, respellings};
-use crate::options::LabelOptions;
-use crate::rules::LabelRules;
-use crate::spelling::{Phenotype, label_key, same_label};
+use crate::breakpoints::Interpreter;
+use crate::columns::Columns;
+use crate::layout::{Layout, Source};
+use crate::results::{Likeness, Tally, has_open_intermediate, letter_of, own_classes, tally};
+use crate::selection::select;
+use crate::spelling::{Phenotype, same_label};
+use crate::wanted::Wanted;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
-    Class(String),
+    /// The places of targets and of their classes, in the order of the targets.
+    Labels(Vec<(u32, u32)>),
     MissingLabel,
     /// Of another species, or failing a condition.
     NotSelected,
 }
 
+impl Verdict {
+    fn labels(&self) -> &[(u32, u32)] {
+        match self {
+            Self::Labels(labels) => labels,
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn class(&self, target: usize) -> Option<usize> {
+        let labels = self.labels();
+        let found = labels.binary_search_by_key(&target, |label| label.0 as usize);
+        found.ok().map(|at| labels[at].1 as usize)
+    }
+
+    fn add(&mut self, label: (u32, u32)) {
+        match self {
+            Self::Labels(labels) => {
+                if let Err(at) = labels.binary_search_by_key(&label.0, |known| known.0) {
+                    labels.insert(at, label);
+                }
+            }
+            _ => *self = Self::Labels(vec![label]),
+        }
+    }
+}
+
+/// A target, as the selected rows have it.
+pub(crate) struct Found {
+    pub name: String,
+    classes: Vec<String>,
+    /// Whether it is one of a panel's with the classes `R` and `S`.
+    pub is_susceptibility: bool,
+}
+
 /// A verdict for each row of some [`Columns`].
+#[derive(Default)]
 pub(crate) struct Verdicts {
-    pub(crate) rows: Vec<Verdict>,
-    pub(crate) notes: Vec<String>,
+    pub rows: Vec<Verdict>,
+    pub targets: Vec<Found>,
+    /// The columns that gave the labels.
+    pub label_columns: Vec<String>,
+    /// Whether there is one row a test.
+    pub is_long: bool,
+    pub notes: Vec<String>,
 }
 
 impl Verdicts {
-    pub(crate) fn new(
-        columns: &Columns,
-        label: &str,
-        options: &LabelOptions,
-        rules: &LabelRules,
-    ) -> Result<Self> {
-        let mut notes = Vec::new();
-        let selected = select(columns, options, rules, &mut notes)?;
-        let cells = columns.get(label)?.cells();
-        let in_use = || {
-            (0..cells.len())
-                .filter(|&row| selected[row])
-                .map(|row| cells[row].as_str())
+    pub(crate) fn new(columns: &mut Columns, wanted: &Wanted) -> Result<Self> {
+        let mut verdicts = match wanted.reads_labels {
+            true => Self::of_labels(columns, wanted)?,
+            false => Self::of_species(columns, wanted),
         };
-        let labels: BTreeSet<&str> = in_use().collect();
-        if rules.intermediate.is_none() && has_open_intermediate(&labels, rules) {
-            let count = in_use()
-                .filter(|cell| Phenotype::of(cell) == Some(Phenotype::Intermediate))
-                .count();
-            return Err(Error::Invalid(format!(
-                "{}: column {label:?} has I among S and R, in {}; say what it means with \
-                 the option `intermediate` resistant, susceptible, drop or keep",
-                columns.origin(),
-                counted(count, "row", "rows")
-            )));
+        verdicts.notes.extend(columns.unify(wanted.options));
+        Ok(verdicts)
+    }
+
+    /// For spectra that are to be scored, so that rows with one id must agree on the model that applies.
+    fn of_species(columns: &Columns, wanted: &Wanted) -> Self {
+        let rules = &wanted.rules;
+        let species = |row| columns.cell(rules.species_in_use(), row);
+        let verdict = |row| match species(row) {
+            Some(cell) if !rules.species.is_empty() && !rules.admits(cell) => Verdict::NotSelected,
+            None if rules.by_species.is_some() => Verdict::MissingLabel,
+            _ => Verdict::Labels(Vec::new()),
+        };
+        let mut verdicts = Self {
+            rows: (0..columns.len()).map(verdict).collect(),
+            is_long: rules.target_column.is_some(),
+            ..Self::default()
+        };
+        if let Some(name) = &rules.by_species {
+            let is_selected = |row: &usize| verdicts.rows[*row] != Verdict::NotSelected;
+            let rows: Vec<usize> = (0..columns.len()).filter(is_selected).collect();
+            let cells = Vec::from_iter(rows.iter().map(|&row| species(row).unwrap_or_default()));
+            let (classes, _) = own_classes(&tally(cells.iter().copied()), rules);
+            verdicts.add(name, &rows, &cells, &classes, false);
         }
-        for (from, _) in options
-            .map
+        verdicts
+    }
+
+    fn of_labels(columns: &Columns, wanted: &Wanted) -> Result<Self> {
+        let (options, rules) = (wanted.options, &wanted.rules);
+        let mut verdicts = Self::default();
+        let selected = select(columns, options, rules, &mut verdicts.notes)?;
+        let rows: Vec<usize> = (0..selected.len()).filter(|&row| selected[row]).collect();
+        verdicts.rows = Vec::from_iter(selected.iter().map(|selected| match selected {
+            true => Verdict::MissingLabel,
+            false => Verdict::NotSelected,
+        }));
+        let Layout { sources, tests } = Layout::new(columns, &rows, wanted, &mut verdicts.notes)?;
+        verdicts.is_long = tests.is_some();
+        let species = rules.by_species.as_ref().map(|name| Source {
+            name: name.clone(),
+            column: (columns.find(name).filter(|_| options.by_species.is_none())).or(columns.find(
+                options
+                    .by_species
+                    .as_deref()
+                    .unwrap_or(rules.species_heading()),
+            )),
+            rows,
+            is_optional: false,
+        });
+        let used = species.iter().chain(&sources).filter_map(|it| it.column);
+        let used = BTreeSet::from_iter(used.chain(tests).map(|column| column.name().to_owned()));
+        verdicts.label_columns = used.into_iter().collect();
+
+        let mut interpreter = Interpreter::new(columns, wanted);
+        let mut summary = Summary::default();
+        let species = species.iter().map(|source| (source, true));
+        for (source, is_species) in species.chain(sources.iter().map(|source| (source, false))) {
+            let cell = |&row: &usize| source.column.map_or("", |it| it.cells()[row].as_str());
+            let mut cells: Vec<&str> = source.rows.iter().map(cell).collect();
+            summary.labels.extend(tally(cells.iter().copied()).keys());
+            if !is_species {
+                interpreter.interpret(source, &mut cells)?;
+            }
+            let counts = tally(cells.iter().copied());
+            summary.labels.extend(counts.keys());
+            let likeness = match wanted.is_panel && !is_species {
+                true => Likeness::of(&counts, rules),
+                false => Likeness::Unlike,
+            };
+            let is_susceptibility = likeness >= Likeness::Most;
+            let classes = if is_susceptibility {
+                summary.letters(&source.name, &counts, wanted)
+            } else if source.is_optional && likeness != Likeness::Empty {
+                summary.unlike.push(&source.name);
+                continue;
+            } else {
+                check_intermediate(source, &counts, columns, wanted)?;
+                let (classes, note) = own_classes(&counts, rules);
+                verdicts.notes.extend(note);
+                classes
+            };
+            verdicts.add(
+                &source.name,
+                &source.rows,
+                &cells,
+                &classes,
+                is_susceptibility,
+            );
+        }
+        verdicts.notes.extend(interpreter.notes());
+        verdicts.notes.extend(summary.notes(wanted));
+        Ok(verdicts)
+    }
+
+    /// Adds a target, whose `rows` have these `cells`.
+    fn add(
+        &mut self,
+        name: &str,
+        rows: &[usize],
+        cells: &[&str],
+        class_of: &HashMap<&str, String>,
+        is_susceptibility: bool,
+    ) {
+        let classes = Vec::from_iter(BTreeSet::from_iter(class_of.values().cloned()));
+        let code = |class| classes.partition_point(|known| known < class) as u32;
+        let codes: HashMap<_, _> = class_of
             .iter()
-            .filter(|(from, _)| !labels.iter().any(|cell| same_label(cell, from)))
-        {
+            .map(|(cell, it)| (*cell, code(it)))
+            .collect();
+        for (&row, cell) in rows.iter().zip(cells) {
+            if let Some(&class) = codes.get(cell) {
+                self.rows[row].add((self.targets.len() as u32, class));
+            }
+        }
+        self.targets.push(Found {
+            name: name.to_owned(),
+            classes,
+            is_susceptibility,
+        });
+    }
+
+    /// A target for which two rows have different labels, and words that say so.
+    pub(crate) fn conflict(&self, a: usize, b: usize) -> Option<(usize, String)> {
+        self.rows[b].labels().iter().find_map(|&(target, second)| {
+            let (target, second) = (target as usize, second as usize);
+            let first = self.rows[a].class(target).filter(|&it| it != second)?;
+            let Found { name, classes, .. } = &self.targets[target];
+            let of = match self.targets.len() > 1 || self.is_long {
+                true => format!(" for {name:?}"),
+                false => String::new(),
+            };
+            let (first, second) = (&classes[first], &classes[second]);
+            Some((target, format!("the labels {first:?} and {second:?}{of}")))
+        })
+    }
+
+    /// Gives the row `to` the labels that only the row `from` has.
+    pub(crate) fn absorb(&mut self, to: usize, from: usize) {
+        for at in 0..self.rows[from].labels().len() {
+            let label = self.rows[from].labels()[at];
+            self.rows[to].add(label);
+        }
+    }
+
+    /// One target, with the labels of `rows`.
+    pub(crate) fn target(&self, place: usize, rows: &[usize]) -> Target {
+        let found = &self.targets[place];
+        let label = |&row: &usize| {
+            self.rows[row]
+                .class(place)
+                .map(|it| found.classes[it].clone())
+        };
+        let labels = rows.iter().map(|row| label(row).unwrap_or_default());
+        let target = Target::new(Some(found.name.clone()), labels.collect());
+        if !found.is_susceptibility {
+            return target;
+        }
+        let has_intermediate = target.classes().iter().any(|class| class == "I");
+        let classes = &["I", "R", "S"][usize::from(!has_intermediate)..];
+        target.with_classes(classes.iter().map(|&class| class.to_owned()).collect())
+    }
+}
+
+fn check_intermediate(
+    source: &Source,
+    cells: &Tally,
+    columns: &Columns,
+    wanted: &Wanted,
+) -> Result<()> {
+    if wanted.rules.intermediate.is_some() || !has_open_intermediate(cells, &wanted.rules) {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "{}: column {:?} has I among S and R, in {}; say what it means with \
+         the option `intermediate` resistant, susceptible, drop or keep",
+        columns.origin(),
+        source.name,
+        counted(
+            intermediates(cells).map(|(_, count)| count).sum(),
+            "row",
+            "rows"
+        )
+    )))
+}
+
+fn intermediates<'a>(cells: &'a Tally) -> impl Iterator<Item = (&'a str, usize)> {
+    let all = cells.iter().map(|(cell, count)| (*cell, *count));
+    all.filter(|(cell, _)| Phenotype::of(cell) == Some(Phenotype::Intermediate))
+}
+
+/// What is said once for all targets.
+#[derive(Default)]
+struct Summary<'a> {
+    labels: BTreeSet<&'a str>,
+    intermediates: usize,
+    strangers: Vec<String>,
+    stranger_count: usize,
+    unlike: Vec<&'a str>,
+}
+
+impl<'a> Summary<'a> {
+    /// The class of each distinct cell of a panel's target of S, I and R.
+    fn letters(
+        &mut self,
+        name: &str,
+        cells: &Tally<'a>,
+        wanted: &Wanted,
+    ) -> HashMap<&'a str, String> {
+        let rules = &wanted.rules;
+        let mut classes = HashMap::new();
+        for (&cell, count) in cells {
+            match letter_of(cell, rules) {
+                Ok(letter) => classes.extend(letter.map(|letter| (cell, letter.to_owned()))),
+                Err(stranger) => {
+                    self.strangers.push(format!("{name}: {stranger}"));
+                    self.stranger_count += count;
+                }
+            }
+            if Phenotype::of(rules.mapped(cell).unwrap_or(cell)) == Some(Phenotype::Intermediate) {
+                self.intermediates += count;
+            }
+        }
+        classes
+    }
+
+    fn notes(self, wanted: &Wanted) -> Vec<String> {
+        let mut notes = Vec::new();
+        for (from, _) in &wanted.options.map {
+            if !self.labels.iter().any(|cell| same_label(cell, from)) {
+                notes.push(format!(
+                    "no label is {from:?}, so the option `map` does nothing to it; {}",
+                    advice(from, self.labels.iter().copied())
+                ));
+            }
+        }
+        if wanted.assumes_intermediate && self.intermediates > 0 {
             notes.push(format!(
-                "no label is {from:?}, so the option `map` does nothing to it; {}",
-                advice(from, labels.iter().copied())
+                "I counts as R, in {}; the option `intermediate` says otherwise",
+                counted(self.intermediates, "result", "results")
             ));
         }
-
-        let class_of = |cell| rules.class_of(cell, &labels);
-        let classes: BTreeMap<&str, _> =
-            labels.iter().map(|&cell| (cell, class_of(cell))).collect();
-        let spellings = settled_spellings(classes.values().flatten().copied().collect(), rules);
-        let verdict =
-            |(cell, &selected): (&String, &bool)| match selected.then(|| classes[cell.as_str()]) {
-                Some(Some(class)) => Verdict::Class(class.to_owned()),
-                Some(None) => Verdict::MissingLabel,
-                None => Verdict::NotSelected,
-            };
-        let mut rows: Vec<Verdict> = cells.iter().zip(&selected).map(verdict).collect();
-        let mut free = Vec::new();
-        for row in &mut rows {
-            let Verdict::Class(class) = row else { continue };
-            match spellings.get(class.as_str()) {
-                Some(&settled) => settled.clone_into(class),
-                None => free.push(class),
-            }
+        if self.stranger_count > 0 {
+            notes.push(format!(
+                "warning: {} neither S, I nor R, and so missing: {}; the option `map` FROM=TO says what one means",
+                counted(self.stranger_count, "result is", "results are"),
+                name_some(self.strangers)
+            ));
         }
-        let words = spellings.iter().filter(|(from, to)| !same_name(from, to));
-        let words = words.map(|(from, to)| (from.to_string(), to.to_string()));
-        let respelled: Vec<_> = words.chain(unify(free, label_key)).collect();
-        notes.extend(respellings("labels", &respelled));
-        Ok(Self { rows, notes })
-    }
-}
-
-/// The spelling of each class that is not left to the majority: that which a map gives, else a
-/// capital letter, where all are results of a susceptibility test and some are letters.
-fn settled_spellings<'a>(
-    classes: BTreeSet<&'a str>,
-    rules: &'a LabelRules,
-) -> BTreeMap<&'a str, &'a str> {
-    let targets = || rules.map.iter().map(|(_, to)| to.as_str());
-    let are_letters = classes.iter().all(|class| Phenotype::of(class).is_some())
-        && classes.iter().any(|class| class.len() == 1);
-    let settled = |class: &'a str| {
-        let target = targets()
-            .find(|&to| to == class)
-            .or_else(|| targets().find(|to| same_label(to, class)));
-        let letter = Phenotype::of(class)
-            .filter(|_| are_letters)
-            .map(Phenotype::letter);
-        Some((class, target.or(letter)?))
-    };
-    classes.iter().copied().filter_map(settled).collect()
-}
-
-/// Whether `I` stands among `S` or `R`, and no map says what it is.
-fn has_open_intermediate(labels: &BTreeSet<&str>, rules: &LabelRules) -> bool {
-    let phenotypes = || {
-        labels
-            .iter()
-            .filter_map(|&label| Some((label, Phenotype::of(label)?)))
-    };
-    phenotypes()
-        .any(|(label, found)| found == Phenotype::Intermediate && rules.mapped(label).is_none())
-        && phenotypes().any(|(_, found)| found != Phenotype::Intermediate)
-}
-
-fn select(
-    columns: &Columns,
-    options: &LabelOptions,
-    rules: &LabelRules,
-    notes: &mut Vec<String>,
-) -> Result<Vec<bool>> {
-    let origin = columns.origin();
-    let mut selected = vec![true; columns.len()];
-    if let Some(name) = rules.selected_species_column() {
-        match columns.find(name).map(|column| column.cells()) {
-            Some(cells) => {
-                let known = distinct(cells);
-                if let Some(absent) = options.species.iter().find(|one| !known.iter().any(|cell| same_name(cell, one))) {
-                    let advice = advice(absent, known);
-                    return Err(Error::Invalid(format!("{origin}: no row has the species {absent:?}; {advice}")));
-                }
-                selected = cells.iter().map(|cell| rules.admits(cell)).collect();
-            }
-            None => notes.push(format!(
-                "the model is for {}, but {origin} has no column {name:?}, so every row is taken to be that",
-                name_some(&rules.species)
-            )),
+        if !self.unlike.is_empty() {
+            let names = name_some(self.unlike);
+            notes.push(format!(
+                "warning: left out targets whose results are not S, I and R: {names}"
+            ));
         }
+        notes
     }
-    for filter in &options.filters {
-        let column = columns.get(filter.column())?;
-        filter.check_commas(column)?;
-        let passed = filter.select(column).map_err(|bad| {
-            Error::Invalid(format!(
-                "{}: in column {:?}, {}",
-                columns.place(bad.row),
-                filter.column(),
-                bad.problem
-            ))
-        })?;
-        let known = distinct(column.cells());
-        let is_unknown = |value: &&str| {
-            // A number or a period need not be any cell's very text.
-            let is_period = value.chars().all(|c| c.is_ascii_digit() || c == '-');
-            !is_period
-                && value.parse::<f64>().is_err()
-                && !known.iter().any(|cell| same_name(cell, value))
-        };
-        let hint = filter.values().into_iter().find(is_unknown).map(|value| {
-            format!(
-                "no cell of column {:?} is {value:?}; {}",
-                filter.column(),
-                advice(value, known.iter().copied())
-            )
-        });
-        if !passed.contains(&true) {
-            let hint = hint.unwrap_or_else(|| format!("the column holds {}", name_some(&known)));
-            return Err(Error::Invalid(format!(
-                "{origin}: no row meets the condition {filter}: {hint}"
-            )));
-        }
-        notes.extend(hint);
-        selected
-            .iter_mut()
-            .zip(passed)
-            .for_each(|(selected, passed)| *selected &= passed);
-    }
-    Ok(selected)
-}
-
-fn distinct(cells: &[String]) -> BTreeSet<&str> {
-    cells.iter().map(String::as_str).collect()
 }

@@ -49,6 +49,18 @@ impl Column {
         Some(self.cells[row].as_str()).filter(|cell| !is_missing(cell))
     }
 
+    /// How it writes numbers.
+    pub fn decimal_mark(&self) -> DecimalMark {
+        self.decimal_mark
+    }
+
+    /// Gives the row `to`, if its cell is missing, the cell of the row `from`.
+    pub fn fill(&mut self, from: usize, to: usize) {
+        if is_missing(&self.cells[to]) {
+            self.cells[to] = self.cells[from].clone();
+        }
+    }
+
     /// A copy of these rows, in this order.
     pub fn select(&self, rows: &[usize]) -> Self {
         Self {

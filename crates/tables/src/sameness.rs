@@ -1,6 +1,6 @@
 //! When two cells say the same thing, and when a cell says nothing.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -64,7 +64,12 @@ pub fn same_name(a: &str, b: &str) -> bool {
 
 /// A text that two cells share exactly when they are the [same](same_name).
 pub fn sameness_key(cell: &str) -> String {
-    letters(cell).collect()
+    // Ids come by the million, and most need no more than this.
+    let is_plain = |byte: u8| byte.is_ascii_graphic() && !b"_.,".contains(&byte);
+    match cell.bytes().all(is_plain) && !cell.starts_with('0') {
+        true => cell.to_ascii_lowercase(),
+        false => letters(cell).collect(),
+    }
 }
 
 /// As [`sameness_key`], for the heading of a feature, where a mass is a number: a spreadsheet may
@@ -107,22 +112,38 @@ pub fn unify<'a>(
     cells: impl IntoIterator<Item = &'a mut String>,
     key: impl Fn(&str) -> String,
 ) -> Vec<(String, String)> {
-    let mut alike: BTreeMap<String, BTreeMap<String, Vec<&mut String>>> = BTreeMap::new();
-    for cell in cells {
-        let spellings = alike.entry(key(cell)).or_default();
-        spellings
-            .entry(cell.nfc().collect())
-            .or_default()
-            .push(cell);
+    let cells: Vec<&mut String> = cells.into_iter().collect();
+    let mut places: HashMap<&str, usize> = HashMap::new();
+    // Each distinct cell's key, its composed spelling, its count and its own place here.
+    let mut distinct: Vec<(String, String, usize, usize)> = Vec::new();
+    let mut codes = Vec::with_capacity(cells.len());
+    for cell in &cells {
+        let code = *places.entry(cell).or_insert(distinct.len());
+        if code == distinct.len() {
+            let composed = match cell.is_ascii() {
+                true => cell.to_string(),
+                false => cell.nfc().collect(),
+            };
+            distinct.push((key(cell), composed, 0, code));
+        }
+        distinct[code].2 += 1;
+        codes.push(code);
     }
-    let mut replaced = Vec::new();
-    for spellings in alike.into_values() {
+    distinct.sort_unstable();
+    let (mut usual, mut replaced) = (vec![""; distinct.len()], Vec::new());
+    for alike in distinct.chunk_by(|a, b| a.0 == b.0) {
+        let spellings = || alike.chunk_by(|a, b| a.1 == b.1);
         // On a tie the first in byte order wins, which prefers capitals and leading zeros.
-        let commonest = spellings.iter().rev().max_by_key(|(_, cells)| cells.len());
-        let usual = commonest.map_or_else(String::new, |(spelling, _)| spelling.clone());
-        for (spelling, cells) in spellings {
-            cells.into_iter().for_each(|cell| cell.clone_from(&usual));
-            replaced.extend((spelling != usual).then(|| (spelling, usual.clone())));
+        let commonest = (spellings().rev())
+            .max_by_key(|same| same.iter().map(|one| one.2).sum::<usize>())
+            .map_or("", |same| &same[0].1);
+        alike.iter().for_each(|one| usual[one.3] = commonest);
+        let others = spellings().filter(|same| same[0].1 != commonest);
+        replaced.extend(others.map(|same| (same[0].1.clone(), commonest.to_owned())));
+    }
+    for (cell, code) in cells.into_iter().zip(codes) {
+        if cell != usual[code] {
+            usual[code].clone_into(cell);
         }
     }
     replaced

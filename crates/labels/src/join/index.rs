@@ -31,23 +31,33 @@ pub(super) struct Hit<'a> {
 }
 
 impl Index {
-    pub fn new(ids: &[String], pattern: Option<Regex>) -> Self {
+    pub fn new(ids: &[String], pattern: Option<Regex>, is_long: bool) -> Self {
         let mut index = Self {
             pattern,
             ..Self::default()
         };
-        let loose: Vec<String> = ids.iter().map(|id| loosen(id)).collect();
-        let common = common_folder(loose.iter().filter(|id| id.contains('/'))).len();
-        for (row, (id, loose)) in ids.iter().zip(&loose).enumerate() {
-            if id.is_empty() {
-                continue;
+        // A long sheet has each id many times, so the costly work is done once for each.
+        for (row, id) in ids.iter().enumerate().filter(|(_, id)| !id.is_empty()) {
+            match index.exact.get_mut(id) {
+                Some(rows) => rows.push(row),
+                None => drop(index.exact.insert(id.clone(), vec![row])),
             }
-            index.exact.entry(id.clone()).or_default().push(row);
-            index.loose.entry(loose.clone()).or_default().push(row);
-            let bare = without_ending(loose);
+        }
+        let loose = Vec::from_iter(index.exact.iter().map(|(id, rows)| (loosen(id), rows)));
+        let paths = loose.iter().map(|(id, _)| id).filter(|id| id.contains('/'));
+        let common = common_folder(paths).len();
+        for (loose, rows) in loose {
+            let bare = without_ending(&loose);
             for tail in tails(bare).filter(|tail| bare.len() - tail.len() <= common) {
-                index.moved.entry(loosen(tail)).or_default().push(row);
+                index.moved.entry(loosen(tail)).or_default().extend(rows);
             }
+            index.loose.entry(loose).or_default().extend(rows);
+        }
+        let merged = index.loose.values_mut().chain(index.moved.values_mut());
+        merged.for_each(|rows| rows.sort_unstable());
+        // The tests of one isolate are all its own, however its id is typed in each.
+        if is_long {
+            index.exact.clear();
         }
         index
     }
@@ -58,10 +68,11 @@ impl Index {
 
     /// Each set of rows that share an id.
     pub fn duplicates(&self) -> Vec<&[usize]> {
-        let repeated = self
-            .exact
-            .iter()
-            .filter(|(id, rows)| rows.len() > 1 && !is_missing(id));
+        let all = match self.exact.is_empty() {
+            true => &self.loose,
+            false => &self.exact,
+        };
+        let repeated = (all.iter()).filter(|(id, rows)| rows.len() > 1 && !is_missing(id));
         let mut sets: Vec<&[usize]> = repeated.map(|(_, rows)| rows.as_slice()).collect();
         sets.sort_unstable();
         sets

@@ -2,6 +2,7 @@
 
 mod index;
 mod key;
+mod merge;
 mod names;
 mod prepare;
 mod register;

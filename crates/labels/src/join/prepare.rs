@@ -18,8 +18,8 @@ impl Register {
                 self.columns.origin()
             ))),
             Key::Names(names) if matches!(names.column, Some((_, true))) => {
-                let mut duplicates = names.index.duplicates().into_iter();
-                duplicates.try_for_each(|rows| self.best_of(rows).map(drop))
+                let duplicates = names.index.duplicates().into_iter().map(<[usize]>::to_vec);
+                (Vec::from_iter(duplicates).iter()).try_for_each(|rows| self.merge(rows).map(drop))
             }
             _ => Ok(()),
         }

@@ -1,17 +1,18 @@
 //! A sheet, ready to say which of its rows describes a spectrum.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ferulic_spectra::{Error, Identity, Result, Row};
-use ferulic_tables::{Encoding, Hints, Sheet, is_missing};
+use ferulic_tables::{Encoding, Hints, Sheet};
 
 use super::index::{Hit, Index};
 use super::key;
 use super::names::are_namesakes;
 use crate::columns::{Columns, Gathered};
 use crate::options::LabelOptions;
-use crate::verdicts::Verdict;
+use crate::verdicts::Verdicts;
 use crate::wanted::Wanted;
 
 /// Enough to work out which column of a sheet names them.
@@ -20,8 +21,7 @@ const STRANGERS_KEPT: usize = 50;
 /// The columns in use of one sheet or of a DRIAMS site's, and the way from a spectrum to its row.
 pub(crate) struct Register {
     pub columns: Columns,
-    /// One a row; at first, every row is selected and has no label.
-    pub verdicts: Vec<Verdict>,
+    pub verdicts: Verdicts,
     pub(super) ids: Vec<String>,
     pub(super) key: Key,
     /// `None` for DRIAMS.
@@ -30,7 +30,9 @@ pub(crate) struct Register {
     pub(super) label_columns: Vec<usize>,
     pub(super) options: LabelOptions,
     /// For each row that has been found, by what name and for which spectrum.
-    pub(super) claims: HashMap<usize, (String, Identity)>,
+    pub(super) claims: HashMap<usize, Arc<(String, Identity)>>,
+    /// Columns in which the tests of one isolate differ.
+    pub(super) varying: Vec<String>,
     /// The first few spectra that no row names, and the number of all.
     pub(super) strangers: Vec<Identity>,
     pub(super) stranger_count: usize,
@@ -57,28 +59,24 @@ pub(super) struct Names {
 
 impl Register {
     /// Reads the `wanted` columns of a sheet, and its ids.
-    pub fn read(
-        path: &Path,
-        wanted: &Wanted,
-        options: &LabelOptions,
-        encoding: Encoding,
-    ) -> Result<Self> {
-        let id = options.id.as_deref();
-        let expected: Vec<&str> = wanted.all().chain(id).collect();
+    pub fn read(path: &Path, wanted: &Wanted, encoding: Encoding) -> Result<Self> {
+        let (options, id) = (wanted.options, wanted.options.id.as_deref());
+        let expected: Vec<&str> = wanted.expected().chain(id).collect();
         let sheet = Sheet::open(path, Hints::expecting(&expected).encoded(encoding))?;
         let header = sheet.header();
         if sheet.rows().is_empty() {
             return Err(Error::input(path, "the sheet has a header and no rows"));
         }
-        let mut gathered = Gathered::new(wanted.present(|name| !header.find_all(name).is_empty()));
-        gathered.add_sheet(&sheet, |name| Ok(owned(sheet.column(name)?)))?;
+        let mut gathered = Gathered::new(wanted.in_sheet(&sheet));
+        let heading = |name: &str| wanted.heading(name, header.names()).to_owned();
+        gathered.add_sheet(&sheet, |name| Ok(owned(sheet.column(&heading(name))?)))?;
         id.map(|name| sheet.column(name)).transpose()?;
-        let label_columns = wanted
-            .label
-            .map_or(Vec::new(), |name| header.find_all(name));
+        let mut columns = gathered.finish(header.decimal_mark(), options.date_order);
+        let verdicts = Verdicts::new(&mut columns, wanted)?;
+        let used = verdicts.label_columns.iter();
+        let label_columns = Vec::from_iter(used.flat_map(|name| header.find_all(&heading(name))));
         let column = key::id_column(&sheet, id, &label_columns);
-        let columns = gathered.finish(header.decimal_mark(), options.date_order);
-        let mut register = Self::new(columns, Vec::new(), Key::RowOrder, options);
+        let mut register = Self::new(columns, verdicts, Vec::new(), Key::RowOrder, options);
         (register.sheet, register.label_columns) = (Some(sheet), label_columns);
         register.key_by(column, None, false)?;
         Ok(register)
@@ -87,6 +85,7 @@ impl Register {
     /// Rows that each name one file, which `files` give without its extension.
     pub fn of_files(
         columns: Columns,
+        verdicts: Verdicts,
         ids: Vec<String>,
         files: Vec<PathBuf>,
         options: &LabelOptions,
@@ -95,12 +94,19 @@ impl Register {
         for (row, file) in files.into_iter().enumerate() {
             rows.entry(file).or_default().push(row);
         }
-        Self::new(columns, ids, Key::Files(rows), options)
+        Self::new(columns, verdicts, ids, Key::Files(rows), options)
     }
 
-    fn new(columns: Columns, ids: Vec<String>, key: Key, options: &LabelOptions) -> Self {
+    fn new(
+        columns: Columns,
+        verdicts: Verdicts,
+        ids: Vec<String>,
+        key: Key,
+        options: &LabelOptions,
+    ) -> Self {
         Self {
-            verdicts: vec![Verdict::MissingLabel; columns.len()],
+            verdicts,
+            varying: Vec::new(),
             options: options.clone(),
             sheet: None,
             label_columns: Vec::new(),
@@ -127,7 +133,7 @@ impl Register {
             Some(((at, _), sheet)) => owned(sheet.column(&sheet.header().names()[at])?),
             None => vec![String::new(); self.columns.len()],
         };
-        let index = Index::new(&self.ids, self.options.pattern()?);
+        let index = Index::new(&self.ids, self.options.pattern()?, self.verdicts.is_long);
         self.key = Key::Names(Box::new(Names {
             index,
             column,
@@ -173,17 +179,20 @@ impl Register {
                 (Vec::from_iter(rows.map(|rows| Hit { name, rows })), true)
             }
         };
-        let Some(first) = hits.first() else {
+        let hits = Vec::from_iter(hits.into_iter().map(|hit| (hit.name, hit.rows.to_vec())));
+        let Some((first_name, first_rows)) = hits.first() else {
             self.stranger_count += 1;
             if self.strangers.len() < STRANGERS_KEPT {
                 self.strangers.push(identity.clone());
             }
             return Ok(None);
         };
-        let row = self.best_of(first.rows)?;
-        for other in &hits[1..] {
-            let other = self.best_of(other.rows)?;
-            if self.difference(row, other).is_some() {
+        let row = self.merge(first_rows)?;
+        for (_, other) in &hits[1..] {
+            let other = self.merge(other)?;
+            if self.verdicts.rows[row] != self.verdicts.rows[other]
+                || self.difference(row, other).is_some()
+            {
                 return Err(ambiguous(format!(
                     "the spectrum {:?} matches both {:?} ({}) and {:?} ({})",
                     identity.id,
@@ -194,8 +203,12 @@ impl Register {
                 )));
             }
         }
-        if let Some((name, earlier)) = self.claims.get(&row).filter(|_| !may_share)
-            && are_namesakes((name, earlier), (&first.name, identity))
+        if let Some((name, earlier)) = self
+            .claims
+            .get(&row)
+            .filter(|_| !may_share)
+            .map(Arc::as_ref)
+            && are_namesakes((name, earlier), (first_name, identity))
         {
             return Err(ambiguous(format!(
                 "{}: the id {:?} matches both {} and {}",
@@ -205,80 +218,13 @@ impl Register {
                 describe(identity)
             )));
         }
-        for hit in &hits {
-            for &row in hit.rows {
-                self.claims
-                    .entry(row)
-                    .or_insert_with(|| (hit.name.clone(), identity.clone()));
+        for (name, rows) in hits {
+            let claim = Arc::new((name, identity.clone()));
+            for row in rows {
+                self.claims.entry(row).or_insert_with(|| claim.clone());
             }
         }
         Ok(Some(row))
-    }
-
-    /// Of rows with one id, a selected and labelled one, provided that all such agree.
-    pub(super) fn best_of(&self, rows: &[usize]) -> Result<usize> {
-        let rank = |row: usize| match self.verdicts[row] {
-            Verdict::Class(_) => 0,
-            Verdict::MissingLabel => 1,
-            Verdict::NotSelected => 2,
-        };
-        let best = rows
-            .iter()
-            .copied()
-            .min_by_key(|&row| rank(row))
-            .unwrap_or_default();
-        for &other in rows.iter().filter(|&&row| row != best && rank(row) == 0) {
-            if let Some(difference) = self.difference(best, other) {
-                let remedy = match self.test_column(best) {
-                    Some((name, test)) => format!(
-                        "each id has a row for each {name:?}, so choose one, as with the option `where` {name}={test}"
-                    ),
-                    None => "correct or remove one row".to_owned(),
-                };
-                return Err(Error::Invalid(format!(
-                    "the id {:?} stands twice with {difference} ({}; {}); {remedy}",
-                    self.ids[best],
-                    self.columns.place(best),
-                    self.columns.place(other)
-                )));
-            }
-        }
-        Ok(best)
-    }
-
-    /// In a sheet with one row a test, the column that names the test, and its cell in `row`.
-    fn test_column(&self, row: usize) -> Option<(&str, &str)> {
-        let sheet = self.sheet.as_ref()?;
-        let rows = sheet.rows();
-        let ids = self.ids.iter().collect::<HashSet<_>>().len();
-        let count_tests = |column: usize| {
-            let cells = || rows.iter().map(move |row| row.text(column));
-            let pairs = self.ids.iter().zip(cells()).collect::<HashSet<_>>().len();
-            let tests = cells().collect::<HashSet<_>>().len();
-            // A few tests may have been repeated.
-            let parts_the_rows = 10 * pairs >= 9 * rows.len() && 2 * rows.len() >= 3 * ids;
-            (parts_the_rows && 2 * tests <= rows.len() && !is_missing(rows[row].text(column)))
-                .then_some((tests, column))
-        };
-        let columns =
-            (0..sheet.header().width()).filter(|column| !self.label_columns.contains(column));
-        let (_, column) = columns.filter_map(count_tests).min()?;
-        Some((&sheet.header().names()[column], rows[row].text(column)))
-    }
-
-    fn difference(&self, a: usize, b: usize) -> Option<String> {
-        match (&self.verdicts[a], &self.verdicts[b]) {
-            (Verdict::Class(a), Verdict::Class(b)) if a != b => {
-                return Some(format!("the labels {a:?} and {b:?}"));
-            }
-            (a, b) if a != b => return Some(String::new()),
-            _ => {}
-        }
-        self.options.kept_columns().find_map(|name| {
-            let cells = self.columns.find(name)?.cells();
-            (cells[a] != cells[b])
-                .then(|| format!("{:?} and {:?} in column {name:?}", cells[a], cells[b]))
-        })
     }
 
     /// The id in a row, if it has one.

@@ -63,20 +63,26 @@ impl Register {
             ));
         }
         let is_idle = |row: &usize| {
-            matches!(self.verdicts[*row], Verdict::Class(_)) && !self.claims.contains_key(row)
+            matches!(self.verdicts.rows[*row], Verdict::Labels(_)) && !self.claims.contains_key(row)
         };
         let name = |row| {
             self.id(row)
                 .map_or_else(|| self.columns.place(row), str::to_owned)
         };
-        let idle: Vec<String> = (0..self.ids.len()).filter(is_idle).map(name).collect();
-        if !idle.is_empty() {
-            notes.push(format!(
-                "{} no spectrum: {}",
-                counted(idle.len(), "row of the sheet has", "rows of the sheet have"),
-                name_some(&idle)
-            ));
+        let mut idle: Vec<String> = (0..self.ids.len()).filter(is_idle).map(name).collect();
+        let mut what = ["row of the sheet has", "rows of the sheet have"];
+        if self.verdicts.is_long {
+            let mut seen = HashSet::new();
+            idle.retain(|id| seen.insert(id.clone()));
+            what = ["id of the sheet has", "ids of the sheet have"];
         }
+        if !idle.is_empty() {
+            let count = counted(idle.len(), what[0], what[1]);
+            notes.push(format!("{count} no spectrum: {}", name_some(&idle)));
+        }
+        notes.extend(self.varying.iter().map(|name| {
+            format!("warning: the tests of one id differ in column {name:?}, so the first one's cell stands for all")
+        }));
         notes
     }
 

@@ -13,7 +13,7 @@ const UUID: &str = "00000000-0000-0000-0000-000000000000";
 
 fn antibiotic(name: &str) -> LabelOptions {
     LabelOptions {
-        antibiotic: Some(name.into()),
+        antibiotics: vec![name.into()],
         ..LabelOptions::default()
     }
 }

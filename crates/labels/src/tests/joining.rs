@@ -108,7 +108,7 @@ fn a_sheet_that_matches_nothing_suggests_the_right_column() {
 fn a_report_without_a_header_keeps_its_first_row() {
     let lab = Lab::with_spectra(&["A1.txt", "A2.txt", "A3.txt"]);
     let mut options = lab.sheet("A1;E. coli\nA2;not reliable identification\nA3;S. aureus\n");
-    options.label = Some("2".into());
+    options.labels = strings("2");
     let data = lab.load("spectra", &options).unwrap();
     assert_eq!(data.labels(), ["E. coli", "S. aureus"]);
     assert_noted(&data.notes, "missing label: \"A2\"");

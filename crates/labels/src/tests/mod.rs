@@ -60,7 +60,7 @@ impl Lab {
 
 fn labelled_by(column: &str) -> LabelOptions {
     LabelOptions {
-        label: Some(column.into()),
+        labels: vec![column.into()],
         ..LabelOptions::default()
     }
 }

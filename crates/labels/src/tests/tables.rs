@@ -214,7 +214,7 @@ fn one_result_is_one_class_in_any_spelling() {
     );
     assert_eq!(labels("None|KPC|NA").labels(), ["None", "KPC"]);
     let later = labels("R|S")
-        .spelled_as(&strings("Resistant susceptible"))
+        .spelled_as(&[strings("Resistant susceptible")])
         .unwrap();
     assert_eq!(later.labels(), ["Resistant", "susceptible"]);
 }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::{Dataset, matrix};
+use super::Dataset;
 use crate::{Alignment, Error, FeatureSpace, Prepared, Preprocessing, Recipe, Result, Spectrum};
 
 impl Dataset {
@@ -94,4 +95,9 @@ impl Dataset {
             ..self.describing(&rows, matrix(values, width))
         }))
     }
+}
+
+fn matrix(values: Vec<f32>, width: usize) -> Array2<f32> {
+    Array2::from_shape_vec((values.len() / width, width), values)
+        .expect("the values are whole rows")
 }

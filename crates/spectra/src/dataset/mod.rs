@@ -2,6 +2,7 @@
 
 mod binning;
 mod groups;
+mod labels;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -17,7 +18,7 @@ use crate::{Error, FeatureSpace, Prepared, Result, Row};
 
 /// One row a spectrum: its features, id, label, sample and group.
 ///
-/// A sample is one isolate, and has one label. A group, which no split divides, holds whole samples.
+/// A sample is one isolate, and has one label for each target. A group, which no split divides, holds whole samples.
 ///
 /// ```
 /// use ferulic_spectra::Dataset;
@@ -32,6 +33,8 @@ use crate::{Error, FeatureSpace, Prepared, Result, Row};
 #[derive(Clone, Debug)]
 pub struct Dataset {
     features: Array2<f32>,
+    /// Only where they were given in place of features.
+    probabilities: Option<Array2<f64>>,
     space: FeatureSpace,
     lost_recipe: Option<String>,
     ids: Vec<String>,
@@ -50,6 +53,12 @@ pub struct Dataset {
 impl Dataset {
     /// Finite `features` of shape `[spectra, width]`, with a label each. Ids are row numbers from 0.
     pub fn new(features: Array2<f32>, labels: Vec<String>) -> Result<Self> {
+        let mut data = Self::checked(features)?;
+        data.targets = vec![Target::new(None, data.one_a_row(labels, "labels")?)];
+        Ok(data)
+    }
+
+    fn checked(features: Array2<f32>) -> Result<Self> {
         if features.is_empty() {
             return Err(Error::Invalid(format!(
                 "features of shape {:?} hold nothing",
@@ -70,8 +79,13 @@ impl Dataset {
             true => features,
             false => features.as_standard_layout().into_owned(),
         };
+        Ok(Self::unlabelled(features))
+    }
+
+    fn unlabelled(features: Array2<f32>) -> Self {
         let rows = features.nrows();
-        let mut data = Self {
+        Self {
+            probabilities: None,
             space: FeatureSpace::unnamed(features.ncols()),
             lost_recipe: None,
             features,
@@ -83,9 +97,7 @@ impl Dataset {
             has_named_groups: false,
             columns: Vec::new(),
             prepared: Vec::new(),
-        };
-        data.targets = vec![Target::new(None, data.one_a_row(labels, "labels")?)];
-        Ok(data)
+        }
     }
 
     /// The usable `rows` of a [`Reader`](crate::Reader), with their `features` in its `space`.
@@ -94,9 +106,9 @@ impl Dataset {
         rows: Vec<Row>,
         features: Array2<f32>,
         space: FeatureSpace,
-        target: Target,
+        targets: Vec<Target>,
     ) -> Result<Self> {
-        let mut data = Self::new(features, target.labels().to_vec())?.in_space(space)?;
+        let mut data = Self::checked(features)?.in_space(space)?;
         let identities = || rows.iter().map(|row| &row.identity);
         data.ids = data.one_a_row(identities().map(|one| one.id.clone()).collect(), "ids")?;
         let samples = identities().map(|one| one.sample.as_ref().unwrap_or(&one.id));
@@ -104,14 +116,7 @@ impl Dataset {
         data.positions = identities().map(|one| one.position.clone()).collect();
         let prepared = rows.into_iter().map(|row| row.prepared.map(Arc::new));
         data.prepared = prepared.collect::<Option<_>>().unwrap_or_default();
-        data.with_target(target)
-    }
-
-    /// Replaces the labels.
-    pub fn with_target(mut self, target: Target) -> Result<Self> {
-        self.check_length(target.labels(), "labels")?;
-        self.targets = vec![target];
-        self.settle()
+        data.with_targets(targets)
     }
 
     /// Says what the columns of features that were made elsewhere stand for. If the space's recipe
@@ -149,10 +154,16 @@ impl Dataset {
         self.settle()
     }
 
-    /// Says which spectra are replicates of one isolate. They must share its label.
+    /// Says which spectra are replicates of one isolate. Their labels must not differ.
     pub fn with_samples(mut self, samples: Vec<String>) -> Result<Self> {
-        self.samples = Some(self.one_a_row(samples, "samples")?);
         self.has_named_groups = true;
+        self.with_implied_samples(samples)
+    }
+
+    /// As [`with_samples`](Self::with_samples), for samples that the files suggest. They do not count
+    /// as [named](Self::has_named_groups).
+    pub fn with_implied_samples(mut self, samples: Vec<String>) -> Result<Self> {
+        self.samples = Some(self.one_a_row(samples, "samples")?);
         self.settle()
     }
 
@@ -212,20 +223,8 @@ impl Dataset {
 
     /// Restores the rules that a sample has one label and lies in one group.
     fn settle(mut self) -> Result<Self> {
+        self.share_labels()?;
         let samples = self.samples.as_deref().unwrap_or(&self.ids);
-        let labels = self.targets[0].labels();
-        let mut first_rows = std::collections::HashMap::new();
-        for (row, sample) in samples.iter().enumerate() {
-            let first = *first_rows.entry(sample).or_insert(row);
-            if labels[first] != labels[row] {
-                return Err(Error::Invalid(format!(
-                    "the sample {sample:?} has two labels: {:?} for {:?} and {:?} for {:?}. A sample is one \
-                     isolate: correct a label, name a column of isolates with the option `sample`, or use the option `group` for \
-                     what may hold several",
-                    labels[first], self.ids[first], labels[row], self.ids[row]
-                )));
-            }
-        }
         if let Some(groups) = &mut self.groups {
             close_groups(groups, samples);
         }
@@ -242,7 +241,7 @@ impl Dataset {
         self.len() == 0
     }
 
-    /// `[spectra, width]`, row-major and finite.
+    /// `[spectra, width]`, row-major and finite. With given probabilities the width is 0.
     pub fn features(&self) -> ArrayView2<'_, f32> {
         self.features.view()
     }
@@ -255,16 +254,6 @@ impl Dataset {
     /// Each spectrum's id.
     pub fn ids(&self) -> &[String] {
         &self.ids
-    }
-
-    /// What is to be predicted; for now, one thing.
-    pub fn targets(&self) -> &[Target] {
-        &self.targets
-    }
-
-    /// Each spectrum's label, for the first target.
-    pub fn labels(&self) -> &[String] {
-        self.targets[0].labels()
     }
 
     /// Each spectrum's spot on its plate, where that is known.
@@ -330,7 +319,8 @@ impl Dataset {
             .collect()
     }
 
-    /// A copy of these rows, in this order.
+    /// A copy of these rows, in this order. Each target keeps its classes, except a lone one whose
+    /// classes were only found among its labels.
     ///
     /// # Panics
     /// If a row is out of range.
@@ -339,7 +329,8 @@ impl Dataset {
         for &row in rows {
             values.extend(self.features.index_axis(Axis(0), row));
         }
-        let mut subset = self.describing(rows, matrix(values, self.features.ncols()));
+        let features = Array2::from_shape_vec((rows.len(), self.features.ncols()), values);
+        let mut subset = self.describing(rows, features.expect("the values are whole rows"));
         if !self.prepared.is_empty() {
             subset.prepared = rows.iter().map(|&row| self.prepared[row].clone()).collect();
         }
@@ -353,7 +344,9 @@ impl Dataset {
                 .map(|&row| cells[row].clone())
                 .collect::<Vec<_>>()
         };
+        let keeps_classes = self.targets.len() > 1 || self.probabilities.is_some();
         Self {
+            probabilities: (self.probabilities.as_ref()).map(|all| all.select(Axis(0), rows)),
             ids: pick(&self.ids),
             samples: self.samples.as_deref().map(pick),
             groups: self.groups.as_deref().map(pick),
@@ -363,7 +356,7 @@ impl Dataset {
                 .map(|column| column.select(rows))
                 .collect(),
             targets: (self.targets.iter())
-                .map(|target| Target::new(target.name().map(str::to_owned), pick(target.labels())))
+                .map(|target| target.select(rows, keeps_classes))
                 .collect(),
             positions: rows
                 .iter()
@@ -376,9 +369,4 @@ impl Dataset {
             features,
         }
     }
-}
-
-fn matrix(values: Vec<f32>, width: usize) -> Array2<f32> {
-    Array2::from_shape_vec((values.len() / width, width), values)
-        .expect("the values are whole rows")
 }

@@ -8,6 +8,7 @@ pub struct Target {
     name: Option<String>,
     classes: Vec<String>,
     labels: Vec<String>,
+    has_stated_classes: bool,
 }
 
 impl Target {
@@ -23,6 +24,40 @@ impl Target {
             name,
             classes,
             labels,
+            has_stated_classes: false,
+        }
+    }
+
+    /// Has these `classes`, in this order, whether or not they occur. Any label that is not among
+    /// them follows as a further class.
+    pub fn with_classes(mut self, classes: Vec<String>) -> Self {
+        let found = std::mem::take(&mut self.classes).into_iter();
+        let found = found.filter(|class| !self.has_stated_classes || self.labels.contains(class));
+        let mut seen = BTreeSet::new();
+        let all = classes.into_iter().chain(found);
+        self.classes = all.filter(|class| seen.insert(class.clone())).collect();
+        self.has_stated_classes = true;
+        self
+    }
+
+    pub(super) fn select(&self, rows: &[usize], keeps_classes: bool) -> Self {
+        let name = self.name.clone();
+        let labels = rows.iter().map(|&row| self.labels[row].clone()).collect();
+        match keeps_classes || self.has_stated_classes {
+            true => Self {
+                name,
+                classes: self.classes.clone(),
+                labels,
+                ..*self
+            },
+            false => Self::new(name, labels),
+        }
+    }
+
+    /// Gives the row `to`, if it has no label, that of the row `from`.
+    pub(super) fn fill(&mut self, from: usize, to: usize) {
+        if self.labels[to].is_empty() {
+            self.labels[to] = self.labels[from].clone();
         }
     }
 
@@ -31,7 +66,8 @@ impl Target {
         self.name.as_deref()
     }
 
-    /// The distinct labels: in numerical order if all are numbers, else in that of their text.
+    /// Those [stated](Self::with_classes), or else the distinct labels: in numerical order if all are
+    /// numbers, else in that of their text.
     pub fn classes(&self) -> &[String] {
         &self.classes
     }
