@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::{
-    calibrate, completions, cv, decompose, demo, devices, evaluate, explain, features, import,
+    calibrate, compare, completions, cv, decompose, demo, devices, evaluate, explain, features, import,
     inspect, predict, train,
 };
 
@@ -48,6 +48,7 @@ enum Command {
     Predict(predict::Arguments),
     Evaluate(evaluate::Arguments),
     Cv(cv::Arguments),
+    Compare(compare::Arguments),
     Explain(explain::Arguments),
     Calibrate(calibrate::Arguments),
     Decompose(decompose::Arguments),
@@ -107,6 +108,7 @@ fn run(cli: Cli) -> anyhow::Result<Outcome> {
         Command::Predict(arguments) => predict::run(arguments),
         Command::Evaluate(arguments) => evaluate::run(arguments),
         Command::Cv(arguments) => cv::run(arguments),
+        Command::Compare(arguments) => compare::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Calibrate(arguments) => calibrate::run(arguments),
         Command::Decompose(arguments) => decompose::run(arguments),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use ferulic_answers::{BatchSummary, Referral, Subject};
+use ferulic_answers::{BatchSummary, Subject};
 use ferulic_labels::Annotator;
 use ferulic_spectra::{Batch, Reader};
 use ndarray::ArrayView2;
@@ -89,13 +89,10 @@ impl Stream<'_> {
 
 /// How a command ends whose reading had this `outcome`, once a session has selected the species.
 pub(crate) fn outcome_with(outcome: Outcome, summary: &BatchSummary) -> Outcome {
-    let Some(count) = summary.referrals.get(&Referral::NotApplicable) else {
+    let count @ 1.. = summary.other_species else {
         return outcome;
     };
-    output::warn(format!(
-        "{count} of {} are of another species, so the model is not applicable to them",
-        summary.answers
-    ));
+    output::warn(format!("{count} spectra are of another species, so the model is not applicable to them"));
     Outcome::SomeUnusable
 }
 

@@ -1,11 +1,13 @@
 //! Answers for labelled spectra.
 
 use ferulic_answers::{Assessment, BatchSummary, Samples, Subject, Tested};
+use ferulic_labels::LabelRules;
 use ferulic_spectra::Dataset;
 
 use crate::error::{Error, Result};
 use crate::inputs::Inputs;
 use crate::pipeline::Pipeline;
+use crate::provenance::Provenance;
 use crate::session::{Block, Session};
 use crate::target::Target;
 
@@ -70,6 +72,12 @@ impl Session {
 }
 
 impl Pipeline {
+    /// Each target's assessment of someone else's probabilities as they are, with no calibration.
+    pub fn assess_given(dataset: &Dataset, rules: LabelRules) -> Result<Vec<Assessment>> {
+        let model = Self::of_given(dataset, rules, Provenance::new("given probabilities"))?;
+        Ok(Session::new(&model, &Default::default())?.assess(dataset, dataset.groups())?.0)
+    }
+
     /// Warnings for a data set that is meant to be new to the model, and is not.
     pub fn overlap_warnings(&self, dataset: &Dataset) -> Vec<String> {
         self.seen

@@ -66,6 +66,12 @@ impl Pipeline {
         })
     }
 
+    /// A model with no network and no calibration yet, of probabilities that come as `dataset`'s do.
+    pub fn of_given(dataset: &Dataset, rules: LabelRules, provenance: Provenance) -> Result<Self> {
+        let classifiers = dataset.targets().iter().map(|target| Ok(Classifier::given(target.classes().to_vec())?));
+        Self::new(classifiers.collect::<Result<_>>()?, dataset.space().clone(), rules, provenance)
+    }
+
     /// Takes, for each target, a Laplace posterior of its own networks.
     pub fn with_laplace(mut self, each: Vec<LaplaceEstimator>) -> Self {
         for (target, laplace) in self.targets.iter_mut().zip(each) {

@@ -36,7 +36,7 @@ pub use read::{
     Batch, Finding, Identity, ReadOptions, Reader, Row, Selection, Shard, Status, Survey,
     TableFacts, ids_path, is_spectrum_file, survey,
 };
-pub use simulator::{Simulation, Simulator};
+pub use simulator::{Simulation, Simulator, Site};
 pub use space::FeatureSpace;
 pub use spectrum::{Spectrum, SpectrumError, SpectrumKind};
 pub use warning::Warning;

@@ -1,6 +1,5 @@
 //! A model of someone else's probabilities: nothing is trained, so every row calibrates.
 
-use ferulic_classifier::Classifier;
 use ferulic_pipeline::{HeldOut, HeldOutRows, Part, Pipeline, Provenance};
 use ferulic_spectra::Dataset;
 
@@ -9,14 +8,13 @@ use crate::{Result, Trainer};
 
 impl Trainer {
     pub(crate) fn calibrate_given(&self, dataset: &Dataset, encoded: &Encoded, rows: &[usize]) -> Result<Pipeline> {
-        let Encoded { strata, classes, .. } = encoded;
+        let strata = &encoded.strata;
         let mut part = Part::default();
         (part.name, part.spectra, part.groups) = ("calibration".into(), rows.len(), strata.grouped(rows).len());
         let mut provenance = Provenance::new("calibrated on given probabilities");
         (provenance.seed, provenance.parts) = (Some(self.seed), vec![part]);
         provenance.class_counts = strata.class_counts(rows);
-        let classifiers = classes.iter().map(|own| Ok(Classifier::given(own.clone())?));
-        let model = Pipeline::new(classifiers.collect::<Result<_>>()?, dataset.space().clone(), encoded.rules.clone(), provenance)?;
+        let model = Pipeline::of_given(dataset, encoded.rules.clone(), provenance)?;
 
         let held_out = HeldOut {
             dataset,

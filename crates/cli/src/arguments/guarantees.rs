@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use ferulic_answers::{ConformalSettings, DecisionSettings, Score};
+use ferulic_pipeline::bounds_for;
 use ferulic_uncertainty::{Hessian, LaplaceSettings, Prior, Subset};
 
-use super::wrong_call;
+use super::{refuse_unused, wrong_call};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Conformal sets")]
@@ -70,9 +71,9 @@ impl SetArguments {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Decisions")]
 pub(crate) struct DecisionArguments {
-    /// The resistant class. The model then calls each isolate resistant or susceptible, or refers it
+    /// The resistant class [default: R]. The model then calls each isolate resistant or susceptible, or refers it
     #[arg(long, value_name = "CLASS")]
-    resistant: Option<String>,
+    pub resistant: Option<String>,
 
     /// The largest share of resistant isolates that may be called susceptible [default: 0.015]
     #[arg(long, value_name = "RATE")]
@@ -102,13 +103,8 @@ impl DecisionArguments {
         settings: Option<DecisionSettings>,
         sets: &SetArguments,
     ) -> Result<Option<DecisionSettings>> {
-        let Some(mut settings) =
-            settings.or_else(|| self.resistant.is_some().then(DecisionSettings::default))
-        else {
-            super::refuse_unused(
-                &self.flags(),
-                "needs --resistant, the class that is resistant",
-            )?;
+        let is_asked = self.flags().iter().any(|(_, given)| *given);
+        let Some(mut settings) = settings.or_else(|| is_asked.then(DecisionSettings::default)) else {
             return Ok(None);
         };
         settings.resistant = self.resistant.clone().unwrap_or(settings.resistant);
@@ -118,6 +114,15 @@ impl DecisionArguments {
         settings.confidence = sets.confidence.or(settings.confidence);
         settings.validate().map_err(wrong_call)?;
         Ok(Some(settings))
+    }
+
+    /// Refuses `bounds` from these flags if they name no class, and none of the targets' is R.
+    pub fn check_classes(&self, bounds: Option<&DecisionSettings>, classes: &[Vec<String>]) -> Result<()> {
+        let fits = |bounds| classes.iter().any(|own| bounds_for(bounds, own).is_some());
+        match self.resistant.is_some() || bounds.is_none_or(fits) {
+            true => Ok(()),
+            false => refuse_unused(&self.flags(), "needs --resistant, the one of two classes that is resistant"),
+        }
     }
 }
 

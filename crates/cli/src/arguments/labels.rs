@@ -13,9 +13,9 @@ const YEARS: std::ops::RangeInclusive<u16> = 1900..=2999;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Labels")]
 pub(crate) struct LabelArguments {
-    /// The column of labels. With a model, by default the one that it was trained on
+    /// The column of labels; several make a panel. With a model, by default those that it was trained on
     #[arg(long, value_name = "COLUMN")]
-    label: Option<String>,
+    label: Vec<String>,
 
     /// A CSV, TSV, xlsx or ods sheet, joined by id. Without one, the columns are in the table of spectra
     #[arg(long, value_name = "SHEET")]
@@ -41,7 +41,7 @@ pub(crate) struct LabelArguments {
     #[arg(long, value_name = "FROM=TO", value_parser = parse_pair, allow_hyphen_values = true)]
     map: Vec<(String, String)>,
 
-    /// What I means among S and R [default for DRIAMS: resistant]
+    /// What I means among S and R [default for DRIAMS and panels: resistant]
     #[arg(long, value_name = "MEANING", ignore_case = true)]
     intermediate: Option<Meaning>,
 
@@ -61,9 +61,29 @@ pub(crate) struct LabelArguments {
     #[arg(long, value_name = "COLUMN")]
     species_column: Option<String>,
 
-    /// The antibiotic whose column holds the labels, as in DRIAMS
-    #[arg(long, value_name = "NAME", conflicts_with = "label")]
-    antibiotic: Option<String>,
+    /// The antibiotic whose column holds the labels, as in DRIAMS, or whose rows do. May be repeated
+    #[arg(long, value_name = "NAME")]
+    antibiotic: Vec<String>,
+
+    /// Take every column of S, I and R as a target of one model
+    #[arg(long)]
+    panel: bool,
+
+    /// Read a long sheet, one row a test: this column names the test, and --label holds its result
+    #[arg(long, value_name = "COLUMN")]
+    target_column: Option<String>,
+
+    /// Also predict this column of species, and calibrate each drug for each species
+    #[arg(long, value_name = "COLUMN")]
+    by_species: Option<String>,
+
+    /// Read MICs and zone diameters as S, I and R by this table
+    #[arg(long, value_name = "FILE.csv")]
+    breakpoints: Option<PathBuf>,
+
+    /// Columns of the ranks above the labels, finest first. Answers then name the lowest safe taxon
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+    ranks: Vec<String>,
 
     /// The years of a DRIAMS site to read, as 2018 or 2015-2017 or 2015,2018 [default: all]
     #[arg(long, value_name = "YEARS", value_delimiter = ',')]
@@ -106,7 +126,12 @@ enum Stage {
 impl LabelArguments {
     pub(crate) fn options(&self) -> anyhow::Result<LabelOptions> {
         let mut options = LabelOptions::default();
-        options.label = self.label.clone();
+        options.labels = self.label.clone();
+        options.panel = self.panel;
+        options.target_column = self.target_column.clone();
+        options.by_species = self.by_species.clone();
+        options.breakpoints = self.breakpoints.clone();
+        options.ranks = self.ranks.iter().map(|rank| rank.trim().to_owned()).collect();
         options.sheet = self.labels.clone();
         options.id = self.id.clone();
         options.id_pattern = self.id_pattern.clone();
@@ -127,7 +152,7 @@ impl LabelArguments {
         });
         options.species = self.species.clone();
         options.species_column = self.species_column.clone();
-        options.antibiotic = self.antibiotic.clone();
+        options.antibiotics = self.antibiotic.clone();
         for years in &self.years {
             options.years.extend(parse_years(years).ok_or_else(|| {
                 Usage(format!(
@@ -143,9 +168,9 @@ impl LabelArguments {
         Ok(options)
     }
 
-    /// The sheet, which is an input that no output may replace.
-    pub(crate) fn sheet(&self) -> Option<&Path> {
-        self.labels.as_deref()
+    /// The inputs, which no output may replace.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.labels.iter().chain(&self.breakpoints).map(AsRef::as_ref)
     }
 }
 

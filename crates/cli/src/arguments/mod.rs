@@ -1,6 +1,7 @@
 //! Flags that several commands share, and their translation into the libraries' options.
 
 pub(crate) mod data;
+pub(crate) mod given;
 pub(crate) mod guarantees;
 pub(crate) mod labels;
 pub(crate) mod parts;

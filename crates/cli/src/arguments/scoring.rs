@@ -3,10 +3,10 @@
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use ferulic_pipeline::{Pipeline, ScoringOptions};
+use ferulic_pipeline::{Error, Pipeline, ScoringOptions, Session};
 use ferulic_uncertainty::{EnsembleEstimator, LaplaceSplit, McDropoutEstimator, Method};
 
-use super::guarantees::SetArguments;
+use super::guarantees::{DecisionArguments, SetArguments};
 use super::{refuse_unused, wrong_call};
 
 #[derive(clap::Args)]
@@ -148,10 +148,25 @@ pub(crate) struct ModelScoringArguments {
 
     #[command(flatten)]
     sets: SetArguments,
+
+    #[command(flatten)]
+    pub decisions: DecisionArguments,
 }
 
 impl ModelScoringArguments {
-    pub fn options(&self, model: &Pipeline, seed: u64) -> Result<ScoringOptions> {
+    /// A method that no model of this sort could have is a wrong call.
+    pub fn session(&self, model: &Pipeline, options: &ScoringOptions) -> Result<Session> {
+        Session::new(model, options).map_err(|error| match error {
+            Error::NeedsNetwork(_) => wrong_call(error),
+            Error::NotCalibrated(_) if model.is_given() => {
+                wrong_call("sets and bounds need a calibration; make one with `ferulic train --model given`")
+            }
+            other => other.into(),
+        })
+    }
+
+    /// Unless `resistant_asks_for_bounds`, that flag alone only names a class.
+    pub fn options(&self, model: &Pipeline, seed: u64, resistant_asks_for_bounds: bool) -> Result<ScoringOptions> {
         let mut options = self.scoring.options(seed)?;
         if let (Some(weights), Ok(ensemble)) =
             (&options.weights, EnsembleEstimator::new(model.classifier()))
@@ -164,6 +179,12 @@ impl ModelScoringArguments {
                 self.sets
                     .applied_to(model.promises().cloned().unwrap_or_default().sets)?,
             );
+        }
+        let flags = &self.decisions.flags()[usize::from(!resistant_asks_for_bounds)..];
+        if flags.iter().any(|(_, given)| *given) {
+            let own = model.promises().and_then(|promises| promises.bounds.clone());
+            options.bounds = self.decisions.applied_to(own, &self.sets)?;
+            self.decisions.check_classes(options.bounds.as_ref(), &model.classes())?;
         }
         Ok(options)
     }

@@ -12,6 +12,7 @@ use ferulic_training::{CalibrationScheme, Progress, Settings, Trainer};
 use indicatif::ProgressBar;
 
 use super::data::DataArguments;
+use super::given::is_given;
 use super::guarantees::{DecisionArguments, LaplaceArguments, SetArguments};
 use super::running::RunningArguments;
 use super::spectra::RecipeArguments;
@@ -26,7 +27,8 @@ pub(crate) struct TrainingArguments {
     #[command(flatten)]
     recipe: RecipeArguments,
 
-    /// default, linear, mlp, cnn, resnet, transformer, or a TOML file that changes one
+    /// default, linear, mlp, cnn, resnet, transformer, or a TOML file that changes one. With `given`,
+    /// the table holds another model's probabilities, which are only calibrated
     #[arg(long, value_name = "NAME|FILE.toml", help_heading = "Training")]
     model: Option<PathBuf>,
 
@@ -34,7 +36,7 @@ pub(crate) struct TrainingArguments {
     #[arg(long, value_name = "MODEL", help_heading = "Training")]
     from: Option<PathBuf>,
 
-    /// The networks in the ensemble
+    /// The members of the ensemble
     #[arg(long, value_name = "N", help_heading = "Training")]
     members: Option<usize>,
 
@@ -76,6 +78,18 @@ pub(crate) struct TrainingArguments {
     /// Pool each sample's replicates into one answer, in calibration and in later predictions
     #[arg(long, help_heading = "Conformal sets")]
     pool: bool,
+
+    /// Make a panel's sets cover all of a spectrum's tested targets at once
+    #[arg(long, conflicts_with = "per_class", help_heading = "Conformal sets")]
+    joint: bool,
+
+    /// Give a panel's drugs no error bounds, so that their sets decide what is referred
+    #[arg(long, conflicts_with_all = ["resistant", "very_major", "major", "strict_bounds"], help_heading = "Decisions")]
+    no_bounds: bool,
+
+    /// Fit a temperature to given probabilities, which are otherwise left as they are
+    #[arg(long, help_heading = "Given probabilities")]
+    temperature: bool,
 
     #[command(flatten)]
     sets: SetArguments,
@@ -129,8 +143,29 @@ impl TrainingArguments {
             .map(AsRef::as_ref)
     }
 
+    fn is_given(&self) -> bool {
+        self.model.as_deref().is_some_and(is_given)
+    }
+
+    /// Refuses the flags that only a network could follow.
+    fn settings_for_given(&self) -> Result<Settings> {
+        let own = [
+            ("--recipe", self.recipe.path().is_some()),
+            ("--from", self.from.is_some()),
+            ("--members", self.members.is_some()),
+            ("--resampling", self.resampling.is_some()),
+            ("--epochs", self.epochs.is_some()),
+            ("--patience", self.patience.is_some()),
+            ("--log", self.log.is_some()),
+            ("--conformal", !matches!(self.conformal, None | Some(SchemeName::Auto | SchemeName::Split))),
+        ];
+        refuse_unused(&[&own[..], &self.laplace.flags()].concat(), "needs a network, and --model given trains none")?;
+        Ok(Settings::for_given_probabilities())
+    }
+
     pub fn settings(&self) -> Result<Settings> {
         let mut settings = match (&self.model, &self.from) {
+            _ if self.is_given() => self.settings_for_given()?,
             (Some(name), _) if name.is_file() => Settings::resolve(name)?,
             (Some(name), _) => Settings::resolve(name).map_err(wrong_call)?,
             (None, Some(base)) => Settings::of_model(&Pipeline::load(base)?)?,
@@ -160,11 +195,16 @@ impl TrainingArguments {
                 });
         if settings.calibration.scheme == CalibrationScheme::None {
             refuse_unused(
-                &[&self.sets.flags()[..], &self.decisions.flags()].concat(),
+                &[&self.sets.flags()[..], &self.decisions.flags(), &[("--joint", self.joint)]].concat(),
                 "needs sets, and this model is to have none",
             )?;
         }
         settings.calibration.pool |= self.pool;
+        settings.calibration.joint |= self.joint;
+        settings.calibration.temperature |= self.temperature;
+        if self.no_bounds {
+            (settings.calibration.panel_bounds, settings.decisions) = (false, None);
+        }
         settings.conformal = self.sets.applied_to(settings.conformal)?;
         settings.decisions = self.decisions.applied_to(settings.decisions, &self.sets)?;
         settings.laplace = self.laplace.applied_to(settings.laplace)?;
@@ -182,11 +222,12 @@ impl TrainingArguments {
         out: Option<&Path>,
     ) -> Result<Prepared> {
         let weight_column = settings.loss.weight_column.clone();
-        let network = settings.network.clone();
+        let (network, bounds) = (settings.network.clone(), settings.decisions.clone());
         let mut trainer = Trainer::new(settings)?;
         if trainer
             .base()
-            .is_some_and(|base| *base.classifier().members()[0].architecture() != network)
+            .and_then(|base| base.classifier().components().next())
+            .is_some_and(|first| self.model.is_some() && first.kind().is_empty() && *first.architecture() != network)
         {
             output::note(
                 "fine-tuning keeps the saved model's network; only the other settings apply",
@@ -211,11 +252,14 @@ impl TrainingArguments {
             &[("--recipe", recipe.is_some() && trainer.base().is_some())],
             "cannot change the preprocessing of a model that is fine-tuned",
         )?;
-        let Labelled { dataset, rules, .. } = data.load(
-            trainer.base(),
-            recipe,
-            weight_column.iter().chain(columns.iter().copied()),
-        )?;
+        let columns = weight_column.iter().chain(columns.iter().copied());
+        let Labelled { dataset, rules, .. } = match self.is_given() {
+            true => data.load_given(None, columns)?,
+            false => data.load(trainer.base(), recipe, columns)?,
+        };
+        let classes = dataset.targets().iter().map(|target| target.classes().to_vec());
+        let classes = trainer.base().map_or_else(|| classes.collect(), Pipeline::classes);
+        self.decisions.check_classes(bounds.as_ref(), &classes)?;
         let (bar, callback) = training_bar();
         let trainer = trainer
             .with_label_rules(rules)

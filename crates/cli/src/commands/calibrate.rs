@@ -32,7 +32,11 @@ pub(crate) struct Arguments {
     #[arg(long, help_heading = "Conformal sets")]
     pool: bool,
 
-    /// Start from the default settings, not the model's: no pooling, per-class sets or error bounds
+    /// Make a panel's sets cover all of a spectrum's tested targets at once
+    #[arg(long, conflicts_with = "per_class", help_heading = "Conformal sets")]
+    joint: bool,
+
+    /// Start from the default settings, not the model's: no pooling, per-class or joint sets, or error bounds
     #[arg(long)]
     reset: bool,
 
@@ -83,7 +87,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     }
     if *method != Calibration::Conformal {
         refuse_unused(
-            &[&sets.flags()[..], &decisions.flags(), &[("--pool", *pool)]].concat(),
+            &[&sets.flags()[..], &decisions.flags(), &[("--pool", *pool), ("--joint", arguments.joint)]].concat(),
             "needs --method conformal",
         )?;
     }
@@ -103,7 +107,14 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         .unwrap_or_default();
     promises.sets = sets.applied_to(promises.sets)?;
     promises.bounds = decisions.applied_to(promises.bounds, sets)?;
+    decisions.check_classes(promises.bounds.as_ref(), &model.classes())?;
     promises.pooled |= *pool;
+    promises.joint |= arguments.joint;
+    refuse_unused(&[("--joint", arguments.joint && !model.label_rules().is_panel())], "needs a panel")?;
+    refuse_unused(
+        &[("--method laplace", *method == Calibration::Laplace && model.is_given())],
+        "needs a network, and this model only calibrates given probabilities",
+    )?;
 
     let ferulic_labels::Labelled { dataset, rules, .. } = data.load(Some(&model), None, [])?;
     let model = running.place(model, dataset.len() as f64)?;

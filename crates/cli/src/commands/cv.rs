@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use ferulic_pipeline::Figures;
 use ferulic_training::Folds;
 
 use crate::Outcome;
@@ -107,13 +108,14 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let validation = trainer.cross_validate(&dataset, &folds, &options, report_out.is_some());
     bar.finish_and_clear();
     let validation = validation.map_err(|error| data.locate(error))?;
-    let (assessment, warnings) = (&validation.assessment, &validation.warnings);
-    let pooled = assessment.metrics(by.as_deref())?;
+    let (assessments, warnings) = (&validation.assessments, &validation.warnings);
+    let pooled = Figures::new(assessments, by.as_deref())?;
 
     let write_report = |(out, comparison)| {
         let page = LabelledReport {
-            assessment,
-            metrics: &pooled,
+            assessments,
+            figures: &pooled,
+            kinds: &validation.kinds,
             by: breakdown.by.as_deref(),
             comparison,
             description: &validation.description,
@@ -131,7 +133,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     output::all_of([
         metrics::write(out, output.json, &pooled, &[], warnings),
         predictions_out.map_or(Ok(()), |out| {
-            answers::write_labelled(out, assessment, Some(&validation.folds))
+            answers::write_labelled(out, assessments, Some(&validation.folds))
         }),
         log.map_or(Ok(()), |log| {
             log.finish_with(epochs::csv(&validation.models).as_bytes())

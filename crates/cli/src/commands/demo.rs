@@ -27,7 +27,7 @@ const TESTED_EVERY: usize = 4;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ferulic demo --out demo")]
 pub(crate) struct Arguments {
-    /// Keep the report, the model, the simulated test spectra and their labels in this folder
+    /// Keep the report, the model, the simulated test spectra, their labels and a panel in this folder
     /// [default: only the report, as ferulic-demo-report.html]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -64,8 +64,8 @@ pub(crate) fn run(Arguments { out, running }: Arguments) -> Result<Outcome> {
         .fit(&dataset.subset(&trained))?;
     bar.finish_and_clear();
     let test_set = dataset.subset(&tested);
-    let (assessment, _) =
-        Session::new(&model, &ScoringOptions::default())?.assess(&test_set, test_set.groups())?;
+    let mut session = Session::new(&model, &ScoringOptions::default())?;
+    let assessment = session.assess(&test_set, test_set.groups())?.0.swap_remove(0);
 
     let metrics = assessment.metrics(None)?.evaluation;
     let mut text = format!(
@@ -78,6 +78,7 @@ pub(crate) fn run(Arguments { out, running }: Arguments) -> Result<Outcome> {
         100.0 * metrics.coverage.unwrap_or(f64::NAN),
     );
     describe_examples(&mut text, &model, &simulation, &recipe, running.seed)?;
+    super::demo_panel::show(&mut text, &running, out.as_deref())?;
     let page = out
         .as_ref()
         .map_or("ferulic-demo-report.html".into(), |folder| {
@@ -192,7 +193,7 @@ fn keep<'a>(
 ) -> Result<()> {
     let create = |name: &str| Output::file(&folder.join(name), &[]);
     model.save(folder.join("model.ferulic"))?;
-    write_labelled(create("predictions.csv")?, assessment, None)?;
+    write_labelled(create("predictions.csv")?, std::slice::from_ref(assessment), None)?;
     let mut sheet = CsvRows::new();
     sheet.text("id").text("species").text("sample").end_row();
     for (one, spectrum) in assessment.tested.iter().zip(spectra) {

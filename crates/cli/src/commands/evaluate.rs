@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ferulic_labels::Grouping;
-use ferulic_pipeline::{Comparison, Pipeline, Session};
+use ferulic_pipeline::{Comparison, Figures, Pipeline, Provenance, Session};
 use ferulic_spectra::Dataset;
 use ferulic_tables::name_some;
 
 use crate::Outcome;
 use crate::arguments::data::{DataArguments, outcome_of};
+use crate::arguments::given::is_given;
 use crate::arguments::running::RunningArguments;
 use crate::arguments::scoring::{ModelScoringArguments, passes_per_spectrum};
 use crate::arguments::wrong_call;
@@ -22,15 +23,12 @@ use crate::tables::{answers, metrics};
 /// Prints each metric with its 95% interval, then those of each class.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  ferulic evaluate species.ferulic test/ --labels sheet.csv --method all --by site"
+    after_help = "Example:\n  ferulic evaluate species.ferulic test/ --labels sheet.csv --method all --by site",
+    mut_arg("resistant", |flag| flag.help("The resistant class, for sensitivity and error rates [default: that of the model's decisions]"))
 )]
 pub(crate) struct Arguments {
-    /// The model file
+    /// The model file, or `given` for a table of another model's probabilities as they are
     model: PathBuf,
-
-    /// The resistant class, for sensitivity and error rates [default: that of the model's decisions]
-    #[arg(long, value_name = "CLASS")]
-    resistant: Option<String>,
 
     /// Write each answer beside its true label to this CSV file
     #[arg(long, value_name = "FILE.csv", help_heading = "Output")]
@@ -56,7 +54,7 @@ pub(crate) struct BreakdownArguments {
     #[arg(long, value_name = "COLUMN", help_heading = "Output")]
     pub by: Option<String>,
 
-    /// Take the --by column as dates, and give the metrics for each month or year
+    /// Take the --by column as dates, and give the metrics for each such period
     #[arg(
         long,
         value_enum,
@@ -69,6 +67,9 @@ pub(crate) struct BreakdownArguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Period {
+    Day,
+    /// As ISO 8601 counts them, from Monday
+    Week,
     Month,
     Year,
 }
@@ -81,6 +82,8 @@ impl BreakdownArguments {
         };
         let format = match self.period {
             None => return Ok(Some(dataset.column(column)?.to_vec())),
+            Some(Period::Day) => "%Y-%m-%d",
+            Some(Period::Week) => "%G-W%V",
             Some(Period::Month) => "%Y-%m",
             Some(Period::Year) => "%Y",
         };
@@ -107,14 +110,16 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         running,
         ..
     } = &arguments;
-    let model = Pipeline::load(&arguments.model)?;
-    let options = scoring.options(&model, running.seed)?;
-    Session::new(&model, &options)?;
-    let resistant = arguments
-        .resistant
-        .as_ref()
-        .map(|class| resistant_class(&model, class))
-        .transpose()?;
+    let table = is_given(&arguments.model).then(|| data.load_given(None, &breakdown.by));
+    let table = table.transpose()?;
+    let model = match &table {
+        Some(table) => Pipeline::of_given(&table.dataset, table.rules.clone(), Provenance::new("given probabilities"))?,
+        None => Pipeline::load(&arguments.model)?,
+    };
+    let options = scoring.options(&model, running.seed, false)?;
+    scoring.session(&model, &options)?;
+    let resistant = scoring.decisions.resistant.as_ref().map(|class| resistant_classes(&model, class));
+    let resistant = resistant.transpose()?.unwrap_or_default();
     let mut taken = data.paths();
     taken.push(&arguments.model);
     let out = output.open(&taken)?;
@@ -122,7 +127,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let predictions_out = Output::extra(&arguments.predictions, &mut taken)?;
     let report_out = arguments.report.open(&mut taken)?;
 
-    let labelled = data.load(Some(&model), None, &breakdown.by)?;
+    let labelled = table.map_or_else(|| data.load(Some(&model), None, &breakdown.by), Ok)?;
     let (outcome, dataset) = (outcome_of(&labelled), labelled.dataset);
     let by = breakdown.cells(&dataset)?;
     let model = running.place(model, dataset.len() as f64 * passes_per_spectrum(&options))?;
@@ -137,14 +142,16 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         let mut options = options.clone();
         options.method = method;
         let assessed = Session::new(&model, &options)?.assess(&dataset, grouping.names());
-        let (mut assessment, summary) = assessed.map_err(|error| data.locate(error))?;
-        assessment.resistant = resistant.or(assessment.resistant);
+        let (mut assessments, summary) = assessed.map_err(|error| data.locate(error))?;
+        for (assessment, named) in assessments.iter_mut().zip(&resistant) {
+            assessment.resistant = named.or(assessment.resistant);
+        }
         for warning in summary.warnings.iter().map(ToString::to_string) {
             warnings.extend((!warnings.contains(&warning)).then_some(warning));
         }
-        Ok((assessment.metrics(by.as_deref())?, assessment))
+        Ok((Figures::new(&assessments, by.as_deref())?, assessments))
     };
-    let (main, assessment) = assess(options.method)?;
+    let (main, assessments) = assess(options.method)?;
     let methods = model
         .methods()
         .into_iter()
@@ -155,8 +162,9 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
 
     let write_report = |out| {
         let page = LabelledReport {
-            assessment: &assessment,
-            metrics: &main,
+            assessments: &assessments,
+            figures: &main,
+            kinds: &report::kinds_of(&model),
             by: breakdown.by.as_deref(),
             comparison: &Comparison::new(
                 &model,
@@ -175,14 +183,15 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     output::all_of([
         metrics::write(out, output.json, &main, &compared, &warnings),
         predictions_out.map_or(Ok(()), |out| {
-            answers::write_labelled(out, &assessment, None)
+            answers::write_labelled(out, &assessments, None)
         }),
         report_out.map_or(Ok(()), write_report),
     ])?;
     Ok(outcome)
 }
 
-fn resistant_class(model: &Pipeline, class: &str) -> Result<usize> {
+/// The place of `class` in each target that has it.
+fn resistant_classes(model: &Pipeline, class: &str) -> Result<Vec<Option<usize>>> {
     if let Some(decisions) = model
         .promises()
         .and_then(|promises| promises.bounds.as_ref())
@@ -193,12 +202,13 @@ fn resistant_class(model: &Pipeline, class: &str) -> Result<usize> {
             decisions.resistant
         )));
     }
-    let classes = model.classifier().classes();
-    let index = classes.iter().position(|known| known == class);
-    index.ok_or_else(|| {
-        wrong_call(format!(
+    let classes = model.classes();
+    let places = Vec::from_iter(classes.iter().map(|own| own.iter().position(|known| known == class)));
+    match places.iter().any(Option::is_some) {
+        true => Ok(places),
+        false => Err(wrong_call(format!(
             "--resistant {class:?} is not one of the model's classes, {}",
-            name_some(classes)
-        ))
-    })
+            name_some(&classes[classes.len() - 1])
+        ))),
+    }
 }

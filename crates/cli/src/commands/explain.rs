@@ -44,6 +44,10 @@ pub(crate) struct Arguments {
     #[arg(long = "spectrum", value_name = "ID")]
     ids: Vec<String>,
 
+    /// For a panel, the target to explain
+    #[arg(long, value_name = "NAME")]
+    target: Option<String>,
+
     /// The class to explain [default: the predicted one]
     #[arg(long, value_name = "CLASS")]
     class: Option<String>,
@@ -75,7 +79,15 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         ..
     } = &arguments;
     let model = Pipeline::load(&arguments.model)?;
-    let classes = model.classifier().classes();
+    if model.is_given() {
+        return Err(wrong_call(ferulic_pipeline::Error::NeedsNetwork("an explanation".into())));
+    }
+    let target = match (&arguments.target, &model.label_rules().targets[..]) {
+        (Some(name), _) => model.find_target(name).map_err(wrong_call)?,
+        (None, [] | [_]) => 0,
+        (None, names) => return Err(wrong_call(format!("the model is a panel; choose one of {} with --target", name_some(names)))),
+    };
+    let classes = model.targets()[target].classes();
     if let Some(class) = class.as_ref().filter(|class| !classes.contains(class)) {
         return Err(wrong_call(format!(
             "--class {class:?} is not one of the model's classes, {}",
@@ -88,7 +100,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     taken.extend(output.out.as_deref());
     let report_out = arguments.report.open(&mut taken)?;
 
-    let (mut kept, outcome) = read(&arguments, &model)?;
+    let (mut kept, outcome) = read(&arguments, &model, target)?;
     let is_single = !ids.is_empty() || kept.values().map(|sample| sample.seen).sum::<usize>() == 1;
     if let Some(class) = class.as_ref().filter(|_| !is_single) {
         kept.retain(|(_, predicted), _| predicted == class);
@@ -112,6 +124,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         );
         all.push(Explained::new(
             &model,
+            target,
             id,
             features.view(),
             class,
@@ -141,6 +154,7 @@ fn read(
         data, output, ids, ..
     }: &Arguments,
     model: &Pipeline,
+    target: usize,
 ) -> Result<(Kept, Outcome)> {
     let (reader, annotator) = data.open_for(model.space(), model.label_rules())?;
     if data.labels.options()?.sample.is_some() {
@@ -161,7 +175,7 @@ fn read(
             .collect();
         let mut answers = Vec::new();
         session.add(subjects, features, &mut |block: Block| {
-            answers.extend(block.answers);
+            answers.extend(block.answers.into_iter().filter(|answer| answer.target == target));
             anyhow::Ok(())
         })?;
         let answers = answers
@@ -174,7 +188,7 @@ fn read(
             };
             let (id, predicted) = (
                 &answer.subject.id,
-                model.classifier().classes()[estimate.prediction].clone(),
+                model.targets()[target].classes()[estimate.prediction].clone(),
             );
             examples.offer(|| id.clone());
             let place = ids.iter().position(|wanted| wanted == id);

@@ -1,10 +1,12 @@
 //! One file for each command.
 
 pub(crate) mod calibrate;
+pub(crate) mod compare;
 pub(crate) mod completions;
 pub(crate) mod cv;
 pub(crate) mod decompose;
 pub(crate) mod demo;
+mod demo_panel;
 pub(crate) mod devices;
 pub(crate) mod evaluate;
 pub(crate) mod explain;

@@ -1,9 +1,12 @@
 //! `ferulic predict`: an answer, with its uncertainty, for each spectrum.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use ferulic_pipeline::{Block, Pipeline, Session};
+use ferulic_answers::{BatchSummary, Subject};
+use ferulic_labels::Annotator;
+use ferulic_pipeline::{Block, Inputs, Pipeline, ScoringOptions, Session};
+use ferulic_spectra::Reader;
 use ferulic_uncertainty::Method;
 
 use crate::Outcome;
@@ -14,7 +17,7 @@ use crate::arguments::scoring::{ModelScoringArguments, passes_per_spectrum};
 use crate::output::{self, Output, OutputArguments};
 use crate::report::{self, BatchReport, ReportArguments};
 use crate::stream::{Stream, outcome_with};
-use crate::tables::answers;
+use crate::tables::answers::{self, Layout};
 use crate::tables::draws::DrawTable;
 
 /// Stands in for the number of spectra in an archive or a text table, which is not known ahead.
@@ -30,6 +33,10 @@ const ASSUMED_SPECTRA: u64 = 1000;
 pub(crate) struct Arguments {
     /// The model file
     model: PathBuf,
+
+    /// For a panel, write one row a spectrum or pooled sample, with one decision a target
+    #[arg(long, help_heading = "Output")]
+    wide: bool,
 
     /// Write each member's probabilities to this CSV file
     #[arg(long, value_name = "FILE.csv", help_heading = "Output")]
@@ -68,7 +75,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     } = &arguments;
     scoring.scoring.require_one_method()?;
     let model = Pipeline::load(&arguments.model)?;
-    let mut options = scoring.options(&model, running.seed)?;
+    let mut options = scoring.options(&model, running.seed, true)?;
     options.keep_passes = pass_probabilities.is_some();
     let gives_members = options
         .method
@@ -89,23 +96,23 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         "needs --method mc-dropout",
     )?;
 
-    let (reader, annotator) = data.open_for(model.space(), model.label_rules())?;
-    let spectra = reader.expected_rows().unwrap_or(ASSUMED_SPECTRA);
-    let model = running.place(model, spectra as f64 * passes_per_spectrum(&options))?;
-    options.species.clone_from(&annotator.rules().species);
-    let mut session = Session::new(&model, &options)?;
+    refuse_unused(&[("--wide", arguments.wide && !model.label_rules().is_panel())], "needs a panel")?;
+
+    let source = Source::open(data, &model, &mut options)?;
+    let model = running.place(model, source.expected_rows() as f64 * passes_per_spectrum(&options))?;
+    let mut session = scoring.session(&model, &options)?;
+    let layout = Layout::of_model(&model, arguments.wide);
 
     let mut taken = data.paths();
     taken.push(&arguments.model);
     let out = output.open(&taken)?;
     taken.extend(output.out.as_deref());
-    let classes = model.classifier().classes();
     let (unit, draws) = if options.keep_passes {
         ("pass", pass_probabilities)
     } else {
         ("member", member_probabilities)
     };
-    let draws = Output::extra(draws, &mut taken)?.map(|out| DrawTable::new(out, unit, classes));
+    let draws = Output::extra(draws, &mut taken)?.map(|out| DrawTable::new(out, unit, &layout));
     let mut draws = draws.transpose()?;
     let mut page = arguments
         .report
@@ -113,20 +120,15 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         .map(|out| BatchReport::new(out, &session));
 
     let mut outcome = Outcome::Complete;
-    let stream = Stream {
-        reader,
-        out: output.out.as_deref(),
-    };
-    let summary = answers::write(out, output.json, classes, |write| {
+    let summary = answers::write(out, output.json, &layout, |write| {
         let take = &mut |block: Block| {
             page.iter_mut().for_each(|page| page.add(&block));
             draws.iter_mut().for_each(|draws| draws.write(&block));
-            block.answers.iter().try_for_each(&mut *write)
+            block.by_subject().try_for_each(&mut *write)
         };
-        outcome = stream.for_each_annotated(annotator, |subjects, features| {
-            session.add(subjects, features, take)
-        })?;
-        session.finish(take)
+        let summary;
+        (outcome, summary) = source.score(&mut session, output.out.as_deref(), take)?;
+        Ok(summary)
     })?;
 
     model.describe()?.alert().into_iter().for_each(output::warn);
@@ -143,4 +145,56 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         }),
     ])?;
     Ok(outcome_with(outcome, &summary))
+}
+
+/// What is to be scored.
+enum Source {
+    Spectra(Box<(Reader, Annotator)>),
+    Probabilities(ferulic_given::Unlabelled),
+}
+
+impl Source {
+    /// Also puts the species that are to be scored into `options`.
+    fn open(data: &DataArguments, model: &Pipeline, options: &mut ScoringOptions) -> Result<Self> {
+        if model.is_given() {
+            options.species = data.labels.options()?.species;
+            return Ok(Self::Probabilities(data.read_given(model)?));
+        }
+        let (reader, annotator) = data.open_for(model.space(), model.label_rules())?;
+        options.species.clone_from(&annotator.rules().species);
+        Ok(Self::Spectra(Box::new((reader, annotator))))
+    }
+
+    fn expected_rows(&self) -> u64 {
+        match self {
+            Self::Spectra(opened) => opened.0.expected_rows().unwrap_or(ASSUMED_SPECTRA),
+            Self::Probabilities(table) => table.ids.len() as u64,
+        }
+    }
+
+    /// `out` must not be among the spectra.
+    fn score(
+        self,
+        session: &mut Session,
+        out: Option<&Path>,
+        take: &mut impl FnMut(Block) -> Result<()>,
+    ) -> Result<(Outcome, BatchSummary)> {
+        let outcome = match self {
+            Self::Spectra(opened) => {
+                let (reader, annotator) = *opened;
+                Stream { reader, out }.for_each_annotated(annotator, |subjects, features| session.add(subjects, features, take))?
+            }
+            Self::Probabilities(table) => {
+                let subject = |((id, sample), species)| {
+                    let mut subject = Subject::new(id);
+                    (subject.sample, subject.species) = (sample, species);
+                    subject
+                };
+                let subjects = table.ids.into_iter().zip(table.samples).zip(table.species).map(subject);
+                session.add(subjects.collect(), Inputs::given(table.probabilities.view()), take)?;
+                Outcome::Complete
+            }
+        };
+        Ok((outcome, session.finish(take)?))
+    }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use ferulic_answers::Assessment;
-use ferulic_pipeline::{Comparison, Pipeline, ScoringOptions};
+use ferulic_pipeline::{Comparison, Figures, Pipeline, ScoringOptions};
 use ferulic_report::Report;
 use ferulic_spectra::Dataset;
 use ndarray::s;
@@ -25,9 +25,11 @@ pub(crate) fn write_demo(
 ) -> Result<()> {
     let mut options = ScoringOptions::default();
     options.seed = seed;
+    let assessments = std::slice::from_ref(assessment);
     let page = LabelledReport {
-        assessment,
-        metrics: &assessment.metrics(None)?,
+        assessments,
+        figures: &Figures::new(assessments, None)?,
+        kinds: &super::kinds_of(model),
         by: None,
         comparison: &Comparison::new(model, tested, tested.groups(), &options, tested.len())?,
         description: &model.describe()?,
@@ -46,6 +48,7 @@ pub(crate) fn write_demo(
     );
     let first = Explained::new(
         model,
+        0,
         Some(id),
         tested.features().slice(s![..1, ..]),
         class,

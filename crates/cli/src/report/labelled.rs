@@ -2,16 +2,19 @@
 
 use anyhow::Result;
 use ferulic_answers::{Assessment, Metrics};
-use ferulic_pipeline::{Comparison, Description, MemberHistory, Provenance, SetCounts};
-use ferulic_report::{CoveragePoint, Labelled, Report, TrainingCurve};
+use ferulic_pipeline::{BoundCounts, Comparison, Description, Figures, KindScore, MemberHistory, Provenance, SetCounts};
+use ferulic_report::{CoveragePoint, KindRow, Labelled, PriceCurve, PricePoint, Report, TrainingCurve};
 
 use super::members::MemberSample;
 use crate::output::Output;
 
 /// Everything that goes on the page.
 pub(crate) struct LabelledReport<'a> {
-    pub assessment: &'a Assessment,
-    pub metrics: &'a Metrics,
+    /// For each target.
+    pub assessments: &'a [Assessment],
+    pub figures: &'a Figures,
+    /// For each target.
+    pub kinds: &'a [Vec<KindScore>],
     /// The column that the metrics are broken down by.
     pub by: Option<&'a str>,
     pub comparison: &'a Comparison,
@@ -25,16 +28,42 @@ pub(crate) struct LabelledReport<'a> {
 impl LabelledReport<'_> {
     /// Adds the evaluation to `report`, for the caller to add more.
     pub fn add_to(&self, report: &mut Report) -> Result<()> {
-        let Self {
-            assessment,
-            metrics,
-            comparison,
-            models,
-            ..
-        } = *self;
-        self.warnings
-            .iter()
-            .for_each(|warning| report.warn(warning));
+        self.warnings.iter().for_each(|warning| report.warn(warning));
+        match self.figures {
+            Figures::Single(metrics) => self.add_target(report, metrics)?,
+            Figures::Panel(metrics) => {
+                report.add_panel(self.assessments, metrics);
+                self.add_price(report);
+                self.add_making(report);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_price(&self, report: &mut Report) {
+        let curve = |(place, assessment): (usize, &Assessment)| {
+            let own = self.comparison.bounds.iter().filter(|counts| counts.target == place);
+            let points: Vec<_> = own.filter_map(price_point).collect();
+            (!points.is_empty()).then(|| PriceCurve { target: assessment.target.clone(), points })
+        };
+        report.add_price_of_bounds(&Vec::from_iter(self.assessments.iter().enumerate().filter_map(curve)));
+    }
+
+    fn add_making(&self, report: &mut Report) {
+        let of_target = |(kinds, assessment): (&Vec<KindScore>, &Assessment)| {
+            let row = |KindScore { kind, weight, nll, folds }| KindRow { target: assessment.target.clone(), kind, weight, nll, folds };
+            Vec::from_iter(kinds.iter().cloned().map(row))
+        };
+        report.add_kinds(&Vec::from_iter(self.kinds.iter().zip(self.assessments).flat_map(of_target)));
+        // Kinds differ in their losses, and so one is drawn.
+        let members = self.models.iter().flat_map(|model| &model.members);
+        let networks = Vec::from_iter(members.flat_map(MemberHistory::networks));
+        let alike = networks.iter().filter(|own| own.kind == networks[0].kind);
+        report.add_training(&Vec::from_iter(alike.map(|own| training_curve(own))));
+    }
+
+    fn add_target(&self, report: &mut Report, metrics: &Metrics) -> Result<()> {
+        let (assessment, Self { comparison, models, .. }) = (&self.assessments[0], *self);
         let curve: Vec<_> = comparison.sets.iter().map(coverage_point).collect();
         let labelled = Labelled {
             assessment,
@@ -42,13 +71,13 @@ impl LabelledReport<'_> {
             coverage_curve: &curve,
         };
         report.add_evaluation(&labelled);
+        self.add_price(report);
         let methods = comparison.methods.iter().map(|method| method.metrics(None));
         report.add_methods(&methods.collect::<Result<Vec<_>, _>>()?);
         if let Some(column) = self.by {
             report.add_breakdown(column, &metrics.by);
         }
-        let members = models.iter().flat_map(|model| &model.members);
-        report.add_training(&members.map(training_curve).collect::<Vec<_>>());
+        self.add_making(report);
         report.add_mistakes(&labelled);
 
         // Folds with few groups can differ in their number of members.
@@ -73,22 +102,11 @@ impl LabelledReport<'_> {
 
     /// Adds the provenance, and writes the page.
     pub fn finish(&self, mut report: Report, out: Output) -> Result<()> {
-        let Metrics {
-            spectra,
-            evaluation,
-            method,
-            ..
-        } = self.metrics;
+        let [_, spectra, samples, groups] = self.figures.counts();
         let mut facts = vec![
             ("Seed", self.seed.to_string()),
-            (
-                "Tested on",
-                format!(
-                    "{spectra} spectra of {} samples in {} groups",
-                    evaluation.samples, evaluation.groups
-                ),
-            ),
-            ("Method", (*method).to_owned()),
+            ("Tested on", format!("{spectra} spectra of {samples} samples in {groups} groups")),
+            ("Method", self.figures.method().to_owned()),
         ];
         if let folds @ 2.. = self.models.len() {
             facts.push((
@@ -113,6 +131,16 @@ fn coverage_point(counts: &SetCounts) -> CoveragePoint {
         coverage: counts.covering as f64 / counts.sets as f64,
         mean_set_size: counts.classes as f64 / counts.sets as f64,
     }
+}
+
+fn price_point(counts: &BoundCounts) -> Option<PricePoint> {
+    let share = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
+    Some(PricePoint {
+        bound: counts.bound,
+        referred: share(counts.referred, counts.isolates.iter().sum())?,
+        very_major: share(counts.errors[0], counts.isolates[0]),
+        major: share(counts.errors[1], counts.isolates[1]),
+    })
 }
 
 fn training_curve(member: &MemberHistory) -> TrainingCurve {

@@ -33,10 +33,10 @@ impl MemberSample {
         }
     }
 
-    /// Ignores answers that are not an ensemble's.
+    /// Ignores answers that are not an ensemble's, and those of a panel.
     pub fn add(&mut self, block: &Block) {
-        let Some(result) = &block.result else { return };
-        for (row, answer) in block.scored().enumerate() {
+        let [result] = &block.results[..] else { return };
+        for (row, answer) in block.scored(0) {
             self.add_row(&answer.subject.id, result, row);
         }
     }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use ferulic_decompose::{Resampled, Summary};
-use ferulic_pipeline::{Description, Provenance};
+use ferulic_pipeline::{Description, KindScore, Pipeline, Provenance};
 use ferulic_report::Report;
 
 pub(crate) use batch::BatchReport;
@@ -94,6 +94,11 @@ pub(crate) fn finish(
         settings.map(serde_json::to_string_pretty).transpose()?,
     );
     out.finish_with(report.html().as_bytes())
+}
+
+/// For each target, how its kinds of network fared.
+pub(crate) fn kinds_of(model: &Pipeline) -> Vec<Vec<KindScore>> {
+    model.targets().iter().map(|target| target.kinds.clone()).collect()
 }
 
 /// What a model says of itself. Its warnings go to the top of the page.

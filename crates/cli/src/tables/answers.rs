@@ -4,80 +4,14 @@ use std::cell::Cell as Slot;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use ferulic_answers::{Answer, Assessment, BatchSummary, Decision, Estimate, Referral};
+use ferulic_answers::{Answer, Assessment, BatchSummary};
 use ferulic_tables::CsvRows;
 use serde::ser::{Error, SerializeMap, SerializeSeq};
 use serde::{Serialize, Serializer};
 
+use super::layout::Cell;
+pub(crate) use super::layout::Layout;
 use crate::output::Output;
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Cell<'a> {
-    Text(Option<&'a str>),
-    Number(Option<f64>),
-    /// Joined by a bar in CSV.
-    Names(Option<Vec<&'a str>>),
-    Joined(Option<String>),
-}
-
-/// The columns, with `extra` ones between those of the first release and the later ones.
-fn columns(classes: &[String], extra: &[&str]) -> Vec<String> {
-    let named = |names: &[&str]| names.iter().map(ToString::to_string).collect::<Vec<_>>();
-    [
-        named(&[
-            "id",
-            "prediction",
-            "uncertainty",
-            "epistemic",
-            "aleatoric",
-            "set",
-        ]),
-        probability_columns(classes).collect(),
-        named(&["sample", "status", "decision", "novelty_p"]),
-        named(extra),
-        named(&["referral", "position", "notes"]),
-    ]
-    .concat()
-}
-
-pub(super) fn probability_columns(classes: &[String]) -> impl Iterator<Item = String> {
-    classes.iter().map(|class| format!("p_{class}"))
-}
-
-fn cells<'a>(answer: &'a Answer, classes: &'a [String], extra: &[&'a str]) -> Vec<Cell<'a>> {
-    let (subject, estimate) = (&answer.subject, answer.estimate.as_ref());
-    let number = |field: fn(&Estimate) -> Option<f64>| Cell::Number(estimate.and_then(field));
-    let joined = |texts: &[String], separator| {
-        Cell::Joined((!texts.is_empty()).then(|| texts.join(separator)))
-    };
-    let set = estimate.and_then(|estimate| estimate.set.as_ref());
-    let mut cells = vec![
-        Cell::Text(Some(&subject.id)),
-        Cell::Text(estimate.map(|estimate| classes[estimate.prediction].as_str())),
-        number(|estimate| Some(estimate.uncertainty)),
-        number(|estimate| estimate.epistemic),
-        number(|estimate| estimate.aleatoric),
-        Cell::Names(set.map(|set| set.iter().map(|&class| classes[class].as_str()).collect())),
-    ];
-    cells.extend(
-        (0..classes.len())
-            .map(|class| Cell::Number(estimate.map(|estimate| estimate.probabilities[class]))),
-    );
-    cells.extend([
-        Cell::Text(subject.sample.as_deref()),
-        Cell::Text(Some(subject.status.name())),
-        Cell::Text(answer.decision().map(Decision::name)),
-        number(|estimate| estimate.novelty_p),
-    ]);
-    cells.extend(extra.iter().map(|&cell| Cell::Text(Some(cell))));
-    cells.extend([
-        Cell::Text(answer.referral.map(Referral::name)),
-        joined(&subject.positions, "|"),
-        joined(&subject.notes, "; "),
-    ]);
-    cells
-}
 
 fn write_line(out: &mut Output, cells: Vec<Cell>) -> Result<()> {
     let mut line = CsvRows::new();
@@ -107,33 +41,38 @@ fn write_header(out: &mut Output, columns: &[String]) -> Result<()> {
     )
 }
 
-/// Where a batch's answers go as they are made.
-pub(crate) type Sink<'a> = &'a mut dyn FnMut(&Answer) -> Result<()>;
+/// Where a batch's answers go as they are made: one spectrum's or sample's at a time.
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[Answer]) -> Result<()>;
 
 /// Writes the answers that `produce` makes as they come, so that memory does not grow with them.
 pub(crate) fn write(
     mut out: Output,
     json: bool,
-    classes: &[String],
+    layout: &Layout,
     produce: impl FnOnce(Sink) -> Result<BatchSummary>,
 ) -> Result<BatchSummary> {
-    let columns = columns(classes, &[]);
+    let columns = layout.columns(&[]);
     if !json {
         write_header(&mut out, &columns)?;
-        let summary = produce(&mut |answer| write_line(&mut out, cells(answer, classes, &[])))?;
+        let summary = produce(&mut |answers| layout.rows(answers).try_for_each(|cells| write_line(&mut out, cells)))?;
         return out.finish().map(|()| summary);
     }
     let rows = JsonRows {
         columns: &columns,
-        classes,
+        layout,
         produce: Slot::new(Some(produce)),
         summary: Slot::new(None),
     };
     let mut serializer = serde_json::Serializer::new(&mut out);
     let mut document = serializer.serialize_map(None).map_err(io::Error::from)?;
     document
-        .serialize_entry("classes", classes)
+        .serialize_entry("classes", &layout.classes)
         .map_err(io::Error::from)?;
+    if layout.is_panel() {
+        let entry = |target: &super::layout::TargetColumns| (target.name.clone().unwrap_or_default(), target.classes.clone().into());
+        let targets = serde_json::Map::from_iter(layout.targets.iter().map(entry));
+        document.serialize_entry("targets", &targets).map_err(io::Error::from)?;
+    }
     let written = document
         .serialize_entry("rows", &rows)
         .map_err(io::Error::from);
@@ -151,7 +90,7 @@ pub(crate) fn write(
 /// A list whose rows are made while it is written.
 struct JsonRows<'a, F> {
     columns: &'a [String],
-    classes: &'a [String],
+    layout: &'a Layout,
     produce: Slot<Option<F>>,
     summary: Slot<Option<Result<BatchSummary>>>,
 }
@@ -169,10 +108,9 @@ impl<F: FnOnce(Sink) -> Result<BatchSummary>> Serialize for JsonRows<'_, F> {
             .produce
             .take()
             .ok_or_else(|| S::Error::custom("the rows were written already"))?;
-        let summary = produce(&mut |answer| {
-            failure = list
-                .serialize_element(&Row(self.columns, cells(answer, self.classes, &[])))
-                .err();
+        let summary = produce(&mut |answers| {
+            let mut rows = self.layout.rows(answers);
+            failure = rows.try_for_each(|cells| list.serialize_element(&Row(self.columns, cells))).err();
             anyhow::ensure!(failure.is_none(), "the answers cannot be written");
             Ok(())
         });
@@ -184,24 +122,16 @@ impl<F: FnOnce(Sink) -> Result<BatchSummary>> Serialize for JsonRows<'_, F> {
     }
 }
 
-/// The answers with their true label and group, and the fold of each if there are `folds`.
-pub(crate) fn write_labelled(
-    mut out: Output,
-    assessment: &Assessment,
-    folds: Option<&[String]>,
-) -> Result<()> {
-    let (classes, count) = (&assessment.classes, 2 + usize::from(folds.is_some()));
-    write_header(
-        &mut out,
-        &columns(classes, &["label", "group", "fold"][..count]),
-    )?;
-    for (place, one) in assessment.tested.iter().enumerate() {
-        let extra = [
-            classes[one.label].as_str(),
-            &one.group,
-            folds.map_or("", |folds| &folds[place]),
-        ];
-        write_line(&mut out, cells(&one.answer, classes, &extra[..count]))?;
+/// The answers with their true label and group, and with their fold if each row of the data has one.
+pub(crate) fn write_labelled(mut out: Output, assessments: &[Assessment], folds: Option<&[String]>) -> Result<()> {
+    let (layout, count) = (Layout::of_assessments(assessments), 2 + usize::from(folds.is_some()));
+    write_header(&mut out, &layout.columns(&["label", "group", "fold"][..count]))?;
+    let mut tested = Vec::from_iter(assessments.iter().flat_map(|it| &it.tested));
+    tested.sort_by_key(|one| one.row);
+    for one in tested {
+        let label = &layout.targets[one.answer.target].classes[one.label];
+        let extra = [label, &one.group, folds.map_or("", |folds| &folds[one.row])];
+        write_line(&mut out, layout.cells(&one.answer, &extra[..count]))?;
     }
     out.finish()
 }

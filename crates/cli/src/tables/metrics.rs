@@ -1,7 +1,8 @@
 //! The metrics of `evaluate` and `cv`: one row for each, with its interval.
 
 use anyhow::Result;
-use ferulic_answers::Metrics;
+use ferulic_answers::{Metrics, PanelMetrics, PromiseCheck};
+use ferulic_pipeline::Figures;
 use ferulic_statistics::Interval;
 use ferulic_tables::CsvRows;
 use serde::Serialize;
@@ -9,18 +10,58 @@ use serde::Serialize;
 use crate::output::{self, Output};
 
 const COUNTS: [&str; 4] = ["n", "spectra", "samples", "groups"];
-const HEADLINES: [&str; 6] = [
+const HEADLINES: [&str; 8] = [
     "accuracy",
     "auroc",
     "nll",
     "coverage",
+    "row_coverage",
+    "taxon_coverage",
     "mean_set_size",
     "referred",
 ];
 
-/// Metric, class, value and interval. A class's own metrics are named `class_…`, so that each name
-/// has one meaning.
-fn entries(metrics: &Metrics) -> Vec<(&str, &str, f64, Option<Interval>)> {
+/// Metric, class, value and interval.
+type Entry<'a> = (&'a str, &'a str, f64, Option<Interval>);
+
+/// The figures of one target or of a whole panel, for all rows or for one value of a column.
+struct Part<'a> {
+    target: &'a str,
+    by: &'a str,
+    entries: Vec<Entry<'a>>,
+    promises: Vec<&'a PromiseCheck>,
+}
+
+/// The overall figures first.
+fn parts(figures: &Figures) -> Vec<Part<'_>> {
+    fn of_target<'a>(target: &'a str, by: &'a str, metrics: &'a Metrics) -> Part<'a> {
+        Part { target, by, entries: entries(metrics), promises: metrics.promises.iter().collect() }
+    }
+    fn of_panel<'a>(by: &'a str, panel: &'a PanelMetrics) -> Vec<Part<'a>> {
+        let counts = COUNTS.into_iter().zip([panel.n, panel.spectra, panel.samples, panel.groups].map(|it| it as f64));
+        let figures = counts.chain(panel.means.iter().copied()).chain(panel.row_coverage.map(|it| ("row_coverage", it)));
+        let whole = Part {
+            target: "",
+            by,
+            entries: figures.map(|(name, value)| (name, "", value, panel.intervals.get(name).copied())).collect(),
+            promises: panel.promises.iter().filter(|check| check.target.is_none()).collect(),
+        };
+        [whole].into_iter().chain(panel.targets.iter().map(|(name, metrics)| of_target(name, by, metrics))).collect()
+    }
+    match figures {
+        Figures::Single(all) => {
+            let values = all.by.iter().map(|part| of_target("", &part.value, &part.metrics));
+            [of_target("", "", all)].into_iter().chain(values).collect()
+        }
+        Figures::Panel(all) => {
+            let values = all.by.iter().flat_map(|part| of_panel(&part.value, &part.metrics));
+            of_panel("", all).into_iter().chain(values).collect()
+        }
+    }
+}
+
+/// A class's own metrics are named `class_…`, so that each name has one meaning.
+fn entries(metrics: &Metrics) -> Vec<Entry<'_>> {
     let all = &metrics.evaluation;
     let counts = COUNTS
         .into_iter()
@@ -28,17 +69,8 @@ fn entries(metrics: &Metrics) -> Vec<(&str, &str, f64, Option<Interval>)> {
     let mut entries: Vec<_> = counts
         .map(|(name, count)| (name, "", count as f64, None))
         .collect();
-    entries.extend(
-        all.metrics()
-            .into_iter()
-            .map(|(name, value, interval)| (name, "", value, interval)),
-    );
-    entries.push((
-        "referred",
-        "",
-        metrics.referred,
-        all.intervals.get("referred").copied(),
-    ));
+    entries.extend(metrics.figures().into_iter().map(|(name, value, interval)| (name, "", value, interval)));
+    entries.extend(metrics.by_rank.iter().map(|(rank, share)| ("by_rank", rank.as_str(), *share, None)));
     for class in &all.per_class {
         let values = [
             ("class_n", Some(class.n as f64), None),
@@ -64,18 +96,19 @@ fn entries(metrics: &Metrics) -> Vec<(&str, &str, f64, Option<Interval>)> {
 }
 
 /// The headline, for a person at the terminal.
-fn summary(metrics: &Metrics) -> String {
-    let shown = entries(metrics)
+fn summary(figures: &Figures) -> String {
+    let shown = parts(figures).swap_remove(0).entries
         .into_iter()
         .filter(|(name, ..)| HEADLINES.contains(name));
     let described = shown.map(|(name, _, value, interval)| match interval {
         Some([low, high]) => format!("{name} {value:.3} ({low:.3} to {high:.3})"),
         None => format!("{name} {value:.3}"),
     });
+    let means = if matches!(figures, Figures::Panel(_)) { ", means over the targets" } else { "" };
     format!(
-        "{}, n = {}: {}",
-        metrics.method,
-        metrics.evaluation.n,
+        "{}, n = {}{means}: {}",
+        figures.method(),
+        figures.counts()[0],
         described.collect::<Vec<_>>().join(", ")
     )
 }
@@ -84,16 +117,16 @@ fn summary(metrics: &Metrics) -> String {
 pub(crate) fn write(
     out: Output,
     json: bool,
-    main: &Metrics,
-    compared: &[Metrics],
+    main: &Figures,
+    compared: &[Figures],
     warnings: &[String],
 ) -> Result<()> {
     #[derive(Serialize)]
     struct Document<'a> {
         #[serde(flatten)]
-        main: &'a Metrics,
+        main: &'a Figures,
         #[serde(skip_serializing_if = "<[_]>::is_empty")]
-        methods: &'a [Metrics],
+        methods: &'a [Figures],
         warnings: &'a [String],
     }
     let shown = if compared.is_empty() {
@@ -109,7 +142,7 @@ pub(crate) fn write(
             warnings,
         })?,
         false => {
-            out.finish_with(csv(shown, !compared.is_empty(), !main.by.is_empty()).as_bytes())?
+            out.finish_with(csv(shown, !compared.is_empty()).as_bytes())?
         }
     }
     warnings.iter().for_each(output::warn);
@@ -117,7 +150,17 @@ pub(crate) fn write(
     Ok(())
 }
 
-fn csv(methods: &[Metrics], names_method: bool, names_value: bool) -> CsvRows {
+fn csv(methods: &[Figures], names_method: bool) -> CsvRows {
+    let (names_value, names_target) = match &methods[0] {
+        Figures::Single(metrics) => (!metrics.by.is_empty(), false),
+        Figures::Panel(metrics) => (!metrics.by.is_empty(), true),
+    };
+    let end_row = |rows: &mut CsvRows, target: &str| {
+        if names_target {
+            rows.text(target);
+        }
+        rows.end_row();
+    };
     let mut rows = CsvRows::new();
     let add_names = |rows: &mut CsvRows, class: &str, method: &str, value: &str| {
         let cells = [(true, class), (names_method, method), (names_value, value)];
@@ -132,30 +175,22 @@ fn csv(methods: &[Metrics], names_method: bool, names_value: bool) -> CsvRows {
         "method",
         "by",
     );
-    rows.text("promised").text("verdict").end_row();
+    end_row(rows.text("promised").text("verdict"), "target");
     for method in methods {
-        let parts = method
-            .by
-            .iter()
-            .map(|part| (part.value.as_str(), &part.metrics));
-        for (by, metrics) in [("", method)].into_iter().chain(parts) {
-            for (name, class, value, interval) in entries(metrics) {
+        for Part { target, by, entries, promises } in parts(method) {
+            for (name, class, value, interval) in entries {
                 match COUNTS.contains(&name) || name == "class_n" {
                     true => rows.text(name).integer(value as u64),
                     false => rows.text(name).number(value),
                 };
                 let [low, high] = interval.unwrap_or([f64::NAN; 2]);
-                add_names(rows.number(low).number(high), class, method.method, by);
-                let mut checks = metrics.promises.iter();
-                match checks.find(|check| {
-                    check.name == name && check.class.as_deref().unwrap_or_default() == class
-                }) {
-                    Some(check) => rows
-                        .number(check.promised)
-                        .text(check.verdict.name())
-                        .end_row(),
-                    None => rows.empty().empty().end_row(),
-                }
+                add_names(rows.number(low).number(high), class, method.method(), by);
+                let mut checks = promises.iter();
+                match checks.find(|check| check.name == name && check.class.as_deref().unwrap_or_default() == class) {
+                    Some(check) => rows.number(check.promised).text(check.verdict.name()),
+                    None => rows.empty().empty(),
+                };
+                end_row(&mut rows, target);
             }
         }
     }

@@ -3,5 +3,6 @@
 pub(crate) mod answers;
 pub(crate) mod draws;
 pub(crate) mod epochs;
+mod layout;
 pub(crate) mod metrics;
 pub(crate) mod peaks;

@@ -24,12 +24,13 @@ pub(crate) struct Explained {
 impl Explained {
     pub fn new(
         model: &Pipeline,
+        target: usize,
         id: Option<String>,
         features: ArrayView2<f32>,
         class: &str,
         top: usize,
     ) -> Result<Self> {
-        let explanation = model.explain(features, class)?;
+        let explanation = model.explain_target(target, features, class)?;
         Ok(Self {
             id,
             peaks: explanation.peaks().into_iter().take(top).collect(),

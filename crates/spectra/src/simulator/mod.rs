@@ -1,10 +1,13 @@
 //! Simulated linear-mode spectra whose truth is known, for demonstrations and tests.
 
+mod site;
+
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
+pub use self::site::Site;
 use crate::Spectrum;
 
 const AXIS: (f64, f64) = (1960.0, 20_100.0);
