@@ -24,6 +24,8 @@ tasks:
   ecoli-ceftriaxone:
     data: { species: Escherichia coli, label: ceftriaxone, intermediate: resistant }
     training: { model: mlp, members: 5 }
+  antibiogram: # one model for the species and all its drugs
+    data: { panel: true, by-species: species }
 
 # Optional: for each value, a model trained without it is evaluated on it.
 folds:

@@ -6,6 +6,7 @@ Research software, not a diagnostic device.
 from . import uncertainty
 from ._classifier import BaseSpectralClassifier, SpectralClassifier
 from ._decompose import Decomposition, decompose
+from ._given import GivenClassifier, compare, evaluate
 from ._maldi import (
     MaldiCNNClassifier,
     MaldiMLPClassifier,
@@ -14,19 +15,24 @@ from ._maldi import (
 )
 from ._native import __version__
 from ._read import read_spectra
+from ._result import PanelResult
 
 load = BaseSpectralClassifier.load
 
 __all__ = [
     "BaseSpectralClassifier",
     "Decomposition",
+    "GivenClassifier",
     "MaldiCNNClassifier",
     "MaldiMLPClassifier",
     "MaldiResNetClassifier",
     "MaldiTransformerClassifier",
+    "PanelResult",
     "SpectralClassifier",
     "__version__",
+    "compare",
     "decompose",
+    "evaluate",
     "load",
     "read_spectra",
     "uncertainty",

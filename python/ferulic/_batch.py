@@ -13,12 +13,18 @@ class BatchOptions(TypedDict, total=False):
         pool: Whether each sample gets one answer. By default it does if `samples` is given.
         species: The species of each spectrum. A model that is for others gives it no answer.
         novelty_level: A spectrum whose `novelty_p` is below this is referred; 0.05 by default.
+        very_major: Another bound than the model's on resistant isolates called susceptible.
+        major: The same for susceptible isolates called resistant.
+        resistant: The resistant class, if the model has no bounds and it is not R.
     """
 
     samples: Any
     pool: bool
     species: Any
     novelty_level: float
+    very_major: float
+    major: float
+    resistant: Any
 
 
 def describe_batch(X: Any, rows: int, options: BatchOptions) -> dict[str, Any]:
@@ -28,6 +34,9 @@ def describe_batch(X: Any, rows: int, options: BatchOptions) -> dict[str, Any]:
     request: dict[str, Any] = {
         "pool": bool(options.get("pool", options.get("samples") is not None)),
         "novelty_level": options.get("novelty_level"),
+        "very_major": options.get("very_major"),
+        "major": options.get("major"),
+        "resistant": str(options["resistant"]) if "resistant" in options else None,
     }
     if hasattr(X, "attrs"):
         request["ids"] = texts(X.index)

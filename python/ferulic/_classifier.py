@@ -17,9 +17,20 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
 from ._batch import BatchOptions, describe_batch
-from ._data import SPACE_KEY, Labelled, group_names, seed_of, texts, to_json, warn
+from ._data import (
+    SPACE_KEY,
+    Labelled,
+    aligned,
+    column_texts,
+    group_names,
+    is_panel,
+    seed_of,
+    texts,
+    to_json,
+    warn,
+)
+from ._given import GivenClassifier
 from ._model import Model
-from ._result import UncertaintyResult, result_of
 
 Tables = dict[str, Any]
 
@@ -36,7 +47,8 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         verbose: Whether training reports its progress on standard error.
 
     Attributes:
-        classes_: The sorted labels, in the type that `fit` was given.
+        classes_: The sorted labels, in the type that `fit` was given; for a panel, a list of those.
+        targets_: The names of a panel's targets; otherwise empty.
         description_: What `ferulic inspect --json` says of the model.
         temperature_: What the logits are divided by; 1 if none was fitted.
         threshold_: The tuned threshold on the second class's probability, or None.
@@ -59,11 +71,16 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         sample_weight: Any = None,
         groups: Any = None,
         samples: Any = None,
+        by_species: Any = None,
+        ranks: Any = None,
         warm_start: bool = False,
     ) -> Self:
         """Trains on features `[spectra, bins]` and their labels.
 
         Args:
+            y: The labels. A DataFrame of several columns is a panel, whose cells may be missing.
+            by_species: The column of a panel that holds the species, for which each drug is then calibrated.
+            ranks: A DataFrame of the ranks above the labels, finest first, with a row for each spectrum.
             sample_weight: How much each spectrum counts in the loss.
             groups: The isolate, patient or donor of each spectrum. No split divides a group.
                 Without it or `samples`, likely replicates are found and kept together.
@@ -73,24 +90,34 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         start: Model | None = getattr(self, "_model", None) if warm_start else None
         # Checked on a copy, so that a refused or interrupted fit leaves this classifier as it was.
         checked = copy.copy(self)
-        features, labels = validate_data(
-            checked, X, y, reset=start is None, dtype=np.float32, order="C"
-        )
-        check_classification_targets(labels)
-        classes = start.classes if start else np.unique(labels)
-        if len(classes) < 2:
-            raise ValueError(f"y has only one class, {classes[0]}; a classifier needs two or more")
+        checks = {"reset": start is None, "dtype": np.float32, "order": "C"}
+        panel, classes = _panel_of(y, by_species), None
+        if panel or (start and start.panel):
+            features, y = validate_data(checked, X, **checks), aligned(y, X, "y")
+            labels = start.label_texts(y, X) if start else [column_texts(y, name) for name in panel]
+        else:
+            features, y = validate_data(checked, X, y, **checks)
+            check_classification_targets(y)
+            classes = start.targets[0].classes if start else np.unique(y)
+            if len(classes) < 2:
+                raise ValueError(f"y has only one class, {classes[0]}; a classifier needs two or more")
+            labels = start.label_texts(y, X) if start else [_label_texts(y)]
+        ranks = {} if ranks is None else aligned(ranks, X, "ranks")
         names = getattr(checked, "feature_names_in_", None)
         data = Labelled(
-            features=np.require(features, requirements=["C", "A"]),
-            labels=start.label_texts(labels) if start else _label_texts(labels),
+            rows=np.require(features, requirements=["C", "A"]),
+            labels=labels,
+            panel=texts(panel),
+            by_species=by_species is not None,
+            ranks=[(str(rank), column_texts(ranks, rank)) for rank in ranks],
             groups=group_names(groups),
             samples=group_names(samples, "samples"),
-            weights=_weights(sample_weight, labels),
+            weights=_weights(sample_weight, len(features)),
             names=None if names is None else texts(names),
             space=getattr(X, "attrs", {}).get(SPACE_KEY),
         )
-        tables = _overlay(self._tables(classes, features.shape[1]), self.settings or {})
+        known = np.array(["R", "S"]) if classes is None else classes
+        tables = _overlay(self._tables(known, features.shape[1]), self.settings or {})
         native = _native.train(
             data,
             to_json(tables),
@@ -106,14 +133,19 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
     def _adopt(self, model: Model) -> None:
         self._model = model
         self.description_ = model.description
-        self.classes_ = model.classes
-        self.n_classes_ = len(model.classes)
+        self.targets_ = model.panel
+        self.classes_ = self._each([target.classes for target in model.targets])
+        self.n_classes_ = self._each([len(target.classes) for target in model.targets])
         self.n_features_in_ = self.input_dim_ = model.description["features"]
-        self.temperature_ = model.description["temperature"]
-        self.threshold_ = model.description["threshold"]
+        self.temperature_ = self._each([own["temperature"] for own in model.described])
+        self.threshold_ = self._each([own["threshold"] for own in model.described])
         self.__dict__.pop("feature_names_in_", None)
         if names := model.description["feature_names"]:
             self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _each(self, values: list[Any]) -> Any:
+        """A list for a panel, as scikit-learn has for several outputs, and otherwise the one value."""
+        return values if self._model.panel else values[0]
 
     def _features(self, X: Any) -> NDArray[np.float32]:
         """`X` itself if it is a C-contiguous float32 array, and otherwise such a copy."""
@@ -122,38 +154,57 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         return np.require(features, np.float32, ["C", "A"])
 
     def _labelled(self, X: Any, y: Any, groups: Any = None, samples: Any = None) -> Labelled:
-        features, labels = self._features(X), column_or_1d(y)
-        check_consistent_length(features, labels)
-        names = self._model.label_texts(labels)
-        return Labelled(features, names, group_names(groups), group_names(samples, "samples"))
-
-    def _probabilities(self, X: Any) -> dict[str, Any]:
         features = self._features(X)
-        return self._model.probabilities(features, str(self.device))
+        y = y if self._model.panel else column_or_1d(y)
+        check_consistent_length(features, y)
+        labels = self._model.label_texts(y, X)
+        return Labelled(features, labels, group_names(groups), group_names(samples, "samples"))
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The likeliest label of each spectrum, or the one that a tuned threshold chooses."""
-        return np.asarray(self._probabilities(X)["predictions"])
+    def _plain(self, X: Any, key: str) -> list[NDArray[Any]]:
+        features = self._features(X)
+        return [own[key] for own in self._model.probabilities(features, str(self.device))]
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The probability of each of `classes_`, averaged over an ensemble's members."""
-        return np.asarray(self._probabilities(X)["proba_mean"])
+    def predict(self, X: Any) -> Any:
+        """The likeliest label of each spectrum, or the one that a tuned threshold chooses.
 
-    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> UncertaintyResult:
+        For a panel, a DataFrame with a column for each target.
+        """
+        predictions = self._plain(X, "predictions")
+        if not self.targets_:
+            return predictions[0]
+        import pandas as pd
+
+        index = X.index if hasattr(X, "columns") else None
+        return pd.DataFrame(dict(zip(self.targets_, predictions, strict=True)), index=index)
+
+    def predict_proba(self, X: Any) -> Any:
+        """The probability of each of `classes_`, averaged over an ensemble's members.
+
+        For a panel, a list with such an array for each target.
+        """
+        return self._each(self._plain(X, "proba_mean"))
+
+    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> Any:
         """What `ferulic predict` gives: entropy, and the model's sets, decisions and referrals.
 
-        It takes `samples`, `pool`, `species` and `novelty_level`, as every estimator's does.
+        That is an `UncertaintyResult`, or for a panel a `PanelResult`. It takes `samples`, `pool`,
+        `species`, `novelty_level`, `very_major` and `major`, as every estimator's does.
         """
-        return self._answer(None, X, batch)
+        return self._answer(None, X, batch, {})
+
+    def evaluate(self, X: Any, y: Any, *, groups: Any = None, **batch: Unpack[BatchOptions]) -> dict[str, Any]:
+        """What `ferulic evaluate --json` prints: metrics, intervals and a verdict on each promise."""
+        data = self._labelled(X, y, groups, batch.get("samples"))
+        request = describe_batch(None, len(data.rows), batch)
+        return self._model.evaluate(data, device=str(self.device), **request)
 
     def _answer(
-        self, model: Model | None, X: Any, batch: BatchOptions, **request: Any
-    ) -> UncertaintyResult:
+        self, model: Model | None, X: Any, batch: BatchOptions, extra: dict[str, Any], **request: Any
+    ) -> Any:
         """By `model`, which has this classifier's networks; by default its own."""
         features = self._features(X)
-        model = model or self._model
         request |= describe_batch(X, len(features), batch)
-        return result_of(model.answer(features, device=str(self.device), **request), model.classes)
+        return (model or self._model).answer(features, extra, device=str(self.device), **request)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the model file that the command line uses."""
@@ -161,10 +212,11 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         self._model.native.save(Path(path))
 
     @staticmethod
-    def load(path: str | PathLike[str]) -> "SpectralClassifier":
+    def load(path: str | PathLike[str]) -> Any:
         """Opens a model file, or the `.json` beside a `.pt` that MaldiDeepKit saved.
 
-        No code in the file is run. The result has the settings that trained the model.
+        No code in the file is run. The result is a `SpectralClassifier` with the settings that
+        trained the model, or a `GivenClassifier`.
         """
         path = Path(path)
         path.stat()  # A missing file raises FileNotFoundError, as it does elsewhere in Python.
@@ -172,6 +224,8 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             model = Model(_native.Model.import_maldideepkit(path))
         else:
             model = Model(_native.Model.load(path))
+        if not model.description["networks"]:
+            return GivenClassifier._of(model)
         classifier = SpectralClassifier(
             settings=model.description["settings"],
             random_state=model.description["provenance"]["seed"] or 0,
@@ -186,7 +240,7 @@ class SpectralClassifier(BaseSpectralClassifier):
 
     Args:
         model: "default", "linear", "mlp", "cnn", "resnet", "transformer", or a `.toml` file.
-        members: The networks in the ensemble.
+        members: The members of the ensemble.
         resampling: "seeds", "bootstrap-spectra", "bootstrap-groups" or "folds".
         epochs: Passes through the training spectra.
 
@@ -220,6 +274,16 @@ def _overlay(tables: Tables, changes: Mapping[str, Any]) -> Tables:
     return merged
 
 
+def _panel_of(y: Any, by_species: Any) -> list[Any]:
+    """The columns of `y` that are a panel's targets, with any species first."""
+    names = list(y.columns) if is_panel(y) else []
+    if len(set(texts(names))) < len(names):
+        raise ValueError("y has two columns of one name")
+    if by_species is not None and by_species not in names:
+        raise ValueError(f"by_species must name one of several columns of y, not {by_species!r}")
+    return sorted(names, key=lambda name: name != by_species)
+
+
 def _label_texts(labels: NDArray[Any]) -> list[str]:
     """Equal labels get equal text, even 0.0 and -0.0."""
     classes, codes = np.unique(labels, return_inverse=True)
@@ -227,12 +291,12 @@ def _label_texts(labels: NDArray[Any]) -> list[str]:
     return [names[code] for code in codes]
 
 
-def _weights(sample_weight: Any, labels: NDArray[Any]) -> list[float] | None:
+def _weights(sample_weight: Any, rows: int) -> list[float] | None:
     if sample_weight is None:
         return None
     weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
-    if weights.shape != labels.shape:
-        raise ValueError(f"sample_weight has shape {weights.shape}, but y has {labels.shape}")
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but y has {(rows,)}")
     if not weights.any():
         raise ValueError("sample_weight is all zero; at least one weight must be positive")
     return list(weights.tolist())

@@ -4,7 +4,7 @@ import json
 import numbers
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike, fspath
 from typing import Any
 
@@ -16,17 +16,26 @@ from sklearn.utils import check_random_state, column_or_1d
 SPACE_KEY = "ferulic_space"
 
 
+# Features are float32, and someone else's probabilities float64.
+Rows = NDArray[np.float32] | NDArray[np.float64]
+
+
 @dataclass
 class Labelled:
-    """Spectra with their labels, as text."""
+    """Rows with their labels for each target, as text. A missing label is empty."""
 
-    features: NDArray[np.float32]
-    labels: list[str]
+    rows: Rows
+    labels: list[list[str]]
     groups: list[str] | None = None
     samples: list[str] | None = None
     weights: list[float] | None = None
     names: list[str] | None = None
     space: str | None = None
+    panel: list[str] = field(default_factory=list)
+    by_species: bool = False
+    classes: list[list[str]] | None = None
+    ranks: list[tuple[str, list[str]]] = field(default_factory=list)
+    ids: list[str] | None = None
 
 
 def texts(values: Iterable[Any]) -> list[str]:
@@ -51,6 +60,30 @@ def cells(name: str, values: Any) -> list[str | None]:
     """One text for each spectrum, or None where it is missing."""
     given = texts(column_or_1d(values, input_name=name))
     return [None if text in {"", "nan", "None", "<NA>"} else text for text in given]
+
+
+def is_panel(y: Any) -> bool:
+    """Whether `y` is a DataFrame with a column for each of several targets."""
+    return hasattr(y, "columns") and len(y.columns) > 1
+
+
+def column_texts(table: Any, name: Any) -> list[str]:
+    """A DataFrame's column, empty where it is missing. Gaps turn pandas's 1 into 1.0; this does not."""
+    column = table[name].convert_dtypes()
+    return ["" if gap else str(cell) for cell, gap in zip(column, column.isna(), strict=True)]
+
+
+def aligned(table: Any, X: Any, name: str) -> Any:
+    """The rows of a DataFrame or Series in the order of `X`, where both have the same ids."""
+    if len(table) != len(X):
+        raise ValueError(f"{name} has {len(table)} rows for {len(X)} spectra")
+    own, theirs = (getattr(each, "index", None) for each in (table, X))
+    if not (hasattr(own, "is_unique") and hasattr(theirs, "is_unique")):
+        return table
+    assert own is not None and theirs is not None
+    is_shuffled = own.is_unique and not own.equals(theirs) and set(own) == set(theirs)
+    # Row numbers that pandas made up are no ids.
+    return table.loc[theirs] if is_shuffled and own.dtype.kind not in "iu" else table
 
 
 def group_names(groups: Any, name: str = "groups") -> list[str] | None:

@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._data import Labelled
+from ._data import Labelled, Rows
 from ._decompose import Choices, Member
 
 __version__: str
@@ -24,13 +24,16 @@ class Model:
     def probabilities(
         self, features: NDArray[np.float32], request: str
     ) -> list[dict[str, Any]]: ...
+    def evaluate(self, data: Labelled, request: str) -> str: ...
     def predict(
-        self, features: NDArray[np.float32], request: str
-    ) -> tuple[dict[str, list[str]], list[dict[str, Any]], str]: ...
+        self, rows: Rows, request: str
+    ) -> tuple[list[tuple[dict[str, list[str]], list[dict[str, Any]]]], str]: ...
 
 def train(
     data: Labelled, settings: str, seed: int, device: str, start: Model | None, verbose: bool
 ) -> Model: ...
+def evaluate_given(data: Labelled, resistant: str | None) -> str: ...
+def compare(tables: list[tuple[str, Labelled]], seed: int) -> str: ...
 def read(
     paths: list[Path],
     recipe: Path | None,

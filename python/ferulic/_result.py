@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._data import warn
-
 if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = (
     *("set_sizes", "predictive_variance", "decisions", "novelty_p", "unfamiliar"),
-    *("referral", "position", "notes"),
+    *("referral", "position", "notes", "taxon", "rank"),
 )
 
 
@@ -56,9 +54,30 @@ class UncertaintyResult:
         return pd.DataFrame(present, index=index)
 
 
+class PanelResult(dict[str, UncertaintyResult]):
+    """Each target's result, by its name."""
+
+    def to_frame(self, index: Any = None) -> "pd.DataFrame":
+        """One row for each answer and target, as `ferulic predict` writes them."""
+        import pandas as pd
+
+        frames = [own.to_frame(index).assign(target=name) for name, own in self.items()]
+        order = np.arange(sum(map(len, frames))).reshape(len(frames), -1).T.ravel()
+        return pd.concat(frames).iloc[order]
+
+    def to_wide(self, index: Any = None) -> "pd.DataFrame":
+        """As `ferulic predict --wide`: one row an isolate, and each target's decision or else its class."""
+        import pandas as pd
+
+        def words(own: UncertaintyResult) -> NDArray[Any]:
+            decisions = own.metadata["decisions"]
+            return np.where(decisions != "", decisions, own.predictions.astype(object))
+
+        return pd.DataFrame({name: words(own) for name, own in self.items()}, index=index)
+
+
 def result_of(fields: dict[str, Any], classes: NDArray[Any]) -> UncertaintyResult:
-    """Whatever is no attribute of the result becomes its metadata. Warns as the summary does."""
-    warn(fields["summary"]["warnings"], depth=4)
+    """Whatever is no attribute of the result becomes its metadata."""
     names = {"predictions", "proba_mean", "uncertainty", "epistemic", "aleatoric", "method"}
     metadata = {key: value for key, value in fields.items() if key not in names}
     metadata |= {"classes": classes, "n_classes": len(classes)}

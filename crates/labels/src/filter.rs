@@ -123,6 +123,15 @@ impl fmt::Display for Filter {
 }
 
 impl Filter {
+    /// Keeps the rows whose cell in `column` is `value`, whatever signs either holds.
+    pub fn equal_to(column: &str, value: &str) -> Self {
+        Self {
+            text: format!("{column}={value}"),
+            column: column.to_owned(),
+            test: Test::OneOf { values: value.to_owned(), negated: false },
+        }
+    }
+
     pub(crate) fn column(&self) -> &str {
         &self.column
     }

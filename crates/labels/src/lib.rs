@@ -20,6 +20,7 @@
 mod annotator;
 mod assembly;
 mod breakpoints;
+mod cells;
 mod classes;
 mod columns;
 mod driams;

@@ -1,147 +1,15 @@
-//! Scoring rows as Python asks, and the results as dictionaries of arrays.
+//! Answers as dictionaries of arrays.
 
-use std::borrow::Cow;
-
-use ferulic_answers::{Answer, BatchSummary, ConformalSettings, Decision, Referral, Subject};
-use ferulic_pipeline::{Block, Pipeline, ScoringOptions, Session};
-use ferulic_uncertainty::{
-    Details, Estimator, LaplaceSplit, Method, SoftmaxEstimator, UncertaintyResult,
-};
-use ndarray::{ArrayView2, Axis};
+use ferulic_answers::{Answer, Decision, Referral, Taxon};
+use ferulic_pipeline::Block;
+use ferulic_uncertainty::{Details, UncertaintyResult};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use serde::Deserialize;
 
 use crate::arrays::to_numpy;
-use crate::data::device_choice;
-use crate::worker::{Interruption, Refusal};
-
-/// About a second of one core's work, after which an interrupted call stops.
-const FLOPS_IN_A_BLOCK: f64 = 5e10;
-const FEWEST_ROWS_IN_A_BLOCK: usize = 64;
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Request {
-    /// Without one, the command line's default.
-    method: Option<String>,
-    device: String,
-    passes: Option<usize>,
-    keep_passes: bool,
-    batch_size: Option<usize>,
-    entropy_split: bool,
-    conformal: Option<ConformalSettings>,
-    weights: Option<Vec<f64>>,
-    pool: bool,
-    novelty_level: Option<f64>,
-    /// These have an entry for each row, if they are given.
-    ids: Vec<String>,
-    samples: Vec<Option<String>>,
-    positions: Vec<Option<String>>,
-    species: Vec<Option<String>>,
-    seed: u64,
-}
-
-impl Request {
-    /// The answers in consecutive blocks.
-    pub fn answer(
-        self,
-        model: &Pipeline,
-        features: ArrayView2<f32>,
-        interruption: &Interruption,
-    ) -> Result<(Vec<Block>, BatchSummary), Refusal> {
-        let (model, block_size) = self.placed(model, features.nrows())?;
-        let subjects = (0..features.nrows()).map(|row| self.subject(row)).collect();
-        let mut options = self.options()?;
-        options.block_size = Some(block_size);
-        let (mut session, mut blocks) = (Session::new(&model, &options)?, Vec::new());
-        let take = &mut |block| {
-            blocks.push(block);
-            interruption.check()
-        };
-        session.add(subjects, features, take)?;
-        let summary = session.finish(take)?;
-        Ok((blocks, summary))
-    }
-
-    /// Only the probabilities and predictions, as scikit-learn asks for them.
-    pub fn probabilities(
-        self,
-        model: &Pipeline,
-        features: ArrayView2<f32>,
-        interruption: &Interruption,
-    ) -> Result<Vec<UncertaintyResult>, Refusal> {
-        let (model, block_size) = self.placed(model, features.nrows())?;
-        let estimator = SoftmaxEstimator::new(model.classifier());
-        let predict = |block| {
-            interruption.check()?;
-            Ok(estimator.predict_with_uncertainty(block)?)
-        };
-        features
-            .axis_chunks_iter(Axis(0), block_size)
-            .map(predict)
-            .collect()
-    }
-
-    /// The model on its device, and the rows in a block.
-    fn placed<'a>(
-        &self,
-        model: &'a Pipeline,
-        rows: usize,
-    ) -> Result<(Cow<'a, Pipeline>, usize), Refusal> {
-        let passes = self.passes.unwrap_or(1) as f64;
-        let flops_a_row = model.classifier().flops() * passes;
-        let device =
-            device_choice(&self.device)?.open_for(model.classifier(), passes * rows as f64)?;
-        let model = match device.is_gpu() {
-            true => Cow::Owned(model.to_device(&device)?),
-            false => Cow::Borrowed(model),
-        };
-        let rows = ((FLOPS_IN_A_BLOCK / flops_a_row) as usize).max(FEWEST_ROWS_IN_A_BLOCK);
-        Ok((model, self.batch_size.unwrap_or(rows).max(1)))
-    }
-
-    fn subject(&self, row: usize) -> Subject {
-        let cell = |cells: &[Option<String>]| cells.get(row).cloned().flatten();
-        let mut subject = Subject::new(
-            self.ids
-                .get(row)
-                .cloned()
-                .unwrap_or_else(|| row.to_string()),
-        );
-        (subject.sample, subject.species) = (cell(&self.samples), cell(&self.species));
-        subject.positions.extend(cell(&self.positions));
-        subject
-    }
-
-    fn options(self) -> Result<ScoringOptions, Refusal> {
-        let methods = [
-            Method::Softmax,
-            Method::McDropout,
-            Method::Laplace,
-            Method::Conformal,
-            Method::Ensemble,
-        ];
-        let method = |name: String| {
-            let found = methods.into_iter().find(|method| method.name() == name);
-            found.ok_or(format!("there is no method {name:?}"))
-        };
-        let mut options = ScoringOptions::default();
-        options.method = self.method.map(method).transpose()?;
-        options.passes = self.passes.unwrap_or(options.passes);
-        options.keep_passes = self.keep_passes;
-        if self.entropy_split {
-            options.laplace_split = LaplaceSplit::Entropy;
-        }
-        (options.conformal, options.weights) = (self.conformal, self.weights);
-        (options.pool, options.seed) = (Some(self.pool), self.seed);
-        options.novelty_level = self.novelty_level.unwrap_or(options.novelty_level);
-        Ok(options)
-    }
-}
 
 /// The fields of `predict`'s table that are text, with an entry for every answer, scored or not.
-pub(crate) fn texts_of<'py>(py: Python<'py>, blocks: &[Block]) -> PyResult<Bound<'py, PyDict>> {
+pub(crate) fn texts_of<'py>(py: Python<'py>, blocks: &[Block], target: usize) -> PyResult<Bound<'py, PyDict>> {
     type Field = fn(&Answer) -> String;
     let fields: [(&str, Field); 7] = [
         ("id", |answer| answer.subject.id.clone()),
@@ -158,47 +26,40 @@ pub(crate) fn texts_of<'py>(py: Python<'py>, blocks: &[Block]) -> PyResult<Bound
         ("position", |answer| answer.subject.positions.join("|")),
         ("notes", |answer| answer.subject.notes.join("; ")),
     ];
+    fn taxon(answer: &Answer) -> Option<&Taxon> {
+        answer.estimate.as_ref()?.taxon.as_ref()
+    }
+    let ranked: [(&str, Field); 2] = [
+        ("taxon", |answer| taxon(answer).map_or_else(String::new, |it| it.name.clone())),
+        ("rank", |answer| taxon(answer).map_or_else(String::new, |it| it.rank.clone())),
+    ];
+    let answers = || blocks.iter().flat_map(Block::by_subject).map(|answers| &answers[target]);
+    let has_taxa = answers().any(|answer| taxon(answer).is_some());
     let dict = PyDict::new(py);
-    for (key, field) in fields {
-        dict.set_item(
-            key,
-            blocks
-                .iter()
-                .flat_map(|block| &block.answers)
-                .map(field)
-                .collect::<Vec<_>>(),
-        )?;
+    for (key, field) in fields.into_iter().chain(ranked.into_iter().filter(|_| has_taxa)) {
+        dict.set_item(key, answers().map(field).collect::<Vec<_>>())?;
     }
     Ok(dict)
 }
 
-/// The numbers of a block's scored answers; `None` if it has none.
-pub(crate) fn numbers_of<'py>(
-    py: Python<'py>,
-    block: &Block,
-) -> PyResult<Option<Bound<'py, PyDict>>> {
-    let Some(result) = &block.result else {
+/// The numbers of a block's answers for one target; `None` if it has none. Only the rows under `kept`
+/// belong to an answer, since a target may not apply to a spectrum that was scored.
+pub(crate) fn numbers_of<'py>(py: Python<'py>, block: &Block, target: usize) -> PyResult<Option<Bound<'py, PyDict>>> {
+    let (Some(result), Some((_, first))) = (block.results.get(target), block.scored(target).next()) else {
         return Ok(None);
     };
     let (dict, (rows, classes)) = (to_dict(py, result)?, result.proba_mean.dim());
-    let estimates = || {
-        block
-            .answers
-            .iter()
-            .filter_map(|answer| answer.estimate.as_ref())
-    };
-    if let Some(p_values) = estimates()
-        .map(|estimate| estimate.novelty_p)
-        .collect::<Option<Vec<_>>>()
-    {
+    let (mut kept, mut p_values) = (vec![false; rows], vec![f64::NAN; rows]);
+    let mut sets = ndarray::Array2::from_elem((rows, classes), false);
+    for (row, estimate) in block.scored(target).filter_map(|(row, answer)| Some((row, answer.estimate.as_ref()?))) {
+        (kept[row], p_values[row]) = (true, estimate.novelty_p.unwrap_or(f64::NAN));
+        estimate.set.iter().flatten().for_each(|&class| sets[[row, class]] = true);
+    }
+    dict.set_item("kept", to_numpy(py, &[rows], &kept)?)?;
+    if first.estimate.as_ref().is_some_and(|it| it.novelty_p.is_some()) {
         dict.set_item("novelty_p", to_numpy(py, &[rows], &p_values)?)?;
     }
-    if let Some(sets) = estimates()
-        .map(|estimate| estimate.set.as_ref())
-        .collect::<Option<Vec<_>>>()
-    {
-        let holds = |(row, class): (usize, usize)| sets[row].binary_search(&class).is_ok();
-        let sets = ndarray::Array2::from_shape_fn((rows, classes), holds);
+    if first.estimate.as_ref().is_some_and(|it| it.set.is_some()) {
         dict.set_item("prediction_sets", to_numpy(py, &[rows, classes], &sets)?)?;
     }
     Ok(Some(dict))

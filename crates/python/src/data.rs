@@ -1,7 +1,9 @@
 //! Labelled spectra from Python, and the names of devices.
 
 use ferulic_classifier::DeviceChoice;
-use ferulic_spectra::{Dataset, FeatureSpace, Recipe};
+use ferulic_labels::LabelRules;
+use ferulic_pipeline::{Inputs, Pipeline};
+use ferulic_spectra::{Dataset, FeatureSpace, Recipe, Target};
 use pyo3::prelude::*;
 
 use crate::arrays::Borrowed;
@@ -9,11 +11,37 @@ use crate::worker::Refusal;
 
 pub(crate) const WEIGHT_COLUMN: &str = "sample_weight";
 
+/// Features, or someone else's probabilities.
+#[derive(FromPyObject)]
+pub(crate) enum Rows {
+    Features(Borrowed<f32>),
+    Probabilities(Borrowed<f64>),
+}
+
+impl Rows {
+    pub fn inputs(&self) -> Result<(Inputs<'_>, usize), Refusal> {
+        Ok(match self {
+            Self::Features(values) => values.view().map(|view| (view.into(), view.nrows()))?,
+            Self::Probabilities(values) => values.view().map(|view| (Inputs::given(view), view.nrows()))?,
+        })
+    }
+}
+
 /// The attributes of `ferulic._data.Labelled`.
 #[derive(FromPyObject)]
 pub(crate) struct Labelled {
-    features: Borrowed<f32>,
-    labels: Vec<String>,
+    rows: Rows,
+    /// For each target; an empty one is missing.
+    labels: Vec<Vec<String>>,
+    /// The targets' names, if they are a panel.
+    panel: Vec<String>,
+    /// Whether the first of those is the species.
+    by_species: bool,
+    /// For each target, those that the probabilities are of.
+    classes: Option<Vec<Vec<String>>>,
+    /// The name of each rank above the first target's classes, and its cell for each row.
+    ranks: Vec<(String, Vec<String>)>,
+    ids: Option<Vec<String>>,
     groups: Option<Vec<String>>,
     samples: Option<Vec<String>>,
     pub weights: Option<Vec<f64>>,
@@ -23,9 +51,31 @@ pub(crate) struct Labelled {
 }
 
 impl Labelled {
-    /// A copy of the features, which the data set owns.
-    pub fn dataset(self) -> Result<Dataset, Refusal> {
-        let mut dataset = Dataset::new(self.features.view()?.to_owned(), self.labels)?;
+    /// A copy of the rows, which the data set owns, and the rules of its labels: `model`'s, if any.
+    pub fn read(self, model: Option<&Pipeline>) -> Result<(Dataset, LabelRules), Refusal> {
+        let mut rules = LabelRules::default();
+        rules.by_species = self.panel.first().filter(|_| self.by_species).cloned();
+        rules.ranks = self.ranks.iter().map(|(rank, _)| rank.clone()).collect();
+        rules.targets = self.panel;
+        let rules = model.map_or(rules, |model| model.label_rules().clone());
+        let target = |(place, cells): (usize, Vec<String>)| {
+            Ok(match (rules.targets.get(place), &self.classes) {
+                (name, Some(classes)) => Target::new(name.cloned(), cells).with_classes(classes[place].clone()),
+                (Some(name), None) => rules.panel_target(name, &cells)?,
+                (None, None) => Target::new(None, cells),
+            })
+        };
+        let targets: Vec<Target> = self.labels.into_iter().enumerate().map(target).collect::<Result<_, Refusal>>()?;
+        let mut dataset = match self.rows {
+            Rows::Probabilities(values) => Dataset::from_probabilities(values.view()?.to_owned(), targets)?,
+            Rows::Features(values) => Dataset::from_features(values.view()?.to_owned(), targets)?,
+        };
+        if let Some(ids) = self.ids {
+            dataset = dataset.with_ids(ids)?;
+        }
+        for (rank, cells) in self.ranks {
+            dataset = dataset.with_column(rank, cells)?;
+        }
         if let Some(names) = self.names {
             dataset = dataset.with_space(space_of(names, self.space.as_deref())?)?;
         }
@@ -39,7 +89,7 @@ impl Labelled {
             let cells = weights.iter().map(f64::to_string).collect();
             dataset = dataset.with_column(WEIGHT_COLUMN, cells)?;
         }
-        Ok(dataset)
+        Ok((dataset, rules))
     }
 }
 

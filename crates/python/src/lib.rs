@@ -4,10 +4,12 @@
 
 mod answers;
 mod arrays;
+mod assess;
 mod data;
 mod decompose;
 mod model;
 mod read;
+mod request;
 mod train;
 mod worker;
 
@@ -22,6 +24,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<model::Model>()?;
     module.add_function(wrap_pyfunction!(train::train, module)?)?;
+    module.add_function(wrap_pyfunction!(assess::evaluate_given, module)?)?;
+    module.add_function(wrap_pyfunction!(assess::compare, module)?)?;
     module.add_function(wrap_pyfunction!(read::read, module)?)?;
     module.add_function(wrap_pyfunction!(decompose::decompose, module)?)
 }

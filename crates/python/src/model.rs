@@ -10,12 +10,14 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 use serde_json::json;
 
-use crate::answers::{self, Request};
+use crate::answers;
+use crate::request::Request;
 use crate::arrays::Borrowed;
-use crate::data::Labelled;
+use crate::data::{Labelled, Rows};
 use crate::worker::{self, Refusal};
 
 type Dict<'py> = Bound<'py, PyDict>;
+type TargetAnswers<'py> = (Dict<'py>, Vec<Dict<'py>>);
 
 #[pyclass(frozen, from_py_object, module = "ferulic._native")]
 #[derive(Clone)]
@@ -92,7 +94,7 @@ impl Model {
         self.run(py, move |model| {
             let settings = serde_json::from_str(&settings)?;
             Ok(model
-                .calibrate_laplace(&data.dataset()?, &settings)?
+                .calibrate_laplace(&data.read(Some(model))?.0, &settings)?
                 .model
                 .into())
         })
@@ -109,35 +111,33 @@ impl Model {
         self.run(py, move |model| {
             let mut promises = model.promises().cloned().unwrap_or_default();
             promises.sets = serde_json::from_str(&settings)?;
-            let calibrated = model.calibrate_conformal(&data.dataset()?, &promises, seed)?;
+            let calibrated = model.calibrate_conformal(&data.read(Some(model))?.0, &promises, seed)?;
             Ok((calibrated.model.into(), calibrated.warnings))
         })
     }
 
-    /// The text of every answer, the numbers of consecutive blocks of them, and their summary as JSON.
-    fn predict<'py>(
-        &self,
-        py: Python<'py>,
-        features: Borrowed<f32>,
-        request: String,
-    ) -> PyResult<(Dict<'py>, Vec<Dict<'py>>, String)> {
+    /// What `ferulic evaluate --json` prints.
+    fn evaluate(&self, py: Python<'_>, data: Labelled, request: String) -> PyResult<String> {
+        self.run(py, move |model| serde_json::from_str::<Request>(&request)?.evaluate(model, &data.read(Some(model))?.0))
+    }
+
+    /// For each target, the text of every answer and the numbers of consecutive blocks of them; then
+    /// their summary as JSON.
+    fn predict<'py>(&self, py: Python<'py>, rows: Rows, request: String) -> PyResult<(Vec<TargetAnswers<'py>>, String)> {
         let model = self.0.clone();
         let (blocks, summary) = worker::run(py, move |interruption| {
             let request: Request = serde_json::from_str(&request)?;
-            let (blocks, summary) = request.answer(&model, features.view()?, interruption)?;
+            let (blocks, summary) = request.answer(&model, &rows, interruption)?;
             Ok((blocks, serde_json::to_string(&summary)?))
         })?;
-        let numbers = blocks
-            .iter()
-            .filter_map(|block| answers::numbers_of(py, block).transpose());
-        Ok((
-            answers::texts_of(py, &blocks)?,
-            numbers.collect::<PyResult<_>>()?,
-            summary,
-        ))
+        let of_target = |target: usize| {
+            let numbers = blocks.iter().filter_map(|block| answers::numbers_of(py, block, target).transpose());
+            Ok((answers::texts_of(py, &blocks, target)?, numbers.collect::<PyResult<_>>()?))
+        };
+        Ok(((0..self.0.targets().len()).map(of_target).collect::<PyResult<_>>()?, summary))
     }
 
-    /// The probabilities and predictions of consecutive blocks of rows.
+    /// One target's probabilities and predictions for consecutive blocks of rows.
     fn probabilities<'py>(
         &self,
         py: Python<'py>,

@@ -41,7 +41,8 @@ pub(crate) fn train(
                     .check()
                     .map_or(ControlFlow::Break(()), ControlFlow::Continue)
             });
-        let mut dataset = data.dataset()?;
+        let (mut dataset, rules) = data.read(start.as_ref().map(|start| &*start.0))?;
+        trainer = trainer.with_label_rules(rules);
         if let Some(start) = start {
             dataset = dataset.with_space(start.0.space().clone())?;
             trainer = trainer.starting_from((*start.0).clone());

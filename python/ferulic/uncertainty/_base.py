@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._classifier import BaseSpectralClassifier
 from .._model import Model
-from .._result import UncertaintyResult
 
 
 class BaseUncertaintyEstimator(ABC):
@@ -23,14 +22,14 @@ class BaseUncertaintyEstimator(ABC):
         if not isinstance(classifier, BaseSpectralClassifier):
             raise TypeError(
                 f"expected one of Ferulic's classifiers, not a {type(classifier).__name__}; "
-                "for other models' probabilities use ferulic.decompose"
+                "for other models' probabilities use ferulic.GivenClassifier or ferulic.decompose"
             )
         check_is_fitted(classifier)
         self.classifier = classifier
 
     @abstractmethod
-    def predict_with_uncertainty(self, X: Any) -> UncertaintyResult:
-        """One answer for each row of the features `[spectra, bins]`."""
+    def predict_with_uncertainty(self, X: Any) -> Any:
+        """An `UncertaintyResult` for the features `[spectra, bins]`; for a panel, a `PanelResult`."""
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(classifier={type(self.classifier).__name__})"

@@ -9,7 +9,6 @@ from .._batch import BatchOptions
 from .._classifier import BaseSpectralClassifier
 from .._data import seed_of, to_json, warn
 from .._model import Model
-from .._result import UncertaintyResult
 from ._base import CalibratedEstimator
 
 _SETTINGS = (
@@ -40,6 +39,8 @@ class ConformalPredictor(CalibratedEstimator):
         calibration_coverage_: The share of calibration spectra whose set holds their label.
         n_calibration_: How many there were.
         guarantee_: What the sets promise, in one sentence.
+
+    For a panel these describe its first target, and each result's `metadata` has its own.
     """
 
     def __init__(
@@ -83,7 +84,7 @@ class ConformalPredictor(CalibratedEstimator):
         model = self.classifier._model
         seed = seed_of(self.random_state)
         native, warnings = model.native.calibrate_conformal(data, to_json(self._settings()), seed)
-        calibrated = Model(native, model.classes)
+        calibrated = model.changed_to(native)
         known = model.description["warnings"]
         warn(warnings + [new for new in calibrated.description["warnings"] if new not in known])
         return self._use(calibrated)
@@ -98,7 +99,7 @@ class ConformalPredictor(CalibratedEstimator):
     def _use(self, model: Model) -> Self:
         # Every answer carries the thresholds, whatever the spectrum.
         flat = np.ones((1, self.classifier.n_features_in_), dtype=np.float32)
-        details = model.answer(flat, device="cpu", method="conformal", conformal=self._settings())
+        details = model.fields(flat, device="cpu", method="conformal", conformal=self._settings())[0]
         self._keep(model)
         self.quantile_ = details["quantile"]
         self.calibration_coverage_ = details["calibration_coverage"]
@@ -106,10 +107,10 @@ class ConformalPredictor(CalibratedEstimator):
         self.guarantee_ = details["guarantee"]
         return self
 
-    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> UncertaintyResult:
+    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> Any:
         """`metadata["prediction_sets"]` is `[spectra, classes]`.
 
         An empty set has `uncertainty` 0, yet is doubtful: see `metadata["n_empty_sets"]`.
         """
         model, settings = self._model(), self._settings()
-        return self.classifier._answer(model, X, batch, method="conformal", conformal=settings)
+        return self.classifier._answer(model, X, batch, {}, method="conformal", conformal=settings)

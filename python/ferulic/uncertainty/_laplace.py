@@ -10,13 +10,12 @@ from .._batch import BatchOptions
 from .._classifier import BaseSpectralClassifier
 from .._data import positive_integer, seed_of, to_json
 from .._model import Model
-from .._result import UncertaintyResult
 from ._base import CalibratedEstimator
 
 
 @dataclass(frozen=True)
 class LaplacePosterior:
-    """What was fitted, with one value for each member."""
+    """What was fitted, with one value for each network, of one target after another."""
 
     prior_precision: NDArray[np.float64]
     log_marginal_likelihood: NDArray[np.float64]
@@ -76,7 +75,7 @@ class LaplaceEstimator(CalibratedEstimator):
         }
         data, model = self.classifier._labelled(X_cal, y_cal), self.classifier._model
         native = model.native.calibrate_laplace(data, to_json(settings))
-        return self._use(Model(native, model.classes))
+        return self._use(model.changed_to(native))
 
     def use_stored_calibration(self) -> Self:
         """Takes the model's own posterior, with the subset and structure that it was fitted by."""
@@ -87,21 +86,18 @@ class LaplaceEstimator(CalibratedEstimator):
         fitted = model.description
         self.subset_of_weights = fitted["laplace"]["subset"].replace("-", "_")
         self.hessian_structure = fitted["laplace"]["hessian"]
-        self.la_ = LaplacePosterior(
-            np.array(fitted["prior_precisions"]), np.array(fitted["log_marginal_likelihoods"])
-        )
+        keys = ("prior_precisions", "log_marginal_likelihoods")
+        self.la_ = LaplacePosterior(*(np.concatenate([own[key] for own in model.described]) for key in keys))
         return self
 
-    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> UncertaintyResult:
+    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> Any:
         """`metadata` has `predictive_variance` and `logit_variance`."""
-        result = self.classifier._answer(
+        return self.classifier._answer(
             self._model(),
             X,
             batch,
+            {"subset_of_weights": self.subset_of_weights, "hessian_structure": self.hessian_structure},
             method="laplace",
             entropy_split=self.split == "entropy",
             seed=seed_of(self.random_state),
         )
-        result.metadata["subset_of_weights"] = self.subset_of_weights
-        result.metadata["hessian_structure"] = self.hessian_structure
-        return result

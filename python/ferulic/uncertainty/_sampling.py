@@ -6,7 +6,6 @@ from typing import Any, Unpack
 from .._batch import BatchOptions
 from .._classifier import BaseSpectralClassifier
 from .._data import positive_integer, seed_of
-from .._result import UncertaintyResult
 from ._base import BaseUncertaintyEstimator
 
 
@@ -31,23 +30,22 @@ class MCDropoutEstimator(BaseUncertaintyEstimator):
 
     def predict_with_uncertainty(
         self, X: Any, *, store_samples: bool = False, **batch: Unpack[BatchOptions]
-    ) -> UncertaintyResult:
+    ) -> Any:
         """With `store_samples`, `metadata["per_pass_proba"]` is `[passes, spectra, classes]`.
 
         A network without dropout gives a warning, and no epistemic uncertainty.
         """
-        result = self.classifier._answer(
+        return self.classifier._answer(
             None,
             X,
             batch,
+            {"n_samples": self.n_samples},
             method="mc-dropout",
             passes=self.n_samples,
             batch_size=self.batch_size,
             keep_passes=bool(store_samples),
             seed=seed_of(self.random_state),
         )
-        result.metadata["n_samples"] = self.n_samples
-        return result
 
 
 class EnsembleEstimator(BaseUncertaintyEstimator):
@@ -62,6 +60,6 @@ class EnsembleEstimator(BaseUncertaintyEstimator):
         super().__init__(classifier)
         self.weights = weights
 
-    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> UncertaintyResult:
+    def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> Any:
         """`metadata["per_member_proba"]` is `[members, spectra, classes]`, as `decompose` takes."""
-        return self.classifier._answer(None, X, batch, method="ensemble", weights=self.weights)
+        return self.classifier._answer(None, X, batch, {}, method="ensemble", weights=self.weights)

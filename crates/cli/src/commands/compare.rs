@@ -67,11 +67,6 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     }
     let contrast = Contrast::new(&tables, arguments.seed)?;
 
-    #[derive(Serialize)]
-    struct Document<'a> {
-        #[serde(flatten)]
-        contrast: &'a Contrast,
-    }
     let write_report = |out| {
         let mut page = Report::new("Comparison", &report::named(&data.paths()));
         page.add_contrast(&contrast);
