@@ -14,7 +14,7 @@ use crate::support::*;
 /// Chung et al.'s training and test files as one data set.
 fn pooled_mrsa() -> Option<Dataset> {
     let mut labels = LabelOptions::default();
-    labels.label = Some("Label".into());
+    labels.labels = vec!["Label".into()];
     let load = |name| {
         Some(
             Labelled::load(

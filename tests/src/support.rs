@@ -87,7 +87,7 @@ pub fn options(method: Option<Method>) -> ScoringOptions {
 
 pub fn score(model: &Pipeline, method: Method, features: ArrayView2<f32>) -> UncertaintyResult {
     model
-        .estimator(&options(Some(method)))
+        .estimator(0, &options(Some(method)))
         .unwrap()
         .predict_with_uncertainty(features)
         .unwrap()
@@ -113,8 +113,8 @@ pub fn answers(
 
 pub fn evaluate(model: &Pipeline, dataset: &Dataset) -> ferulic_statistics::Evaluation {
     let mut session = Session::new(model, &options(None)).unwrap();
-    let (assessment, _) = session.assess(dataset, dataset.groups()).unwrap();
-    assessment.metrics(None).unwrap().evaluation
+    let (targets, _) = session.assess(dataset, dataset.groups()).unwrap();
+    targets[0].metrics(None).unwrap().evaluation
 }
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
@@ -191,6 +191,24 @@ pub fn table(dataset: &Dataset, id_prefix: &str) -> String {
         text.push('\n');
     }
     text
+}
+
+/// A table with ids, a column for each target, and features.
+pub fn panel_table(dataset: &Dataset) -> String {
+    let names = dataset.targets().iter().flat_map(|target| target.name()).map(String::from);
+    let bins = (0..dataset.features().ncols()).map(|bin| format!("bin{bin}"));
+    let mut text = format!("id,{}\n", Vec::from_iter(names.chain(bins)).join(","));
+    for (row, features) in dataset.features().rows().into_iter().enumerate() {
+        let labels = dataset.targets().iter().map(|target| target.labels()[row].clone());
+        let cells = Vec::from_iter(labels.chain(features.iter().map(f32::to_string)));
+        writeln!(text, "{},{}", dataset.ids()[row], cells.join(",")).unwrap();
+    }
+    text
+}
+
+#[track_caller]
+pub fn number(value: &serde_json::Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
 }
 
 /// A temporary folder in which the program runs.

@@ -58,6 +58,11 @@ impl Dataset {
         Ok(data)
     }
 
+    /// As [`new`](Self::new), for any number of targets, whose labels may be missing.
+    pub fn from_features(features: Array2<f32>, targets: Vec<Target>) -> Result<Self> {
+        Self::checked(features)?.with_targets(targets)
+    }
+
     fn checked(features: Array2<f32>) -> Result<Self> {
         if features.is_empty() {
             return Err(Error::Invalid(format!(

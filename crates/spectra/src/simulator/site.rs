@@ -82,8 +82,7 @@ impl Site {
             drug => Target::new(Some(format!("drug_{drug}")), labels).with_classes(vec!["R".into(), "S".into()]),
         };
         let ids = (1..=isolates).map(|number| format!("isolate_{seed}_{number}")).collect();
-        let dataset = Dataset::new(features, labels[0].clone())?.with_ids(ids)?;
-        dataset.with_targets(labels.into_iter().enumerate().map(target).collect())
+        Dataset::from_features(features, labels.into_iter().enumerate().map(target).collect())?.with_ids(ids)
     }
 
     fn draw_species(&self, random: &mut ChaCha8Rng) -> Species {
