@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ferulic_statistics::check::check_length;
 use ferulic_statistics::{Decision, Evaluation, Interval, Scored, share_interval};
 use ferulic_tables::name_some;
 use ndarray::Array2;
@@ -105,6 +106,14 @@ impl Assessment {
     /// The figures, overall and for each value of `by`, which has a cell for each of the data set's
     /// rows.
     pub fn metrics(&self, by: Option<&[String]>) -> Result<Metrics> {
+        self.check()?;
+        if let Some((column, last)) = by.zip(self.tested.iter().map(|one| one.row).max()) {
+            check_length(
+                "cells in the column",
+                column.len().max(last + 1),
+                column.len(),
+            )?;
+        }
         let mut parts = BTreeMap::<&String, Vec<&Tested>>::new();
         for (column, one) in by
             .iter()
@@ -124,7 +133,22 @@ impl Assessment {
         })
     }
 
-    fn measure(&self, tested: &[&Tested]) -> Result<Metrics> {
+    /// Refuses answers that are not about its classes.
+    pub(crate) fn check(&self) -> Result<()> {
+        let classes = self.classes.len();
+        for one in &self.tested {
+            let estimate = one.answer.estimate.as_ref();
+            let found = estimate.map_or(0, |it| it.probabilities.len());
+            check_length("probabilities in each answer", classes, found)?;
+            let code = estimate.map_or(one.label, |it| it.prediction.max(one.label));
+            if code >= classes {
+                return Err(ferulic_statistics::Error::ClassCode { code, classes }.into());
+            }
+        }
+        self.taxonomy.iter().try_for_each(|it| it.validate(classes))
+    }
+
+    pub(crate) fn measure(&self, tested: &[&Tested]) -> Result<Metrics> {
         fn each<'a, T, C: FromIterator<T>>(
             tested: &[&'a Tested],
             field: impl Fn(&'a Tested) -> T,
@@ -170,11 +194,18 @@ impl Assessment {
         let (mut taxon_coverage, mut by_rank) = (None, Vec::new());
         if let Some((taxonomy, taxa)) = self.taxonomy.as_ref().zip(taxa) {
             let pairs = taxa.iter().zip(&labels);
-            let right: Vec<bool> = pairs.map(|(taxon, &label)| taxonomy.admits(taxon, label)).collect();
+            let right: Vec<bool> = pairs
+                .map(|(taxon, &label)| taxonomy.admits(taxon, label))
+                .collect();
             let interval = share_interval(&right, &groups, 0.95);
             (evaluation.intervals).extend(interval.map(|ends| ("taxon_coverage", ends)));
             taxon_coverage = Some(share(&right));
-            for rank in taxonomy.ranks().iter().map(String::as_str).chain([Taxon::NO_RANK]) {
+            for rank in taxonomy
+                .ranks()
+                .iter()
+                .map(String::as_str)
+                .chain([Taxon::NO_RANK])
+            {
                 let at: Vec<bool> = taxa.iter().map(|taxon| taxon.rank == rank).collect();
                 by_rank.push((rank.to_owned(), share(&at)));
             }
@@ -209,7 +240,10 @@ pub(crate) fn as_map<K: Serialize, V: Serialize, S: Serializer>(
 impl Metrics {
     /// The name, value and interval of each figure that has a value, in a fixed order.
     pub fn figures(&self) -> Vec<(&'static str, f64, Option<Interval>)> {
-        let own = [("referred", Some(self.referred)), ("taxon_coverage", self.taxon_coverage)];
+        let own = [
+            ("referred", Some(self.referred)),
+            ("taxon_coverage", self.taxon_coverage),
+        ];
         let with_interval = |(name, value): (&'static str, Option<f64>)| {
             Some((name, value?, self.evaluation.intervals.get(name).copied()))
         };

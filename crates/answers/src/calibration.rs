@@ -73,6 +73,9 @@ impl Calibration {
     /// these probabilities.
     pub fn with_folds(self, folds: Vec<usize>, models: usize) -> Result<Self> {
         check_length("folds", self.labels.len(), folds.len())?;
+        if models == 0 {
+            return Err(ferulic_statistics::Error::Empty("calibrated models").into());
+        }
         let numbers = folds.iter().map(|&fold| fold as f64);
         check_values(
             "a fold number",

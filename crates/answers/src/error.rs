@@ -33,6 +33,9 @@ pub enum Error {
     /// The species of a panel is calibrated, and one of its drugs is not.
     #[error("only some of the panel's targets are calibrated")]
     PartlyCalibrated,
+    /// A rank has another's name, or that of an answer with no taxon.
+    #[error("a rank cannot be called {0:?}: each needs a name of its own, other than \"none\"")]
+    RankName(String),
     /// A taxonomy is not a tree.
     #[error("{child:?} has the {rank} {first:?} and also {second:?}; correct one of them")]
     TwoParents {

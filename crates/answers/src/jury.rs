@@ -6,7 +6,8 @@ use ferulic_statistics::{Decision, argmax};
 
 use crate::bounds::DecisionRule;
 use crate::calibration::Calibration;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::linking::linked;
 use crate::referee::{Evidence, Promises, Referee, Ruling};
 use crate::referral::Referral;
 use crate::sets::SetRule;
@@ -49,6 +50,7 @@ pub struct Jury {
 struct BySpecies {
     given: Vec<Option<Referee>>,
     predicted: Vec<Option<Referee>>,
+    has_bounds: bool,
 }
 
 impl Jury {
@@ -60,15 +62,13 @@ impl Jury {
         novelty_level: f64,
     ) -> Result<Self> {
         let uncalibrated = Referee::new(None, &Promises::default(), novelty_level)?;
-        let pool = |&(calibration, promises): &(Option<&Calibration>, &Promises)| {
-            let pooled = |rows: &Calibration| match promises.pooled {
-                true => rows.pooled(),
-                false => Ok(rows.clone()),
-            };
-            calibration.map(pooled).transpose()
-        };
-        let calibrations: Vec<_> = targets.iter().map(pool).collect::<Result<_>>()?;
+        let calibrations = pooled_if_promised(targets)?;
         let calibrated: Vec<&Calibration> = calibrations.iter().flatten().collect();
+        if layout == Layout::BySpecies
+            && !(calibrated.is_empty() || calibrated.len() == targets.len())
+        {
+            return Err(Error::PartlyCalibrated);
+        }
         let joint = (targets.first())
             .filter(|(_, promises)| promises.joint && !calibrated.is_empty())
             .map(|(_, promises)| SetRule::joint(&calibrated, &promises.sets))
@@ -79,7 +79,11 @@ impl Jury {
                 Layout::Single => DecisionRule::new(rows, bounds),
                 _ => DecisionRule::referring_if_short(rows, bounds),
             });
-            Ok(Referee::of_rules(Some(sets), bounds.transpose()?, novelty_level))
+            Ok(Referee::of_rules(
+                Some(sets),
+                bounds.transpose()?,
+                novelty_level,
+            ))
         };
         let mut jury = Self {
             referees: Vec::new(),
@@ -96,10 +100,7 @@ impl Jury {
         jury.species = species.classes().to_vec();
         let place: HashMap<usize, usize> = species.spectra().iter().copied().zip(0..).collect();
         let predicted: Vec<usize> = species.probabilities().outer_iter().map(argmax).collect();
-        for (calibration, (_, promises)) in calibrations.iter().zip(targets).skip(1) {
-            let Some(calibration) = calibration else {
-                return Err(crate::Error::PartlyCalibrated);
-            };
+        for (calibration, (_, promises)) in calibrated.iter().zip(targets).skip(1) {
             let divided = |named: &[usize]| {
                 let mut rows = vec![Vec::new(); jury.species.len()];
                 for (row, spectrum) in calibration.spectra().iter().enumerate() {
@@ -118,6 +119,7 @@ impl Jury {
             jury.by_species.push(BySpecies {
                 given: referees(&given)?,
                 predicted: referees(&predicted)?,
+                has_bounds: promises.bounds.is_some(),
             });
         }
         Ok(jury)
@@ -136,10 +138,13 @@ impl Jury {
             return vec![(None, &self.referees[target])];
         };
         let named = self.species.iter().zip(&drug.predicted);
-        named.filter_map(|(name, referee)| Some((Some(name.as_str()), referee.as_ref()?))).collect()
+        named
+            .filter_map(|(name, referee)| Some((Some(name.as_str()), referee.as_ref()?)))
+            .collect()
     }
 
-    /// For each target, one ruling for each row. `given` is read only under [`Layout::BySpecies`].
+    /// For each target, one ruling for each row. `given` is read only under [`Layout::BySpecies`];
+    /// a row that it lacks has no given species.
     ///
     /// # Panics
     /// If the evidence differs in its rows, or does not suit the calibrations.
@@ -147,9 +152,11 @@ impl Jury {
         let plain = self.referees.len() - self.by_species.len();
         let referees = self.referees.iter().zip(evidence).take(plain);
         let mut rulings: Vec<_> = referees.map(|(referee, own)| referee.rule(own)).collect();
+        let mut given = given.to_vec();
+        given.resize(rulings.first().map_or(0, Vec::len), GivenSpecies::None);
         for (drug, own) in self.by_species.iter().zip(evidence.iter().skip(1)) {
-            let mut ruled = drug.rule(own, given, evidence[0].predictions);
-            for ((ruling, species), &given) in ruled.iter_mut().zip(&rulings[0]).zip(given) {
+            let mut ruled = drug.rule(own, &given, evidence[0].predictions);
+            for ((ruling, species), &given) in ruled.iter_mut().zip(&rulings[0]).zip(&given) {
                 self.refer_for_species(ruling, species, given);
             }
             rulings.push(ruled);
@@ -160,10 +167,15 @@ impl Jury {
     /// A drug's answer is only as good as the species that it is for.
     fn refer_for_species(&self, drug: &mut Ruling, species: &Ruling, given: GivenSpecies) {
         let set = species.set.as_deref().unwrap_or_default();
+        let name = |class: usize| {
+            self.species
+                .get(class)
+                .map_or("that species", String::as_str)
+        };
         let note = match given {
             GivenSpecies::None if set.len() != 1 => "the species is in doubt".to_owned(),
             GivenSpecies::Known(class) if !set.is_empty() && !set.contains(&class) => {
-                format!("the spectrum does not look like {}", self.species[class])
+                format!("the spectrum does not look like {}", name(class))
             }
             _ => return,
         };
@@ -177,12 +189,39 @@ impl Jury {
     }
 }
 
+/// Each target's calibration, with one row a sample where its replicates are pooled.
+fn pooled_if_promised(
+    targets: &[(Option<&Calibration>, &Promises)],
+) -> Result<Vec<Option<Calibration>>> {
+    let pooled = targets.iter().filter(|(_, promises)| promises.pooled);
+    // A sample's first labelled replicate can differ between targets, and must still be one row.
+    let samples = linked(
+        &Vec::from_iter(pooled.filter_map(|it| it.0)),
+        Calibration::samples,
+    );
+    let pool = |&(calibration, promises): &(Option<&Calibration>, &Promises)| {
+        let pooled = |rows: &Calibration| match promises.pooled {
+            true => {
+                let shared = rows.spectra().iter().map(|spectrum| samples[spectrum]);
+                rows.clone().with_spectra(shared.collect())?.pooled()
+            }
+            false => Ok(rows.clone()),
+        };
+        calibration.map(pooled).transpose()
+    };
+    targets.iter().map(pool).collect()
+}
+
 impl BySpecies {
-    fn rule(&self, evidence: &Evidence, given: &[GivenSpecies], predicted: &[usize]) -> Vec<Ruling> {
-        let has_bounds = self.given.iter().flatten().any(|it| it.bounds().is_some());
+    fn rule(
+        &self,
+        evidence: &Evidence,
+        given: &[GivenSpecies],
+        predicted: &[usize],
+    ) -> Vec<Ruling> {
         let untested = Ruling {
             set: Some((0..evidence.probabilities.ncols()).collect()),
-            call: has_bounds.then_some(Decision::Refer),
+            call: self.has_bounds.then_some(Decision::Refer),
             referral: Some(Referral::NotApplicable),
             note: None,
         };
@@ -196,8 +235,13 @@ impl BySpecies {
             }
         }
         for ((is_given, species), rows) in parts {
-            let referees = if is_given { &self.given } else { &self.predicted };
-            let ruled = referees[species].iter().flat_map(|it| it.rule_on(evidence, &rows));
+            let referees = if is_given {
+                &self.given
+            } else {
+                &self.predicted
+            };
+            let ruled = referees.get(species).into_iter().flatten();
+            let ruled = ruled.flat_map(|it| it.rule_on(evidence, &rows));
             (rows.iter().zip(ruled)).for_each(|(&row, ruling)| rulings[row] = ruling);
         }
         rulings

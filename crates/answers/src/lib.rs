@@ -29,6 +29,7 @@ mod calibration;
 mod error;
 mod guarantee;
 mod jury;
+mod linking;
 mod panel;
 mod referee;
 mod referral;

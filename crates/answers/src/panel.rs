@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use ferulic_statistics::{Interval, share_interval};
+use ferulic_tables::name_some;
 use serde::Serialize;
 
 use crate::assessment::{Assessment, Metrics, Tested, as_map, share};
@@ -69,11 +70,15 @@ impl PanelMetrics {
         }
         let promises = assessments.first().and_then(|it| it.promises.as_ref());
         let joint = promises.filter(|it| it.joint).map(|it| 1.0 - it.sets.alpha);
-        let all = answers.remove(&None).ok_or(ferulic_statistics::Error::Empty("labelled rows"))?;
+        let all = answers
+            .remove(&None)
+            .ok_or(ferulic_statistics::Error::Empty("labelled rows"))?;
         let breakdown = |(value, answers): (Option<&String>, Vec<&Tested>)| {
             let own = targets.iter().filter_map(|(name, metrics)| {
-                let part = metrics.by.iter().find(|part| Some(&part.value) == value)?;
-                Some((name.clone(), part.metrics.clone()))
+                let place = metrics
+                    .by
+                    .binary_search_by_key(&value, |part| Some(&part.value));
+                Some((name.clone(), metrics.by[place.ok()?].metrics.clone()))
             });
             PanelBreakdown {
                 value: value.cloned().unwrap_or_default(),
@@ -89,7 +94,11 @@ impl PanelMetrics {
     fn of(answers: &[&Tested], targets: Vec<(String, Metrics)>, joint: Option<f64>) -> Self {
         let mut rows = BTreeMap::<usize, (&Tested, Option<bool>)>::new();
         for &one in answers {
-            let covers = one.estimate().set.as_ref().map(|set| set.contains(&one.label));
+            let covers = one
+                .estimate()
+                .set
+                .as_ref()
+                .map(|set| set.contains(&one.label));
             let (_, all) = rows.entry(one.row).or_insert((one, Some(true)));
             *all = all.zip(covers).map(|(others, this)| others && this);
         }
@@ -101,7 +110,8 @@ impl PanelMetrics {
         let row_coverage = covered.as_deref().map(share);
         let interval = covered.and_then(|covered| share_interval(&covered, &groups, 0.95));
 
-        let joint = joint.and_then(|it| PromiseCheck::new("row_coverage", it, row_coverage, interval));
+        let joint =
+            joint.and_then(|it| PromiseCheck::new("row_coverage", it, row_coverage, interval));
         let mut promises = Vec::from_iter(joint);
         let mut values = Vec::<(&'static str, Vec<f64>)>::new();
         for (target, metrics) in &targets {
@@ -127,7 +137,10 @@ impl PanelMetrics {
             groups: count(&groups),
             means: values.into_iter().map(mean).collect(),
             row_coverage,
-            intervals: interval.map(|ends| ("row_coverage", ends)).into_iter().collect(),
+            intervals: interval
+                .map(|ends| ("row_coverage", ends))
+                .into_iter()
+                .collect(),
             promises,
             targets,
             by: Vec::new(),
@@ -136,12 +149,24 @@ impl PanelMetrics {
 
     /// A sentence for each promise that is broken, with its target.
     pub fn shortfalls(&self) -> Vec<String> {
-        let joint = self.promises.iter();
-        let joint = joint.filter(|check| check.target.is_none() && check.verdict == Verdict::Broken);
+        let overall = self.broken_joint_promise().map(ToString::to_string);
+        let mut short = (self.by.iter())
+            .filter_map(|part| Some((&part.value, part.metrics.broken_joint_promise()?)))
+            .peekable();
+        let promise = short.peek().map(|(_, check)| check.promise());
+        let by_value = promise.map(|promise| {
+            let values = name_some(short.map(|(value, _)| value));
+            format!("{promise} fell short beyond chance for {values}")
+        });
         let own = self.targets.iter().flat_map(|(name, metrics)| {
             let sentences = metrics.shortfalls().into_iter();
             sentences.map(move |sentence| format!("for {name}, {sentence}"))
         });
-        joint.map(ToString::to_string).chain(own).collect()
+        overall.into_iter().chain(by_value).chain(own).collect()
+    }
+
+    fn broken_joint_promise(&self) -> Option<&PromiseCheck> {
+        let joint = self.promises.first().filter(|check| check.target.is_none());
+        joint.filter(|check| check.verdict == Verdict::Broken)
     }
 }

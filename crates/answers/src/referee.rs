@@ -147,7 +147,9 @@ impl Referee {
     /// One ruling for each of these `rows`.
     pub(crate) fn rule_on(&self, evidence: &Evidence, rows: &[usize]) -> Vec<Ruling> {
         fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
-            rows.iter().filter_map(|&row| values.get(row).copied()).collect()
+            rows.iter()
+                .filter_map(|&row| values.get(row).copied())
+                .collect()
         }
         let select = |matrix: &ArrayView2<f64>| matrix.select(Axis(0), rows);
         let comparable: Vec<_> = evidence.comparable.iter().map(select).collect();
@@ -212,9 +214,13 @@ impl Referee {
                 set,
                 call,
                 referral,
-                note: self.bounds.as_ref().and_then(DecisionRule::shortage).map(|shortage| {
-                    format!("too few {} isolates to keep the bound", shortage.class)
-                }),
+                note: self
+                    .bounds
+                    .as_ref()
+                    .and_then(DecisionRule::shortage)
+                    .map(|shortage| {
+                        format!("too few {} isolates to keep the bound", shortage.class)
+                    }),
             }
         };
         evidence.predictions.iter().enumerate().map(rule).collect()

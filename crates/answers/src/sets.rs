@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use ferulic_statistics::check::check_length;
 use ferulic_statistics::{Groups, argmax};
 use ndarray::{Array2, ArrayView2};
 
 use crate::calibration::Calibration;
 use crate::error::{Error, Result};
 use crate::guarantee::Guarantee;
+use crate::linking::linked;
 use crate::score::{ConformalSettings, Score};
 use crate::stratum::{Level, Stratum, kept_classes};
 use crate::summary::Warning;
@@ -36,37 +38,55 @@ impl SetRule {
 
     /// One rule for all of a panel's targets, under which every tested target of a spectrum is
     /// covered at once. It is calibrated on each spectrum's worst score.
-    ///
-    /// # Panics
-    /// If there is no calibration.
     pub fn joint(calibrations: &[&Calibration], settings: &ConformalSettings) -> Result<Self> {
         settings.validate()?;
         if settings.per_class {
             return Err(Error::JointPerClass);
         }
+        let first =
+            (calibrations.first()).ok_or(ferulic_statistics::Error::Empty("calibrations"))?;
+        for calibration in calibrations {
+            check_length("calibrated models", first.models(), calibration.models())?;
+        }
+        let groups = linked(calibrations, Calibration::groups);
         // For each spectrum: its worst score, its group and its fold.
         let mut worst = BTreeMap::<usize, (f64, usize, usize)>::new();
         for calibration in calibrations {
-            for (row, score) in settings.scores_of_labels(calibration).into_iter().enumerate() {
+            for (row, score) in settings
+                .scores_of_labels(calibration)
+                .into_iter()
+                .enumerate()
+            {
                 let fold = calibration.folds().map_or(0, |folds| folds[row]);
-                let known = worst.entry(calibration.spectra()[row]);
-                let known = known.or_insert((score, calibration.groups()[row], fold));
+                let spectrum = calibration.spectra()[row];
+                let known = worst
+                    .entry(spectrum)
+                    .or_insert((score, groups[&spectrum], fold));
                 known.0 = known.0.max(score);
             }
         }
         let (scores, groups, folds): (Vec<_>, Vec<_>, Vec<_>) = worst.into_values().collect();
         let count = scores.len();
-        let mut rows = Calibration::new(vec![String::new()], Array2::ones((count, 1)), vec![0; count], 0)?
-            .with_groups((0..count).collect(), groups)?;
-        if calibrations[0].folds().is_some() {
-            rows = rows.with_folds(folds, calibrations[0].models())?;
+        let mut rows = Calibration::new(
+            vec![String::new()],
+            Array2::ones((count, 1)),
+            vec![0; count],
+            0,
+        )?
+        .with_groups((0..count).collect(), groups)?;
+        if first.folds().is_some() {
+            rows = rows.with_folds(folds, first.models())?;
         }
         let mut rule = Self::from_scores(&rows, &scores, settings);
         rule.guarantee.joint = true;
         Ok(rule)
     }
 
-    fn from_scores(calibration: &Calibration, scores: &[f64], settings: &ConformalSettings) -> Self {
+    fn from_scores(
+        calibration: &Calibration,
+        scores: &[f64],
+        settings: &ConformalSettings,
+    ) -> Self {
         let ConformalSettings {
             alpha,
             confidence,

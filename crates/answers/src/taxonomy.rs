@@ -51,11 +51,24 @@ impl Taxonomy {
     /// Checks that it is a tree over so many classes.
     pub fn validate(&self, classes: usize) -> Result<()> {
         check_length("lineages", classes, self.lineages.len())?;
+        if self.ranks.is_empty() {
+            return Err(ferulic_statistics::Error::Empty("ranks").into());
+        }
+        // An answer gives its rank by name.
+        for (place, rank) in self.ranks.iter().enumerate() {
+            if rank == Taxon::NO_RANK || self.ranks[..place].contains(rank) {
+                return Err(Error::RankName(rank.clone()));
+            }
+        }
         let mut parents = HashMap::new();
         for lineage in &self.lineages {
-            check_length("ranks", self.ranks.len().max(1), lineage.len())?;
+            check_length("ranks", self.ranks.len(), lineage.len())?;
             let named = || (0..lineage.len()).filter(|&rank| !lineage[rank].is_empty());
-            for (rank, above) in named().zip(named().skip(1)) {
+            // Every rank above, since a gap in one lineage could hide a second parent.
+            let pairs = named().flat_map(|rank| named().map(move |above| (rank, above)));
+            let mut pairs = Vec::from_iter(pairs.filter(|(rank, above)| rank < above));
+            pairs.sort_by_key(|(rank, above)| above - rank);
+            for (rank, above) in pairs {
                 let known = parents.entry((rank, above, &lineage[rank]));
                 let first = *known.or_insert(&lineage[above]);
                 if *first != lineage[above] {
@@ -68,7 +81,7 @@ impl Taxonomy {
                 }
             }
         }
-        Ok(check_length("ranks", self.ranks.len().max(1), self.ranks.len())?)
+        Ok(())
     }
 
     /// Finest first, from that of the classes themselves.
@@ -86,7 +99,9 @@ impl Taxonomy {
                 rank: self.ranks[rank].clone(),
             })
         };
-        (finest..self.ranks.len()).find_map(common).unwrap_or_else(Taxon::none)
+        (finest..self.ranks.len())
+            .find_map(common)
+            .unwrap_or_else(Taxon::none)
     }
 
     /// Whether `taxon` is no wrong name for `class`. Naming nothing is never wrong.

@@ -86,7 +86,11 @@ pub struct PromiseCheck {
 
 impl PromiseCheck {
     /// Each of `promises` that `evaluation` has a metric for.
-    pub(crate) fn all(promises: &Promises, evaluation: &Evaluation, taxon_coverage: Option<f64>) -> Vec<Self> {
+    pub(crate) fn all(
+        promises: &Promises,
+        evaluation: &Evaluation,
+        taxon_coverage: Option<f64>,
+    ) -> Vec<Self> {
         let target = 1.0 - promises.sets.alpha;
         let overall = |name: &'static str, promised, observed| {
             Self::new(

@@ -12,7 +12,7 @@
 //! let mut blank = Subject::new("A2");
 //! blank.status = Status::NoSignal;
 //! let mut worklist = Worklist::new(vec!["R".into(), "S".into()], Basis::Sets);
-//! worklist.add(&Answer::unscored(blank));
+//! worklist.add(&Answer::unscored(blank, 0));
 //! let mut report = Report::new("Worklist", "Plate 7");
 //! report.add_worklist(worklist);
 //! assert!(report.html().contains("no signal"));

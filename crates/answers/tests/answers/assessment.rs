@@ -6,7 +6,7 @@ use ferulic_answers::{
 use crate::simulation::names;
 
 /// Classes take turns, and the rows for which `misses` holds get the other one. Every tenth is unfamiliar.
-fn assessment(rows: usize, misses: impl Fn(usize) -> bool) -> Assessment {
+pub fn assessment(rows: usize, misses: impl Fn(usize) -> bool) -> Assessment {
     let tested = |row: usize| {
         let prediction = (row + usize::from(misses(row))) % 2;
         let estimate = Estimate {
@@ -18,6 +18,7 @@ fn assessment(rows: usize, misses: impl Fn(usize) -> bool) -> Assessment {
         };
         let answer = Answer {
             subject: Subject::new(row.to_string()),
+            target: 0,
             estimate: Some(estimate),
             referral: (row % 10 == 9).then_some(Referral::Unfamiliar),
         };
@@ -29,6 +30,8 @@ fn assessment(rows: usize, misses: impl Fn(usize) -> bool) -> Assessment {
         }
     };
     Assessment {
+        target: None,
+        taxonomy: None,
         classes: names(2),
         method: "softmax",
         promises: Some(Promises {

@@ -79,7 +79,7 @@ fn both_errors_keep_their_own_bounds_with_fold_models_that_differ() {
             let calibration = match folds {
                 1 => calibration,
                 _ => calibration
-                    .with_folds((0..600).map(|row| row % folds).collect())
+                    .with_folds((0..600).map(|row| row % folds).collect(), folds)
                     .unwrap(),
             };
             let mut settings = bounds(resistant, 0.03, 0.1);
@@ -124,13 +124,11 @@ fn too_few_isolates_is_an_error_that_says_how_many_it_takes() {
     for (needed, confidence) in [(66, None), (199, Some(0.95))] {
         assert!(rule(needed, 1, confidence).is_ok());
         for copies in [1, 3] {
-            let expected = Error::TooFewIsolates {
-                errors: "very major",
-                class: "c0".into(),
-                needed,
-                found: needed - 1,
+            let Err(Error::TooFewIsolates(short)) = rule(needed - 1, copies, confidence) else {
+                panic!("{needed} less one is too few");
             };
-            assert_eq!(rule(needed - 1, copies, confidence).unwrap_err(), expected);
+            assert_eq!((short.errors, short.class.as_str()), ("very major", "c0"));
+            assert_eq!((short.needed, short.found), (needed, needed - 1));
         }
     }
 }

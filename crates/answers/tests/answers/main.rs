@@ -3,10 +3,13 @@
 mod assessment;
 mod bounds;
 mod calibrating;
+mod jury;
 mod mapie;
+mod panel;
 #[path = "../../../statistics/tests/statistics/recorded.rs"]
 mod recorded;
 mod referral;
 mod sets;
 #[path = "../../../statistics/tests/statistics/simulation.rs"]
 mod simulation;
+mod taxonomy;

@@ -255,7 +255,7 @@ fn cross_conformal_follows_its_counting_rule_and_covers() {
         let (known, new) = (predict(&data), predict(&test));
         let unseen = Array2::from_shape_fn((39, 3), |(row, class)| known[folds[row]][[row, class]]);
         let held_out = Answers::new(unseen.clone(), data.labels.clone()).calibration();
-        let held_out = held_out.with_folds(folds.clone()).unwrap();
+        let held_out = held_out.with_folds(folds.clone(), new.len()).unwrap();
         let conformal = SetRule::new(&held_out, &ConformalSettings::default()).unwrap();
         let sets = conformal.sets(&new.each_ref().map(|p| p.view()), &[]);
         for ((row, label), &kept) in sets.indexed_iter() {
@@ -274,7 +274,7 @@ fn the_guarantee_claims_only_what_is_proven() {
         let mut calibration = answers.calibration();
         if cross {
             let folds = answers.groups.iter().map(|group| group % 2);
-            calibration = calibration.with_folds(folds.collect()).unwrap();
+            calibration = calibration.with_folds(folds.collect(), 2).unwrap();
         }
         let conformal = SetRule::new(&calibration, &settings(|s| s.per_class = per_class));
         conformal.unwrap().guarantee().to_string()
@@ -291,7 +291,7 @@ fn the_guarantee_claims_only_what_is_proven() {
 fn bad_calibration_data_and_settings_are_refused() {
     let refusal = |p: Array2<f64>, label, fold| {
         Calibration::new(names(2), p, vec![label], 0)
-            .and_then(|it| it.with_folds(vec![fold]))
+            .and_then(|it| it.with_folds(vec![fold], 1))
             .unwrap_err()
             .to_string()
     };

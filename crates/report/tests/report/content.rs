@@ -85,7 +85,7 @@ fn each_answer_shows_its_reason_and_the_doubtful_come_first() {
     }
     let mut broken = Subject::new("broken");
     broken.status = Status::NoSignal;
-    list.add(&Answer::unscored(broken));
+    list.add(&Answer::unscored(broken, 0));
     let page = page_of(list);
     assert!(page.contains("6 of 7 need a second look"));
 

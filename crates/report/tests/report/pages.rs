@@ -44,6 +44,7 @@ pub fn answer(id: &str, classes: usize, prediction: usize, top: f64) -> Answer {
     };
     Answer {
         subject: Subject::new(id),
+        target: 0,
         estimate: Some(estimate),
         referral: None,
     }
@@ -65,6 +66,8 @@ pub fn labelled(classes: &[String], ids: &[String], misses: impl Fn(usize) -> bo
         row,
     };
     let assessment = Assessment {
+        target: None,
+        taxonomy: None,
         classes: classes.to_vec(),
         method: "softmax",
         promises: Some(Promises::default()),
@@ -125,7 +128,7 @@ pub fn worklist(classes: &[String], ids: impl Iterator<Item = impl AsRef<str>>) 
         };
         match answer.subject.status.is_ok() {
             true => worklist.add(&answer),
-            false => worklist.add(&Answer::unscored(answer.subject)),
+            false => worklist.add(&Answer::unscored(answer.subject, 0)),
         }
     }
     worklist
