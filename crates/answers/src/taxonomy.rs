@@ -6,6 +6,12 @@ use ferulic_statistics::check::check_length;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::referee::Ruling;
+use crate::referral::Referral;
+
+/// A close relative of a known species is only mildly unusual. So naming a species takes a novelty
+/// p-value of so many times the level at which nothing is named.
+const SPECIES_LEVEL_FACTOR: f64 = 4.0;
 
 /// A tree over a target's classes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,18 +110,27 @@ impl Taxonomy {
             .unwrap_or_else(Taxon::none)
     }
 
+    /// The taxon to offer for a row. One that would be reported, but is unusual for its species, is
+    /// referred and gets the rank above.
+    pub fn offer(&self, ruling: &mut Ruling, prediction: usize, novelty_p: Option<f64>, novelty_level: f64) -> Taxon {
+        let set = match (&ruling.set, ruling.referral) {
+            (_, Some(Referral::Unfamiliar)) | (None, Some(_)) => return Taxon::none(),
+            (Some(set), _) => &set[..],
+            (None, None) => &[prediction],
+        };
+        let (own, above) = (self.lowest(set, 0), self.lowest(set, 1));
+        let is_unusual = novelty_p.is_some_and(|p| p < SPECIES_LEVEL_FACTOR * novelty_level);
+        if ruling.referral.is_some() || !is_unusual || above.name.is_empty() {
+            return own;
+        }
+        ruling.referral = Some(Referral::Unfamiliar);
+        ruling.note = Some(format!("may be a relative of {} that the model lacks", own.name));
+        above
+    }
+
     /// Whether `taxon` is no wrong name for `class`. Naming nothing is never wrong.
     pub fn admits(&self, taxon: &Taxon, class: usize) -> bool {
         let rank = self.ranks.iter().position(|rank| *rank == taxon.rank);
         taxon.name.is_empty() || rank.is_some_and(|rank| self.lineages[class][rank] == taxon.name)
-    }
-
-    /// For each class, a code that it shares with those of its next named taxon.
-    pub fn parents(&self) -> Vec<usize> {
-        let parent = |(class, lineage): (usize, &Vec<String>)| {
-            let rank = (1..lineage.len()).find(|&rank| !lineage[rank].is_empty());
-            rank.map_or(Err(class), |rank| Ok((rank, lineage[rank].clone())))
-        };
-        crate::codes(self.lineages.iter().enumerate().map(parent))
     }
 }

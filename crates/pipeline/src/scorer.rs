@@ -1,6 +1,6 @@
 //! From one target's outputs to its uncertainty, and to the evidence on which it is referred.
 
-use ferulic_answers::{Estimate, Evidence, Jury, Referral, Ruling, Samples, Taxon, Taxonomy};
+use ferulic_answers::{Estimate, Evidence, Jury, Ruling, Samples};
 use ferulic_uncertainty::{
     ConformalPredictor, EnsembleEstimator, Estimator, Method, SoftmaxEstimator, UncertaintyResult,
 };
@@ -136,7 +136,7 @@ fn fill_gaps(p: &mut Array2<f64>, samples: &Samples) -> Vec<usize> {
 }
 
 impl Findings {
-    fn best(&self) -> &UncertaintyResult {
+    pub fn best(&self) -> &UncertaintyResult {
         self.best.as_ref().unwrap_or(&self.shown)
     }
 
@@ -149,15 +149,10 @@ impl Findings {
     }
 
     /// One sample's estimate. Under a named method, the set is that method's own, if it has any.
-    pub fn estimate(&self, row: usize, ruling: Ruling, names_method: bool, taxonomy: Option<&Taxonomy>) -> Estimate {
+    pub fn estimate(&self, row: usize, ruling: Ruling, names_method: bool) -> Estimate {
         let shown = &self.shown;
         let at = |values: &Option<Vec<f64>>| values.as_ref().map(|values| values[row]);
         let own_set = |sets: &Array2<bool>| (0..sets.ncols()).filter(|&class| sets[[row, class]]).collect();
-        let taxon = |taxonomy: &Taxonomy| match (&ruling.set, ruling.referral) {
-            (_, Some(Referral::Unfamiliar)) | (None, Some(_)) => Taxon::none(),
-            (Some(set), _) => taxonomy.lowest(set, 0),
-            (None, None) => taxonomy.lowest(&[self.best().predicted_classes[row]], 0),
-        };
         Estimate {
             prediction: shown.predicted_classes[row],
             probabilities: shown.proba_mean.row(row).to_vec(),
@@ -166,7 +161,7 @@ impl Findings {
             aleatoric: at(&shown.aleatoric),
             call: ruling.call,
             novelty_p: None,
-            taxon: taxonomy.map(taxon),
+            taxon: None,
             set: if names_method { shown.sets.as_ref().map(own_set) } else { ruling.set },
         }
     }

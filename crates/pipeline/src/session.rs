@@ -295,7 +295,7 @@ impl Session {
         self.add_units(&usable, inputs.features.view(), &findings[0].shown.predicted_classes);
 
         let taxonomy = self.model.targets[0].taxonomy.clone();
-        let (names_method, is_assessing) = (self.names_method, self.is_assessing);
+        let (names_method, is_assessing, level) = (self.names_method, self.is_assessing, self.novelty_level);
         let mut block = self.block(subjects, |row, answer| {
             let (own, mut ruling) = (&findings[answer.target], rulings[answer.target].next().expect("one a row"));
             let is_untested = ruling.referral == Some(Referral::NotApplicable);
@@ -304,11 +304,14 @@ impl Session {
                 answer.referral = Some(Referral::NotApplicable);
                 return;
             }
+            let (novelty_p, prediction) = (novelty_p.as_ref().map(|p| p[row]), own.best().predicted_classes[row]);
+            let taxonomy = taxonomy.as_ref().filter(|_| answer.target == 0);
+            let taxon = taxonomy.map(|tree| tree.offer(&mut ruling, prediction, novelty_p, level));
             // A labelled answer that its predicted species rules out was not given, and must count as such.
             answer.referral = if is_untested { Some(Referral::Ambiguous) } else { ruling.referral };
             answer.subject.notes.extend(ruling.note.take());
-            let mut estimate = own.estimate(row, ruling, names_method, taxonomy.as_ref().filter(|_| answer.target == 0));
-            estimate.novelty_p = novelty_p.as_ref().map(|p| p[row]);
+            let mut estimate = own.estimate(row, ruling, names_method);
+            (estimate.novelty_p, estimate.taxon) = (novelty_p, taxon);
             answer.estimate = Some(estimate);
         });
         block.results = findings.into_iter().map(|it| it.shown).collect();
