@@ -157,7 +157,7 @@ impl Pipeline {
         let found = exact.or_else(|| names.iter().position(|known| same_name(known, name)));
         found.ok_or_else(|| match names.is_empty() {
             true => Error::Invalid(format!("the model is no panel, so it has no target {name:?}")),
-            false => Error::Invalid(format!("the model has no target {name:?}; {}", advice(name, names))),
+            false => Error::Invalid(format!("the model has no target {name:?}; {}", advice(name, names.iter().map(String::as_str)))),
         })
     }
 
