@@ -6,6 +6,7 @@
 //! right, since members can share a flaw, and a high one may only mean a fragile fit.
 //!
 //! [`Ensemble::open`] reads and aligns files; [`Ensemble::from_array`] takes an array in memory.
+//! [`ScoreTable`] reads one model's scores by the same rules, for other uses.
 //!
 //! ```
 //! use ferulic_decompose::{Ensemble, MemberOptions, Options};
@@ -42,5 +43,6 @@ pub use error::{Error, Result};
 pub use kind::{Fault, Kind};
 pub use named::NamedMember;
 pub use options::{MemberFile, MemberOptions, Options, Provenance, Resampled, Units};
+pub use read::ScoreTable;
 pub use scores::{Row, Scores, Unusable};
 pub use summary::{Disputed, GroupSummary, MemberSummary, NearDuplicates, Summary};

@@ -12,7 +12,8 @@ use crate::repeats::Repeats;
 use crate::rules::LabelRules;
 use crate::samples::beside_a_column;
 use crate::sources::Sources;
-use crate::wanted::{Wanted, require_text_column, text_column};
+use crate::text_columns::{require_text_column, text_column};
+use crate::wanted::Wanted;
 
 /// Gives each row of a stream its sample, and finds its species.
 ///
@@ -42,38 +43,7 @@ impl Annotator {
         if !options.filters.is_empty() {
             return Err(Error::Options("the option `where` selects labelled rows, but a prediction is made for every spectrum; leave it out".into()));
         }
-        // Where the species is a target, that option too says which column has it.
-        let by_species = options
-            .by_species
-            .as_ref()
-            .filter(|_| rules.by_species.is_some());
-        let options = &LabelOptions {
-            species_column: options.species_column.as_ref().or(by_species).cloned(),
-            ..options.clone()
-        };
-        let rules = rules.overridden_by(options)?;
-        let about_labels = [
-            ("label", !options.labels.is_empty()),
-            ("antibiotic", !options.antibiotics.is_empty()),
-            ("panel", options.panel),
-            ("target_column", options.target_column.is_some()),
-            ("breakpoints", options.breakpoints.is_some()),
-            ("ranks", !options.ranks.is_empty()),
-            (
-                "by_species",
-                options.by_species.is_some() && by_species.is_none(),
-            ),
-            ("group", options.group.is_some()),
-            ("map", !options.map.is_empty()),
-            ("intermediate", options.intermediate.is_some()),
-        ];
-        let notes = crate::options::unused(&about_labels, "no labels are read here");
-        let options = LabelOptions {
-            group: None,
-            extra_columns: Vec::new(),
-            ranks: Vec::new(),
-            ..options.clone()
-        };
+        let (options, rules, notes) = without_labels(options, rules)?;
         Ok(Self {
             options,
             rules,
@@ -174,6 +144,46 @@ impl Annotator {
         self.notes.extend(self.repeats.notes());
         Ok(self.notes)
     }
+}
+
+/// The options and the rules that apply where no labels are read, and a warning of the other options.
+pub(crate) fn without_labels(
+    options: &LabelOptions,
+    rules: &LabelRules,
+) -> Result<(LabelOptions, LabelRules, Option<String>)> {
+    // Where the species is a target, that option too says which column has it.
+    let by_species = options
+        .by_species
+        .as_ref()
+        .filter(|_| rules.by_species.is_some());
+    let options = &LabelOptions {
+        species_column: options.species_column.as_ref().or(by_species).cloned(),
+        ..options.clone()
+    };
+    let rules = rules.overridden_by(options)?;
+    let about_labels = [
+        ("label", !options.labels.is_empty()),
+        ("antibiotic", !options.antibiotics.is_empty()),
+        ("panel", options.panel),
+        ("target_column", options.target_column.is_some()),
+        ("breakpoints", options.breakpoints.is_some()),
+        ("ranks", !options.ranks.is_empty()),
+        (
+            "by_species",
+            options.by_species.is_some() && by_species.is_none(),
+        ),
+        ("group", options.group.is_some()),
+        ("map", !options.map.is_empty()),
+        ("intermediate", options.intermediate.is_some()),
+    ];
+    let notes = crate::options::unused(&about_labels, "no labels are read here");
+    let options = LabelOptions {
+        group: None,
+        extra_columns: Vec::new(),
+        ranks: Vec::new(),
+        ..options.clone()
+    };
+    Ok((options, rules, notes))
 }
 
 impl std::fmt::Debug for Annotator {

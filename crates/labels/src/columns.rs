@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ferulic_spectra::{Error, Identity, Result};
-use ferulic_tables::{Column, DateOrder, DecimalMark, Sheet, advice, same_name};
+use ferulic_tables::{Column, DateOrder, DecimalMark, Sheet, TextColumns, advice, same_name};
 
 use crate::options::LabelOptions;
 
@@ -57,6 +57,28 @@ impl Gathered {
             .map(|row| (self.files.len(), Place::Line(row.line())));
         self.places.extend(lines);
         self.files.push(sheet.header().path().to_owned());
+        Ok(())
+    }
+
+    /// Adds the rows of `text`, taking each column from `cells`.
+    pub(crate) fn add_text(
+        &mut self,
+        text: &TextColumns,
+        cells: impl Fn(&str) -> Result<Vec<String>>,
+    ) -> Result<()> {
+        for (name, column) in &mut self.named {
+            column.append(&mut cells(name)?);
+        }
+        for (file, line) in (0..text.len()).map(|row| text.origin(row)) {
+            if self
+                .files
+                .last()
+                .is_none_or(|last| last.as_os_str() != file)
+            {
+                self.files.push(file.to_owned());
+            }
+            self.places.push((self.files.len() - 1, Place::Line(line)));
+        }
         Ok(())
     }
 

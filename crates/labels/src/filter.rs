@@ -123,7 +123,8 @@ impl fmt::Display for Filter {
 }
 
 impl Filter {
-    pub(crate) fn column(&self) -> &str {
+    /// The column that it is about.
+    pub fn column(&self) -> &str {
         &self.column
     }
 

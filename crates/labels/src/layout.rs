@@ -7,7 +7,7 @@ use ferulic_tables::{Column, advice, counted, is_missing, name_some};
 
 use crate::columns::Columns;
 use crate::results::{Likeness, tally};
-use crate::spelling::{find_target, target_key};
+use crate::spelling::{find_target, same_target, target_key};
 use crate::wanted::{Wanted, are_measurements};
 
 /// The cells of one target.
@@ -122,7 +122,7 @@ impl<'a> Layout<'a> {
     ) -> Result<Self> {
         let (options, rules) = (wanted.options, &wanted.rules);
         let results = results(columns, tests, wanted)?;
-        let (mut found, nameless) = rows_by_test(tests, rows);
+        let (mut found, nameless) = rows_by_test(|row| &tests.cells()[row], rows);
         let nameless = Vec::from_iter(
             nameless
                 .into_iter()
@@ -136,6 +136,8 @@ impl<'a> Layout<'a> {
                 columns.place(first)
             ));
         }
+        // The species is read from its own column.
+        found.retain(|(name, _)| !rules.by_species.iter().any(|it| same_target(it, name)));
         let names = Vec::from_iter(found.iter().map(|(name, _)| *name));
         let place = |name: &str| {
             let name = find_target(names.iter().copied(), name)?;
@@ -195,12 +197,12 @@ impl<'a> Layout<'a> {
 /// Each test by its commonest spelling, in the order of their names, with its `rows`; and the rows
 /// that name none.
 pub(crate) fn rows_by_test<'a>(
-    tests: &'a Column,
+    test_of: impl Fn(usize) -> &'a str,
     rows: &[usize],
 ) -> (Vec<(&'a str, Vec<usize>)>, Vec<usize>) {
     let mut spellings: HashMap<&str, Vec<usize>> = HashMap::new();
     for &row in rows {
-        spellings.entry(&tests.cells()[row]).or_default().push(row);
+        spellings.entry(test_of(row)).or_default().push(row);
     }
     let key = |name| {
         if is_missing(name) {

@@ -3,6 +3,7 @@
 //! [`Labelled::load`] reads spectra and joins them to their labels, as [`LabelOptions`] say.
 //! [`LabelRules`] are what a model remembers of that. An [`Annotator`] gives spectra that are to be
 //! scored their sample and species. A [`Grouping`] finds replicates that nobody declared.
+//! A [`ScoredTable`] gives the rows of someone else's probabilities their labels by the same rules.
 //!
 //! ```
 //! use ferulic_labels::{LabelOptions, Labelled};
@@ -36,11 +37,13 @@ mod replicates;
 mod results;
 mod rules;
 mod samples;
+mod scored;
 mod selection;
 mod sources;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod text_columns;
 mod verdicts;
 mod wanted;
 
@@ -53,5 +56,6 @@ pub use grouping::{Grouping, lookalikes};
 pub use load::Labelled;
 pub use options::{DriamsStage, Intermediate, LabelOptions};
 pub use ranks::{Lineages, lineages};
-pub use rules::LabelRules;
-pub use spelling::{Phenotype, same_label};
+pub use rules::{LabelRules, ScoreRules};
+pub use scored::{Described, ScoredTable, TestRows};
+pub use spelling::{Phenotype, same_label, same_target};

@@ -18,8 +18,9 @@ use crate::options::LabelOptions;
 use crate::rules::LabelRules;
 use crate::sources::Sources;
 use crate::spelling::same_label;
+use crate::text_columns::require_text_column;
 use crate::verdicts::Verdicts;
-use crate::wanted::{Wanted, require_text_column};
+use crate::wanted::Wanted;
 
 /// A data set, and how it was come by.
 #[derive(Clone, Debug)]
@@ -124,7 +125,7 @@ fn spelling<'a>(label: &'a String, classes: &'a [String]) -> &'a String {
 }
 
 /// `target` with its labels spelled as `classes` spell them.
-pub(crate) fn spelled_as(target: &Target, classes: &[String]) -> Target {
+fn spelled_as(target: &Target, classes: &[String]) -> Target {
     let own = target.classes().iter();
     let spellings: HashMap<_, _> = own.map(|own| (own, spelling(own, classes))).collect();
     let spelled = |label| spellings.get(label).map_or(label, |&class| class).clone();

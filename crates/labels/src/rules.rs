@@ -42,6 +42,28 @@ pub struct LabelRules {
     /// The columns of the ranks above the first target's classes, finest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ranks: Vec<String>,
+    /// How a table of someone else's probabilities was read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scores: Option<ScoreRules>,
+}
+
+/// What a table of probabilities did not say for itself, so that later ones need no options.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ScoreRules {
+    /// The heading of its only column of scores.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<String>,
+    /// The classes that the user named, in that order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<String>,
+    /// What the headings of its classes' columns started with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prefix: Option<String>,
+    /// `logits` or `one-vs-rest`, unless its scores were probabilities.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
 }
 
 impl LabelRules {
@@ -80,7 +102,7 @@ impl LabelRules {
     }
 
     /// These rules, with whatever `options` say of the meaning of labels and of species.
-    pub(crate) fn overridden_by(&self, options: &LabelOptions) -> Result<Self> {
+    pub fn overridden_by(&self, options: &LabelOptions) -> Result<Self> {
         let is_kept = |(from, _): &&(String, String)| {
             options.map.iter().all(|(new, _)| !same_label(new, from))
         };
@@ -157,6 +179,12 @@ impl LabelRules {
             Some(class) => Some(class),
             None => Some(cell).filter(|cell| !is_missing_label(cell)),
         }
+    }
+
+    /// The class that a column of probabilities for `label` is of. A label whose rows are left out
+    /// still has its probability, and so stays a class.
+    pub fn class_named<'a>(&'a self, label: &'a str) -> &'a str {
+        self.class_of(label, &BTreeSet::new()).unwrap_or(label)
     }
 
     /// The replacement for `label`. An exact spelling comes before any other.

@@ -6,6 +6,7 @@ use ferulic_spectra::{Error, Result};
 use ferulic_tables::{advice, name_some, same_name};
 
 use crate::columns::Columns;
+use crate::filter::Filter;
 use crate::options::LabelOptions;
 use crate::rules::LabelRules;
 
@@ -36,7 +37,18 @@ pub(crate) fn select(
             )),
         }
     }
-    for filter in &options.filters {
+    let passed = meeting(columns, &options.filters, notes)?;
+    Ok(selected.iter().zip(passed).map(|(&a, b)| a && b).collect())
+}
+
+/// Whether each row meets all of `filters`.
+pub(crate) fn meeting(
+    columns: &Columns,
+    filters: &[Filter],
+    notes: &mut Vec<String>,
+) -> Result<Vec<bool>> {
+    let (origin, mut selected) = (columns.origin(), vec![true; columns.len()]);
+    for filter in filters {
         let column = columns.get(filter.column())?;
         filter.check_commas(column)?;
         let passed = filter.select(column).map_err(|bad| {

@@ -91,6 +91,11 @@ pub(crate) fn target_key(name: &str) -> String {
     }
 }
 
+/// Whether two names are one antibiotic's, as `Amoxicillin/clavulanate` and `amoxicillin_clavulanate` are.
+pub fn same_target(a: &str, b: &str) -> bool {
+    target_key(a) == target_key(b)
+}
+
 /// Which of `names` is the target `name`. An exact spelling comes first.
 pub(crate) fn find_target<'a>(
     names: impl Iterator<Item = &'a str> + Clone,

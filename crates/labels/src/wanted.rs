@@ -1,11 +1,8 @@
-//! The columns that a run needs, and where a table of spectra has them.
+//! The columns that a run needs.
 
-use std::path::Path;
-
-use ferulic_spectra::{Error, Reader, Result};
+use ferulic_spectra::{Error, Result};
 use ferulic_tables::{
-    Encoding, Sheet, Table, advice, is_id_heading, is_missing, is_unnamed, name_some, nearest,
-    same_name,
+    Encoding, Sheet, Table, is_id_heading, is_missing, is_unnamed, name_some, same_name,
 };
 
 use crate::breakpoints::{Breakpoints, METHOD_COLUMN};
@@ -240,11 +237,16 @@ impl<'a> Wanted<'a> {
     pub fn in_sheet<'b>(&'b self, sheet: &'b Sheet) -> Vec<&'b str> {
         let headings = sheet.header().names();
         self.among(headings, |column| {
-            let cells = tally(sheet.rows().iter().map(|row| row.text(column)));
-            self.has_rule_for(&headings[column])
-                || Likeness::of(&cells, &self.rules) >= Likeness::Most
-                || are_measurements(&cells)
+            let cells = sheet.rows().iter().map(|row| row.text(column));
+            self.may_hold_results(&headings[column], cells)
         })
+    }
+
+    pub fn may_hold_results<'c>(&self, name: &str, cells: impl Iterator<Item = &'c str>) -> bool {
+        let cells = tally(cells);
+        self.has_rule_for(name)
+            || Likeness::of(&cells, &self.rules) >= Likeness::Most
+            || are_measurements(&cells)
     }
 
     pub fn has_rule_for(&self, name: &str) -> bool {
@@ -293,38 +295,4 @@ impl<'a> Wanted<'a> {
 pub(crate) fn are_measurements(cells: &Tally) -> bool {
     let filled = Vec::from_iter(cells.keys().copied().filter(|it| !is_missing_label(it)));
     look_like_mics(&filled)
-}
-
-/// Where `name` is among the text cells of a table's rows.
-pub(crate) fn text_column(reader: &Reader, name: &str) -> Result<Option<usize>> {
-    let names = || reader.text_columns().iter().enumerate();
-    let mut found: Vec<_> = names().filter(|(_, known)| *known == name).collect();
-    if found.is_empty() {
-        found.extend(names().filter(|(_, known)| same_name(known, name)));
-    }
-    match found[..] {
-        [] => Ok(None),
-        [(column, _)] => Ok(Some(column)),
-        _ => Err(Error::Invalid(format!(
-            "two columns of the table are headed {name:?}; rename or remove one"
-        ))),
-    }
-}
-
-/// As [`text_column`], for a column that must be in the input at `path`.
-pub(crate) fn require_text_column(reader: &Reader, name: &str, path: &Path) -> Result<usize> {
-    text_column(reader, name)?.ok_or_else(|| {
-        let mut known = reader.space().names();
-        known.extend_from_slice(reader.text_columns());
-        let mut texts = reader.text_columns().iter().map(String::as_str).peekable();
-        let remedy = match (nearest(name, &known), texts.peek()) {
-            (Some(near), _) => format!("did you mean {near:?}?"),
-            (None, Some(_)) => format!(
-                "beside the features {}; or name a sheet with the option `labels`",
-                advice(name, texts)
-            ),
-            (None, None) => "name the sheet that has it with the option `labels`".to_owned(),
-        };
-        Error::input(path, format!("there is no column {name:?}; {remedy}"))
-    })
 }

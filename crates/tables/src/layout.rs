@@ -58,7 +58,8 @@ pub(crate) fn names_found(row: &Record, expected: &[&str]) -> usize {
 }
 
 /// Whether a row of `table` holds `expected` names as values: they recur in their columns, as drugs
-/// do in a sheet with one row a test, or the row repeats itself, as a row of labels does.
+/// do in a sheet with one row a test, or its other cells do, as a rare drug's id and result do, or
+/// the row repeats itself, as a row of labels does.
 fn is_data(row: &Record, table: &[Record], expected: &[&str]) -> bool {
     let is_expected = |&column: &usize| {
         expected
@@ -71,8 +72,22 @@ fn is_data(row: &Record, table: &[Record], expected: &[&str]) -> bool {
             .filter(|other| other.text(column) == row.text(column));
         alike.any(|other| !other.texts().eq(row.texts()))
     };
+    // The first row may be the upper half of a header.
+    let is_value = |&column: &usize| {
+        let (cell, mut rest) = (row.text(column), table[1..].iter());
+        !cell.is_empty()
+            && rest
+                .any(|other| same_name(other.text(column), cell) && !other.texts().eq(row.texts()))
+    };
+    let values = Vec::from_iter((0..row.len()).filter(is_value));
     let distinct: HashSet<&str> = row.texts().collect();
-    (0..row.len()).filter(is_expected).all(recurs) || 2 * distinct.len() < filled(row)
+    (0..row.len()).filter(is_expected).all(recurs)
+        || 2 * values.len() >= filled(row)
+        || filled(row) > 2
+            && values
+                .iter()
+                .any(|&column| row.text(column).len() == 1 && !row.is_numeric(column))
+        || 2 * distinct.len() < filled(row)
 }
 
 /// Whether `row` holds all of `features`, or too many of them for chance.

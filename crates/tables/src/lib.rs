@@ -42,6 +42,7 @@ mod sameness;
 mod sheet;
 mod source;
 mod table;
+mod text_columns;
 mod workbook;
 
 pub use atomic::AtomicFile;
@@ -63,4 +64,5 @@ pub use sameness::{
 };
 pub use sheet::Sheet;
 pub use table::Table;
+pub use text_columns::TextColumns;
 pub use workbook::worksheets;

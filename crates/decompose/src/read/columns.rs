@@ -81,7 +81,7 @@ pub(super) fn names_rows<'a>(
         && 2 * distinct.len() > rows.count()
 }
 
-fn has_fractions<'a>(column: usize, mut rows: impl Iterator<Item = &'a Record>) -> bool {
+pub(super) fn has_fractions<'a>(column: usize, mut rows: impl Iterator<Item = &'a Record>) -> bool {
     rows.any(|row| {
         row.number(column)
             .is_ok_and(|number| number.fract() != 0.0 && number.abs() < 1.0)
@@ -150,7 +150,7 @@ fn has_top_score(names: &[String], labels: &str) -> bool {
     labels.starts_with("predicted.") && names.contains(&format!("{labels}.score"))
 }
 
-fn is_top_score(names: &[String], name: &str) -> bool {
+pub(super) fn is_top_score(names: &[String], name: &str) -> bool {
     matches!(name, "prediction.score.max" | "conf_score")
         || name
             .strip_suffix(".score")

@@ -2,12 +2,15 @@
 
 pub(crate) mod array;
 pub(crate) mod columns;
+mod rows;
+mod score_table;
 mod table;
 
 use rayon::prelude::*;
 
 use crate::member::Member;
 use crate::{MemberFile, Options, Result};
+pub use score_table::ScoreTable;
 
 /// The most numbers held in memory for one file: 8 GiB of them.
 const MOST_NUMBERS_HELD: usize = 1 << 30;

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use ferulic_tables::{Header, Hints, NumberError, Record, Table, name_some};
 use ndarray::{Array2, Axis};
 
-use super::{MOST_NUMBERS_HELD, columns};
+use super::columns;
+use super::rows::{number, open_worksheet, read_rows, with_first_class};
 use crate::member::{Member, Spare, Values};
 use crate::{Error, Kind, MemberFile, Options, Result};
 
@@ -79,46 +80,6 @@ pub(super) fn open(file: &MemberFile, options: &Options) -> Result<Member<'stati
     Ok(member)
 }
 
-/// Opens the worksheet that was asked for, else one whose name says that it holds the answers.
-fn open_worksheet(file: &MemberFile, hints: Hints) -> Result<(Table<'static>, Vec<String>)> {
-    let own = &file.options;
-    let asked = own.worksheet.as_deref();
-    let table = Table::open(
-        &file.path,
-        Hints {
-            worksheet: asked,
-            ..hints
-        },
-    )?;
-    let names = table.header().worksheets().to_vec();
-    if asked.is_some() || names.len() < 2 {
-        let unused = asked.filter(|_| names.is_empty());
-        let warning =
-            unused.map(|name| format!("there is no worksheet {name:?}, since it is no workbook"));
-        return Ok((table, Vec::from_iter(warning)));
-    }
-    let words: &[&str] = match own.kind {
-        _ if own.column.is_some() => &[],
-        Some(Kind::Labels) => &["label"],
-        Some(Kind::Logits) => &["logit", "decision"],
-        _ => &["prob"],
-    };
-    let says_so = |name: &&String| words.iter().any(|word| name.to_lowercase().contains(word));
-    let chosen = names.iter().find(says_so).unwrap_or(&names[0]);
-    let others = name_some(names.iter().filter(|name| *name != chosen));
-    let warning = format!(
-        "the worksheet {chosen:?} was read; the option `worksheet` chooses another: {others}"
-    );
-    if *chosen == names[0] {
-        return Ok((table, vec![warning]));
-    }
-    let hints = Hints {
-        worksheet: Some(chosen),
-        ..hints
-    };
-    Ok((Table::open(&file.path, hints)?, vec![warning]))
-}
-
 struct Reading<'a> {
     file: &'a MemberFile,
     options: &'a Options,
@@ -164,18 +125,14 @@ impl Reading<'_> {
     fn read(
         &mut self,
         columns: &[usize],
-        mut cell: impl FnMut(&Header, &Record, usize) -> Result<f64>,
+        cell: impl FnMut(&Header, &Record, usize) -> Result<f64>,
     ) -> Result<Array2<f64>> {
-        let (mut record, mut values, mut rows) = (Record::new(), Vec::new(), 0);
-        while self.table.read_row(&mut record)? {
-            if values.len() + columns.len() > MOST_NUMBERS_HELD {
-                return Err(self.refusal(format!("it is above the limit of {MOST_NUMBERS_HELD} numbers for a table; save it as .npy")));
-            }
+        let origin = self.origin();
+        read_rows(&mut self.table, columns, cell, |record| {
             if self.id.is_some_and(|id| record.text(id).is_empty()) {
-                return Err(self.refusal(format!(
-                    "line {} has no id; fill it in or remove the row",
-                    record.line()
-                )));
+                let line = record.line();
+                let problem = format!("line {line} has no id; fill it in or remove the row");
+                return Err(Error::input(&origin, problem));
             }
             self.ids
                 .extend(self.id.map(|id| record.text(id).to_owned()));
@@ -184,16 +141,8 @@ impl Reading<'_> {
             for (column, cells) in &mut self.spare {
                 cells.push(record.text(*column).to_owned());
             }
-            for &column in columns {
-                values.push(cell(&self.header, &record, column)?);
-            }
-            rows += 1;
-        }
-        if rows == 0 {
-            return Err(self.refusal("it holds no samples"));
-        }
-        Ok(Array2::from_shape_vec((rows, columns.len()), values)
-            .expect("each row gave each column"))
+            Ok(())
+        })
     }
 
     fn scores(&mut self, free: &[usize]) -> Result<Member<'static>> {
@@ -249,15 +198,7 @@ impl Reading<'_> {
 
     fn two_classes(&mut self, name: &str) -> Result<Member<'static>> {
         let second = self.read(&[columns::probability(&self.header, name)?], number)?;
-        let is_logit = self.file.options.kind == Some(Kind::Logits);
-        self.unnamed_member(Array2::from_shape_fn(
-            (second.nrows(), 2),
-            |(row, class)| match class {
-                0 if is_logit => 0.0,
-                0 => 1.0 - second[[row, 0]],
-                _ => second[[row, 0]],
-            },
-        ))
+        self.unnamed_member(with_first_class(&second, self.file.options.kind))
     }
 
     fn votes(&mut self, free: &[usize]) -> Result<Member<'static>> {
@@ -348,18 +289,5 @@ fn drop_top_score(member: &mut Member) {
     {
         *values = values.select(Axis(1), &others).into();
         member.classes.remove(top);
-    }
-}
-
-/// A cell's number, or NaN, which gives its sample a status.
-fn number(header: &Header, record: &Record, column: usize) -> Result<f64> {
-    match record.number(column) {
-        Ok(value) => Ok(value),
-        Err(cause @ NumberError::Ambiguous) => {
-            Err(header.number_error(record, column, cause).into())
-        }
-        // The logarithm of a probability of 0.
-        Err(NumberError::Infinite) if record.text(column).starts_with('-') => Ok(f64::NEG_INFINITY),
-        Err(_) => Ok(f64::NAN),
     }
 }

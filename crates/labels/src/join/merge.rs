@@ -11,7 +11,7 @@ use crate::verdicts::Verdict;
 impl Register {
     /// Of rows with one id, a selected and labelled one, provided that all such agree. It gains
     /// the labels that only the others have.
-    pub(super) fn merge(&mut self, rows: &[usize]) -> Result<usize> {
+    pub fn merge(&mut self, rows: &[usize]) -> Result<usize> {
         let rank = |row: usize| match self.verdicts.rows[row] {
             Verdict::Labels(_) => 0,
             Verdict::MissingLabel => 1,
@@ -49,6 +49,19 @@ impl Register {
         Ok(best)
     }
 
+    /// Names the columns in which merged tests differed.
+    pub fn varying_notes(&self) -> impl Iterator<Item = String> {
+        self.varying.iter().map(|name| {
+            format!("warning: the tests of one id differ in column {name:?}, so the first one's cell stands for all")
+        })
+    }
+
+    /// Leaves out each row unless it `passes`.
+    pub fn deselect(&mut self, passes: &[bool]) {
+        let rows = self.verdicts.rows.iter_mut().zip(passes);
+        (rows.filter(|(_, passes)| !**passes)).for_each(|(row, _)| *row = Verdict::NotSelected);
+    }
+
     fn twice(&self, first: usize, other: usize, difference: &str) -> Error {
         let remedy = match self.test_column(first).filter(|_| !self.verdicts.is_long) {
             Some((name, test)) => format!(
@@ -59,7 +72,7 @@ impl Register {
         };
         Error::Invalid(format!(
             "the id {:?} stands twice with {difference} ({}; {}); {remedy}",
-            self.ids[first],
+            self.ids.get(first).map_or("", String::as_str),
             self.columns.place(first),
             self.columns.place(other)
         ))

@@ -8,4 +8,5 @@ mod prepare;
 mod register;
 mod report;
 
+pub(crate) use names::loosen;
 pub(crate) use register::Register;

@@ -11,7 +11,7 @@ const ENDINGS: [&str; 11] = [
 ];
 
 /// An id without what typing, spreadsheets and operating systems change.
-pub(super) fn loosen(id: &str) -> String {
+pub(crate) fn loosen(id: &str) -> String {
     let id = printable(id).replace('\\', "/");
     sameness_key(id.trim().trim_start_matches("./").trim_end_matches('/'))
 }

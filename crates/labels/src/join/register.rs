@@ -82,6 +82,16 @@ impl Register {
         Ok(register)
     }
 
+    /// Rows that are found by their places.
+    pub fn in_order(
+        columns: Columns,
+        verdicts: Verdicts,
+        ids: Vec<String>,
+        options: &LabelOptions,
+    ) -> Self {
+        Self::new(columns, verdicts, ids, Key::RowOrder, options)
+    }
+
     /// Rows that each name one file, which `files` give without its extension.
     pub fn of_files(
         columns: Columns,

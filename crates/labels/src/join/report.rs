@@ -80,9 +80,7 @@ impl Register {
             let count = counted(idle.len(), what[0], what[1]);
             notes.push(format!("{count} no spectrum: {}", name_some(&idle)));
         }
-        notes.extend(self.varying.iter().map(|name| {
-            format!("warning: the tests of one id differ in column {name:?}, so the first one's cell stands for all")
-        }));
+        notes.extend(self.varying_notes());
         notes
     }
 

@@ -215,3 +215,18 @@ fn the_real_sheet_and_file_give_the_same_data_at_every_stage() {
         );
     }
 }
+
+#[test]
+fn a_panel_takes_the_drugs_of_every_year() {
+    let lab = made_up_site();
+    let data = lab.load("DRIAMS-A", &panel()).unwrap();
+    assert_eq!(shown(&data), ["Cefuroxime=RR.SR", "Cotrimoxazol=SSR.."]);
+    let options = LabelOptions {
+        antibiotics: strings("Cotrimoxazole Cefuroxime"),
+        ..LabelOptions::default()
+    };
+    assert_eq!(
+        shown(&lab.load("DRIAMS-A", &options).unwrap())[0],
+        "Cotrimoxazole=SSR.."
+    );
+}

@@ -1,10 +1,14 @@
 mod annotating;
+mod breakpoints;
 mod conditions;
 mod driams;
 mod grouping;
 mod joining;
+mod long_sheets;
 mod mutations;
+mod panels;
 mod public_data;
+mod ranks;
 mod shared_ids;
 mod tables;
 
@@ -102,4 +106,63 @@ fn assert_noted(notes: impl AsRef<[String]>, words: &str) {
 fn assert_refused<T>(result: Result<T>, words: &str) {
     let message = result.err().expect("an error").to_string();
     assert!(message.contains(words), "{message}");
+}
+
+/// Spectra with the ids `a` to `f`, as a table.
+fn six_spectra() -> Lab {
+    let lab = Lab::new();
+    let rows = "id,mz1,mz2,mz3\na,1,0,0\nb,2,0,1\nc,3,1,0\nd,4,1,1\ne,5,2,0\nf,6,2,1\n";
+    lab.write("t.csv", rows);
+    lab
+}
+
+/// Loads `t.csv` with a sheet of these `contents`, under a `model`'s rules if there is one.
+fn with_sheet(
+    lab: &Lab,
+    contents: &str,
+    options: &LabelOptions,
+    model: Option<&Labelled>,
+) -> Result<Labelled> {
+    let options = LabelOptions {
+        sheet: Some(lab.write("sheet.csv", contents)),
+        ..options.clone()
+    };
+    let model = model.map(|model| (model.space(), &model.rules));
+    Labelled::load(
+        &[lab.path("t.csv")],
+        &ReadOptions::default(),
+        &options,
+        model,
+        &|_| (),
+    )
+}
+
+fn panel() -> LabelOptions {
+    LabelOptions {
+        panel: true,
+        ..LabelOptions::default()
+    }
+}
+
+fn labels(columns: &str) -> LabelOptions {
+    LabelOptions {
+        labels: strings(columns),
+        ..LabelOptions::default()
+    }
+}
+
+fn long() -> LabelOptions {
+    LabelOptions {
+        target_column: Some("drug".into()),
+        ..labelled_by("result")
+    }
+}
+
+/// Each target as `name=labels`, with a dot for a missing label.
+fn shown(data: &Labelled) -> Vec<String> {
+    let show = |target: &ferulic_spectra::Target| {
+        let labels = (0..data.len()).map(|row| target.label(row).unwrap_or("."));
+        format!("{}={}", target.name().unwrap(), String::from_iter(labels))
+    };
+    data.targets().iter().map(show).collect()
 }

@@ -11,20 +11,32 @@ impl Dataset {
     /// Someone else's `probabilities`, in place of features: `[rows, the classes of one target after
     /// another]`, with NaN where a row has none for a target. Ids are row numbers from 0.
     pub fn from_probabilities(probabilities: Array2<f64>, targets: Vec<Target>) -> Result<Self> {
+        let features = Array2::zeros((probabilities.nrows(), 0));
+        Self::unlabelled(features).with_probabilities(probabilities, targets)
+    }
+
+    /// As [`from_probabilities`](Self::from_probabilities), for the rows of a data set without features.
+    pub fn with_probabilities(
+        mut self,
+        probabilities: Array2<f64>,
+        targets: Vec<Target>,
+    ) -> Result<Self> {
         /// As far as probabilities of two decimals can be from a sum of 1.
         const TOLERANCE: f64 = 0.011;
-        if probabilities.is_empty() {
-            let shape = probabilities.dim();
-            let problem = format!("probabilities of shape {shape:?} hold nothing");
+        if probabilities.is_empty() || self.features.dim() != (probabilities.nrows(), 0) {
+            let problem = format!(
+                "probabilities of shape {:?} must hold something, and take the place of the features of {} rows",
+                probabilities.dim(),
+                self.len()
+            );
             return Err(Error::Invalid(problem));
         }
         let probabilities = match probabilities.is_standard_layout() {
             true => probabilities,
             false => probabilities.as_standard_layout().into_owned(),
         };
-        let mut data = Self::unlabelled(Array2::zeros((probabilities.nrows(), 0)));
-        data.probabilities = Some(probabilities);
-        let data = data.with_targets(targets)?;
+        self.probabilities = Some(probabilities);
+        let data = self.with_targets(targets)?;
         let rows = data.probabilities.iter().flat_map(|all| all.rows());
         for (row, all) in rows.enumerate() {
             let mut rest = all.to_slice().unwrap_or_default();

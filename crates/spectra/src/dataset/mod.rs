@@ -101,14 +101,19 @@ impl Dataset {
     }
 
     /// The usable `rows` of a [`Reader`](crate::Reader), with their `features` in its `space`.
-    /// Each keeps its id, sample and position.
+    /// Each keeps its id, sample and position. Rows that await [probabilities](Self::with_probabilities)
+    /// have a space of width 0.
     pub fn from_rows(
         rows: Vec<Row>,
         features: Array2<f32>,
         space: FeatureSpace,
         targets: Vec<Target>,
     ) -> Result<Self> {
-        let mut data = Self::checked(features)?.in_space(space)?;
+        let data = match space.width() {
+            0 => Self::unlabelled(features),
+            _ => Self::checked(features)?,
+        };
+        let mut data = data.in_space(space)?;
         let identities = || rows.iter().map(|row| &row.identity);
         data.ids = data.one_a_row(identities().map(|one| one.id.clone()).collect(), "ids")?;
         let samples = identities().map(|one| one.sample.as_ref().unwrap_or(&one.id));
@@ -156,14 +161,8 @@ impl Dataset {
 
     /// Says which spectra are replicates of one isolate. Their labels must not differ.
     pub fn with_samples(mut self, samples: Vec<String>) -> Result<Self> {
-        self.has_named_groups = true;
-        self.with_implied_samples(samples)
-    }
-
-    /// As [`with_samples`](Self::with_samples), for samples that the files suggest. They do not count
-    /// as [named](Self::has_named_groups).
-    pub fn with_implied_samples(mut self, samples: Vec<String>) -> Result<Self> {
         self.samples = Some(self.one_a_row(samples, "samples")?);
+        self.has_named_groups = true;
         self.settle()
     }
 

@@ -145,3 +145,25 @@ fn a_subset_reads_numbers_as_the_whole_column_shows_them() {
     assert_refused(with("1,200 7").numbers("w"), "thousands separator");
     assert_eq!(with("icu ICU").column("w").unwrap(), ["ICU"]);
 }
+
+#[test]
+fn given_probabilities_keep_their_classes_and_are_checked() {
+    let target = |name: &str, labels| Target::new(Some(name.into()), strings(labels));
+    let targets = || {
+        vec![
+            target("a", "S ").with_classes(strings("R S")),
+            target("b", "x y"),
+        ]
+    };
+    let given = ndarray::array![[0.25, 0.75, f64::NAN, f64::NAN], [1.0, 0.0, 0.5, 0.5]];
+    let data = Dataset::from_probabilities(given.clone(), targets()).unwrap();
+    assert_eq!((data.features().dim(), data.space().width()), ((2, 0), 0));
+    let last = data.subset(&[1]);
+    assert_eq!(last.probabilities().unwrap().row(0), given.row(1));
+    assert_eq!(last.targets()[1].classes(), ["x", "y"]);
+    assert!(data.subset(&[]).is_empty());
+    assert!(Dataset::from_probabilities(&given * 2.0, targets()).is_err());
+    assert!(Dataset::from_probabilities(given, targets()[..1].to_vec()).is_err());
+    assert!(data.clone().with_targets(Vec::new()).is_err());
+    assert!(data.with_targets(vec![target("b", "x y"); 2]).is_err());
+}

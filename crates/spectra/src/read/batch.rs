@@ -66,7 +66,8 @@ pub struct Row {
 }
 
 impl Row {
-    pub(crate) fn new(identity: Identity, status: Status) -> Self {
+    /// With no text and no warnings.
+    pub fn new(identity: Identity, status: Status) -> Self {
         Self {
             identity,
             status,

@@ -37,7 +37,7 @@ impl Identity {
 
     /// Gives a row of saved features the aliases that its file had: those in `cell`, if they were
     /// saved, and otherwise those that its id, sample and position imply.
-    pub(super) fn restore_aliases(&mut self, cell: Option<&str>) {
+    pub fn restore_aliases(&mut self, cell: Option<&str>) {
         if let Some(cell) = cell {
             return self.add_aliases(cell.split(BETWEEN_ALIASES));
         }
