@@ -47,7 +47,7 @@ fn an_answer_depends_on_its_spectrum_alone_and_predicting_changes_nothing() {
         let plain = score(&model, Method::Softmax, test.features());
         for method in model.methods() {
             let what = (
-                model.classifier().members()[0].architecture().kind(),
+                model.classifier().members()[0].components()[0].architecture().kind(),
                 method,
             );
             let all = score(&model, method, test.features());
@@ -160,7 +160,7 @@ fn a_pooled_answer_is_the_mean_of_its_replicates_for_every_method() {
         options.pool = Some(true);
         let samples = Samples::by_name(["x", "y", "x", "z", "y", "x"]);
         let pooled = model
-            .estimator(&options)
+            .estimator(0, &options)
             .unwrap()
             .predict_samples(test.features(), &samples)
             .unwrap();
@@ -219,7 +219,7 @@ fn another_alpha_without_the_data_equals_calibrating_at_that_alpha() {
     options.conformal = Some(wanted.sets);
     assert_eq!(
         first
-            .estimator(&options)
+            .estimator(0, &options)
             .unwrap()
             .predict_with_uncertainty(test.features())
             .unwrap(),
@@ -247,7 +247,7 @@ fn every_method_hands_on_the_plain_logits_and_so_gives_the_same_referrals() {
             let mut pooling = options(Some(method));
             pooling.pool = Some(true);
             let (_, logits) = model
-                .estimator(&pooling)
+                .estimator(0, &pooling)
                 .unwrap()
                 .predict_with_logits(test.features(), &samples)
                 .unwrap();

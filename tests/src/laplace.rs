@@ -51,7 +51,7 @@ impl Local {
     }
 }
 
-fn locals(member: &Member, spectrum: ArrayView2<f32>, classes: usize) -> Vec<Local> {
+fn locals(member: &Component, spectrum: ArrayView2<f32>, classes: usize) -> Vec<Local> {
     let network = member.network().clone().train().no_grad();
     let trace = |class| {
         let mut pass = Pass::trace();
@@ -139,7 +139,7 @@ fn all_weights_kron_equals_its_expanded_kronecker_product() {
             &simulated(&[30, 30, 30], 3.0, 0),
         );
         let (member, data) = (
-            &model.classifier().members()[0],
+            &model.classifier().members()[0].components()[0],
             simulated(&[rows; 3], 3.0, 1),
         );
         let of_rows = |data: &Dataset| -> Vec<_> {
@@ -270,7 +270,7 @@ fn duplicated_and_all_zero_features_give_finite_results() {
 fn untrained(toml: &str, width: usize, classes: usize) -> (Classifier, Dataset) {
     let (architecture, device) = (Settings::from_toml(toml).unwrap().network, Device::cpu());
     let network = Network::random(&architecture, [width, classes], 0, &device).unwrap();
-    let member = Member::new(
+    let member = Component::new(
         architecture,
         network,
         Transform::unscaled(Pointwise::Identity, width),
@@ -279,7 +279,7 @@ fn untrained(toml: &str, width: usize, classes: usize) -> (Classifier, Dataset) 
     .unwrap();
     let classifier = Classifier::new(
         (0..classes).map(|class| class.to_string()).collect(),
-        vec![member],
+        vec![member.into()],
         None,
     )
     .unwrap();

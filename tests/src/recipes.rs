@@ -42,7 +42,7 @@ fn recall_of_second(model: &Pipeline, data: &Dataset) -> f64 {
 }
 
 fn weights(model: &Pipeline) -> Vec<f32> {
-    model.classifier().members()[0]
+    model.classifier().members()[0].components()[0]
         .network()
         .weights()
         .unwrap()
@@ -210,7 +210,7 @@ fn sam_ends_where_an_uphill_step_costs_less() {
         let model = plain(recipe, "", &data);
         let batches = (0..5).map(|first| data.subset(&(first..160).step_by(5).collect::<Vec<_>>()));
         batches
-            .map(|batch| rise_on(&model.classifier().members()[0], &batch))
+            .map(|batch| rise_on(&model.classifier().members()[0].components()[0], &batch))
             .sum::<f64>()
     };
     let (sharp, flat) = (rise(""), rise("sam_radius = 0.2"));
@@ -221,7 +221,7 @@ fn sam_ends_where_an_uphill_step_costs_less() {
 fn the_group_lasso_silences_useless_features() {
     let data = simulated(&[200, 200], 3.0, 0);
     let share_of_noise = |recipe| {
-        let weights = plain(recipe, "", &data).classifier().members()[0]
+        let weights = plain(recipe, "", &data).classifier().members()[0].components()[0]
             .network()
             .weights()
             .unwrap();
@@ -280,7 +280,7 @@ fn a_tuned_threshold_recovers_a_rare_class_and_a_temperature_repairs_overconfide
         "tune_threshold = true",
     ]
     .map(|line| train(&[&toml(line)], &training));
-    assert!(tempered.classifier().members()[0].temperature() > 1.2);
+    assert!(tempered.classifier().members()[0].components()[0].temperature() > 1.2);
     assert!(evaluate(&tempered, &test).nll < 0.9 * evaluate(&raw, &test).nll);
     assert!(tuned.classifier().threshold().unwrap() < 0.4);
     assert!(recall_of_second(&tuned, &test) > recall_of_second(&tempered, &test) + 0.15);
@@ -313,7 +313,7 @@ fn fine_tuning_adapts_to_a_new_site_and_can_leave_the_backbone() {
     );
 
     let [old, new] = [&base, &tuned("fine_tuning.head_only = true")]
-        .map(|model| model.classifier().members()[0].network().weights().unwrap());
+        .map(|model| model.classifier().members()[0].components()[0].network().weights().unwrap());
     for (name, tensor) in &old {
         assert_eq!(*tensor == new[name], name.starts_with("backbone"), "{name}");
     }

@@ -132,7 +132,8 @@ impl Filter {
         }
     }
 
-    pub(crate) fn column(&self) -> &str {
+    /// The column that it is about.
+    pub fn column(&self) -> &str {
         &self.column
     }
 

@@ -84,7 +84,7 @@ impl DataArguments {
         let (given, labels) = (self.given_options()?, self.labels.options()?);
         let table = ferulic_given::read(&self.spectra.paths, &given, &labels, model.label_rules(), &model.classes());
         let table = table.map_err(classify)?;
-        table.notes.iter().for_each(output::note);
+        table.warnings.iter().for_each(output::note);
         Ok(table)
     }
 
