@@ -26,7 +26,7 @@ fn imported(name: &str) -> (Pipeline, Value) {
 
 fn data(name: &str) -> Dataset {
     let mut labels = LabelOptions::default();
-    labels.label = Some("label".into());
+    labels.labels = vec!["label".into()];
     Labelled::load(
         &[fixture(&format!("maldideepkit/{name}.csv"))],
         &ReadOptions::default(),

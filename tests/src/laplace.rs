@@ -3,7 +3,7 @@
 use burn::module::Module;
 use faer::Mat;
 use faer::linalg::solvers::DenseSolveCore;
-use ferulic_classifier::{Classifier, Device, Member};
+use ferulic_classifier::{Classifier, Component, Device};
 use ferulic_classifier::{Network, Pass, Pointwise, TapKind, Transform, read_matrix};
 use ferulic_spectra::Dataset;
 use ferulic_training::Settings;

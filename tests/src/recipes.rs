@@ -173,7 +173,7 @@ fn sam_ends_where_an_uphill_step_costs_less() {
     use ferulic_classifier::{Network, Pass, upload};
 
     let data = simulated(&[80, 80], 0.8, 0);
-    let rise_on = |member: &ferulic_classifier::Member, batch: &Dataset| {
+    let rise_on = |member: &ferulic_classifier::Component, batch: &Dataset| {
         let targets = batch
             .labels()
             .iter()
@@ -280,7 +280,7 @@ fn a_tuned_threshold_recovers_a_rare_class_and_a_temperature_repairs_overconfide
         "tune_threshold = true",
     ]
     .map(|line| train(&[&toml(line)], &training));
-    assert!(tempered.classifier().members()[0].components()[0].temperature() > 1.2);
+    assert!(tempered.classifier().members()[0].temperature() > 1.2);
     assert!(evaluate(&tempered, &test).nll < 0.9 * evaluate(&raw, &test).nll);
     assert!(tuned.classifier().threshold().unwrap() < 0.4);
     assert!(recall_of_second(&tuned, &test) > recall_of_second(&tempered, &test) + 0.15);

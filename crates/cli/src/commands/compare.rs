@@ -1,21 +1,21 @@
 //! `ferulic compare`: several models' probabilities on the same rows.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use ferulic_answers::{Assessment, Contrast};
 use ferulic_labels::{Filter, Labelled};
 use ferulic_pipeline::Pipeline;
 use ferulic_report::Report;
-use ferulic_tables::{CsvRows, Hints, Sheet};
-use serde::Serialize;
+use ferulic_tables::{Hints, Sheet};
 
 use crate::Outcome;
 use crate::arguments::data::DataArguments;
 use crate::arguments::wrong_call;
 use crate::output::{self, OutputArguments};
 use crate::report::{self, ReportArguments};
+use crate::tables::contrast;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,10 +42,6 @@ pub(crate) struct Arguments {
     output: OutputArguments,
     #[command(flatten)]
     report: ReportArguments,
-
-    /// The seed of everything random
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Running")]
-    seed: u64,
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
@@ -65,7 +61,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             tables.push((name, assessments));
         }
     }
-    let contrast = Contrast::new(&tables, arguments.seed)?;
+    let contrast = Contrast::new(&tables, 0)?;
 
     let write_report = |out| {
         let mut page = Report::new("Comparison", &report::named(&data.paths()));
@@ -75,22 +71,22 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     output::all_of([
         match output.json {
             true => out.finish_with_json(&contrast),
-            false => out.finish_with(csv(&contrast).as_bytes()),
+            false => out.finish_with(contrast::csv(&contrast).as_bytes()),
         },
         report_out.map_or(Ok(()), write_report),
     ])?;
-    contrast.warnings().iter().for_each(output::warn);
-    contrast.sentences().iter().for_each(output::note);
+    contrast.warnings.iter().for_each(output::warn);
+    contrast.conclusions.iter().for_each(output::note);
     Ok(Outcome::Complete)
 }
 
 impl Arguments {
     /// Each model's name, and the condition that picks its rows.
-    fn models_in(&self, path: &PathBuf) -> Result<Vec<(String, Option<Filter>)>> {
+    fn models_in(&self, path: &Path) -> Result<Vec<(String, Option<Filter>)>> {
         let Some(column) = &self.model_column else {
             return Ok(vec![(path.display().to_string(), None)]);
         };
-        let sheet = Sheet::open(path, Hints::default())?;
+        let sheet = Sheet::open(path, Hints { encoding: self.data.spectra.options().encoding, ..Hints::default() })?;
         let (mut names, mut seen) = (sheet.column(column)?, BTreeSet::new());
         names.retain(|name| seen.insert(*name));
         ensure!(!names.contains(&""), "{}: a row names no model in column {column:?}", path.display());
@@ -98,9 +94,9 @@ impl Arguments {
     }
 }
 
-fn assess(data: &DataArguments, path: &PathBuf, filter: Option<Filter>) -> Result<Vec<Assessment>> {
+fn assess(data: &DataArguments, path: &Path, filter: Option<Filter>) -> Result<Vec<Assessment>> {
     let mut labels = data.labels.options()?;
     labels.filters.extend(filter);
-    let Labelled { dataset, rules, .. } = data.load_table(std::slice::from_ref(path), &labels, None)?;
+    let Labelled { dataset, rules, .. } = data.load_table(&[path.into()], &labels, None)?;
     Ok(Pipeline::assess_given(&dataset, rules)?)
 }

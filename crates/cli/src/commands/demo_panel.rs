@@ -59,7 +59,7 @@ fn table(dataset: &Dataset) -> CsvRows {
     for (row, features) in dataset.features().rows().into_iter().enumerate() {
         let labels = dataset.targets().iter().map(|target| &target.labels()[row]);
         let line = labels.fold(rows.text(&dataset.ids()[row]), |rows, label| rows.text(label));
-        features.iter().fold(line, |rows, &value| rows.number(value)).end_row();
+        features.iter().fold(line, |rows, &value| rows.number(value.into())).end_row();
     }
     rows
 }

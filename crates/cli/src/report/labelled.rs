@@ -63,7 +63,7 @@ impl LabelledReport<'_> {
     }
 
     fn add_target(&self, report: &mut Report, metrics: &Metrics) -> Result<()> {
-        let (assessment, Self { comparison, models, .. }) = (&self.assessments[0], *self);
+        let (assessment, comparison, models) = (&self.assessments[0], self.comparison, self.models);
         let curve: Vec<_> = comparison.sets.iter().map(coverage_point).collect();
         let labelled = Labelled {
             assessment,

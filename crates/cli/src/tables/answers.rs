@@ -130,7 +130,7 @@ pub(crate) fn write_labelled(mut out: Output, assessments: &[Assessment], folds:
     tested.sort_by_key(|one| one.row);
     for one in tested {
         let label = &layout.targets[one.answer.target].classes[one.label];
-        let extra = [label, &one.group, folds.map_or("", |folds| &folds[one.row])];
+        let extra = [label.as_str(), &one.group, folds.map_or("", |folds| &folds[one.row])];
         write_line(&mut out, layout.cells(&one.answer, &extra[..count]))?;
     }
     out.finish()

@@ -32,6 +32,12 @@ struct Part<'a> {
     promises: Vec<&'a PromiseCheck>,
 }
 
+/// Those that are of no one class, each with its target.
+pub(super) fn overall_entries(figures: &Figures) -> impl Iterator<Item = (&str, Entry<'_>)> {
+    let parts = parts(figures).into_iter();
+    parts.flat_map(|part| part.entries.into_iter().filter(|entry| entry.1.is_empty()).map(move |entry| (part.target, entry)))
+}
+
 /// The overall figures first.
 fn parts(figures: &Figures) -> Vec<Part<'_>> {
     fn of_target<'a>(target: &'a str, by: &'a str, metrics: &'a Metrics) -> Part<'a> {
