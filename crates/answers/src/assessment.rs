@@ -148,6 +148,12 @@ impl Assessment {
         self.taxonomy.iter().try_for_each(|it| it.validate(classes))
     }
 
+    pub(crate) fn probabilities(&self, tested: &[&Tested]) -> Array2<f64> {
+        Array2::from_shape_fn((tested.len(), self.classes.len()), |(row, class)| {
+            tested[row].estimate().probabilities[class]
+        })
+    }
+
     pub(crate) fn measure(&self, tested: &[&Tested]) -> Result<Metrics> {
         fn each<'a, T, C: FromIterator<T>>(
             tested: &[&'a Tested],
@@ -156,9 +162,7 @@ impl Assessment {
             tested.iter().map(|&one| field(one)).collect()
         }
         let shape = (tested.len(), self.classes.len());
-        let probabilities = Array2::from_shape_fn(shape, |(row, class)| {
-            tested[row].estimate().probabilities[class]
-        });
+        let probabilities = self.probabilities(tested);
         let sets: Option<Vec<_>> = each(tested, |one| one.estimate().set.as_ref());
         let sets = sets.map(|sets| {
             Array2::from_shape_fn(shape, |(row, class)| {

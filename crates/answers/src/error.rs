@@ -33,6 +33,9 @@ pub enum Error {
     /// The species of a panel is calibrated, and one of its drugs is not.
     #[error("only some of the panel's targets are calibrated")]
     PartlyCalibrated,
+    /// Tables of answers cannot be set against each other, for this reason.
+    #[error("the tables cannot be compared: {0}")]
+    Incomparable(String),
     /// A rank has another's name, or that of an answer with no taxon.
     #[error("a rank cannot be called {0:?}: each needs a name of its own, other than \"none\"")]
     RankName(String),

@@ -3,8 +3,8 @@
 //! A [`Calibration`] holds held-out probabilities. With the [`Promises`] that a user asks for, it
 //! gives a [`Referee`], which gives each row its set, its call and its [`Referral`]. A [`Jury`] has
 //! one for each of a panel's targets. An [`Answer`] is all that is known of one spectrum or sample for
-//! one target, and an [`Assessment`] joins answers with their labels. Tables, pages and Python only
-//! show these.
+//! one target, and an [`Assessment`] joins answers with their labels. A [`Contrast`] compares several
+//! classifiers' assessments. Tables, pages and Python only show these.
 //!
 //! ```
 //! use ferulic_answers::{Calibration, Evidence, Promises, Referee, Referral};
@@ -26,6 +26,7 @@ mod answer;
 mod assessment;
 mod bounds;
 mod calibration;
+mod contrast;
 mod error;
 mod guarantee;
 mod jury;
@@ -46,6 +47,7 @@ pub use answer::{Answer, Estimate, Subject};
 pub use assessment::{Assessment, Breakdown, Metrics, Tested};
 pub use bounds::{DecisionRule, DecisionSettings, Shortage};
 pub use calibration::Calibration;
+pub use contrast::{Conclusion, Contrast, ContrastedTable, Difference, Outcome, TableMetrics};
 pub use error::{Error, Result};
 pub use ferulic_spectra::Status;
 pub use ferulic_statistics::Decision;

@@ -53,6 +53,12 @@ pub struct PanelBreakdown {
     pub metrics: PanelMetrics,
 }
 
+/// The coverage that is promised for whole rows, if any.
+pub(crate) fn joint_promise(assessment: &Assessment) -> Option<f64> {
+    let promises = assessment.promises.as_ref().filter(|it| it.joint)?;
+    Some(1.0 - promises.sets.alpha)
+}
+
 impl PanelMetrics {
     /// From each target's assessment on one data set. `by` has a cell for each of its rows.
     pub fn new(assessments: &[Assessment], by: Option<&[String]>) -> Result<Self> {
@@ -61,19 +67,21 @@ impl PanelMetrics {
             let name = assessment.target.clone().unwrap_or_default();
             targets.push((name, assessment.metrics(by)?));
         }
-        let mut answers = BTreeMap::<Option<&String>, Vec<&Tested>>::new();
+        let mut answers = BTreeMap::<Option<&String>, Vec<(usize, &Tested)>>::new();
         for one in assessments.iter().flat_map(|it| &it.tested) {
-            answers.entry(None).or_default().push(one);
+            answers.entry(None).or_default().push((one.row, one));
             if let Some(column) = by {
-                answers.entry(Some(&column[one.row])).or_default().push(one);
+                answers
+                    .entry(Some(&column[one.row]))
+                    .or_default()
+                    .push((one.row, one));
             }
         }
-        let promises = assessments.first().and_then(|it| it.promises.as_ref());
-        let joint = promises.filter(|it| it.joint).map(|it| 1.0 - it.sets.alpha);
+        let joint = assessments.first().and_then(joint_promise);
         let all = answers
             .remove(&None)
             .ok_or(ferulic_statistics::Error::Empty("labelled rows"))?;
-        let breakdown = |(value, answers): (Option<&String>, Vec<&Tested>)| {
+        let breakdown = |(value, answers): (Option<&String>, Vec<(usize, &Tested)>)| {
             let own = targets.iter().filter_map(|(name, metrics)| {
                 let place = metrics
                     .by
@@ -82,24 +90,29 @@ impl PanelMetrics {
             });
             PanelBreakdown {
                 value: value.cloned().unwrap_or_default(),
-                metrics: Self::of(&answers, own.collect(), joint),
+                metrics: Self::of(answers, own.collect(), joint),
             }
         };
         Ok(Self {
             by: answers.into_iter().map(breakdown).collect(),
-            ..Self::of(&all, targets, joint)
+            ..Self::of(all, targets, joint)
         })
     }
 
-    fn of(answers: &[&Tested], targets: Vec<(String, Metrics)>, joint: Option<f64>) -> Self {
+    /// `answers` each come with a code for their isolate.
+    pub(crate) fn of<'a>(
+        answers: impl IntoIterator<Item = (usize, &'a Tested)>,
+        targets: Vec<(String, Metrics)>,
+        joint: Option<f64>,
+    ) -> Self {
         let mut rows = BTreeMap::<usize, (&Tested, Option<bool>)>::new();
-        for &one in answers {
+        for (isolate, one) in answers {
             let covers = one
                 .estimate()
                 .set
                 .as_ref()
                 .map(|set| set.contains(&one.label));
-            let (_, all) = rows.entry(one.row).or_insert((one, Some(true)));
+            let (_, all) = rows.entry(isolate).or_insert((one, Some(true)));
             *all = all.zip(covers).map(|(others, this)| others && this);
         }
         let (firsts, covered): (Vec<&Tested>, Vec<Option<bool>>) = rows.into_values().unzip();
@@ -145,6 +158,12 @@ impl PanelMetrics {
             targets,
             by: Vec::new(),
         }
+    }
+
+    /// One figure's mean over the targets that have it.
+    pub fn mean(&self, metric: &str) -> Option<f64> {
+        let found = self.means.iter().find(|(name, _)| *name == metric);
+        found.map(|&(_, mean)| mean)
     }
 
     /// A sentence for each promise that is broken, with its target.

@@ -30,6 +30,9 @@ pub enum Error {
         /// The rejected value.
         value: f64,
     },
+    /// Answers that should be for the same rows have different labels.
+    #[error("the two sets of answers are not for the same labelled rows")]
+    Unpaired,
     /// A class code names no column.
     #[error("class number {code} is out of range for {classes} classes")]
     ClassCode {

@@ -30,7 +30,7 @@ pub use decision::Decision;
 pub use entropy::{Decomposition, EntropyAccumulator, argmax, entropy, softmax};
 pub use error::{Error, Result};
 pub use groups::{Groups, WeightedValues};
-pub use metrics::{ClassMetrics, Evaluation, Interval, Scored, share_interval};
+pub use metrics::{ClassMetrics, Evaluation, Interval, Paired, Scored, share_interval};
 pub use minimise::minimise;
 pub use novelty::{Drift, NoveltyScale};
 pub use temperature::{fit_temperature, fit_temperature_by_group};

@@ -3,6 +3,7 @@
 mod assessment;
 mod bounds;
 mod calibrating;
+mod contrast;
 mod jury;
 mod mapie;
 mod panel;

@@ -91,14 +91,20 @@ impl Spread {
             weight: weight / total,
             influence: (value - mean) * weight / total,
         });
-        let spread = Self::new(mean, terms);
-        // No values vary more than those that are all at one extreme or the other.
-        let greatest = (mean * (ceiling - mean)).max(0.0) / spread.groups;
-        Some(Self {
-            variance: spread.variance.min(greatest),
+        let spread = Self {
             ceiling,
-            ..spread
-        })
+            ..Self::new(mean, terms)
+        };
+        Some(spread.bounded())
+    }
+
+    /// No values vary more than those that are all at one extreme or the other.
+    pub fn bounded(self) -> Self {
+        let greatest = (self.value * (self.ceiling - self.value)).max(0.0) / self.groups;
+        Self {
+            variance: self.variance.min(greatest),
+            ..self
+        }
     }
 
     /// From each row's group and whether it counts.

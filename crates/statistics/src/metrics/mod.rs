@@ -5,6 +5,7 @@ mod classes;
 mod clinical;
 mod interval;
 mod overall;
+mod paired;
 mod ranking;
 mod row;
 mod scored;
@@ -15,6 +16,7 @@ use serde::Serialize;
 
 pub use classes::ClassMetrics;
 pub use interval::{Interval, share_interval};
+pub use paired::Paired;
 pub use scored::Scored;
 
 use crate::error::Result;

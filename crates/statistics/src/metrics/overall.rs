@@ -8,8 +8,8 @@ use super::scored::Scored;
 
 type Named = Vec<(&'static str, Option<Estimate>)>;
 
-/// The mean areas by name, and each class's own.
-pub(super) fn discrimination(scored: &Scored, rows: &[Row]) -> (Named, Vec<Option<Areas>>) {
+/// The areas over the classes that count, and each class's own.
+pub(super) fn mean_areas(scored: &Scored, rows: &[Row]) -> (MeanAreas, Vec<Option<Areas>>) {
     let classes = scored.classes.len();
     let alone = scored.positive.filter(|_| classes == 2);
     let mut overall = MeanAreas::new(rows.len());
@@ -23,6 +23,12 @@ pub(super) fn discrimination(scored: &Scored, rows: &[Row]) -> (Named, Vec<Optio
         }
     };
     let areas = (0..classes).map(areas_of).collect();
+    (overall, areas)
+}
+
+/// The mean areas by name, and each class's own.
+pub(super) fn discrimination(scored: &Scored, rows: &[Row]) -> (Named, Vec<Option<Areas>>) {
+    let (overall, areas) = mean_areas(scored, rows);
     let groups: Vec<usize> = rows.iter().map(|row| row.group).collect();
     let named = vec![
         ("auroc", overall.roc(&groups)),

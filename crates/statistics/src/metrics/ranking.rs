@@ -12,6 +12,12 @@ pub(super) struct Areas {
     pub precision_recall: f64,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Curve {
+    Roc,
+    PrecisionRecall,
+}
+
 /// The mean areas of several rankings of the same rows, in memory that does not grow with them.
 pub(super) struct MeanAreas {
     areas: Vec<Areas>,
@@ -95,25 +101,41 @@ impl MeanAreas {
 
     /// The influences are those of DeLong et al. (1988). The rows of a group are adjacent.
     pub fn roc(&self, groups: &[usize]) -> Option<Estimate> {
-        Some(self.spread(0, |areas| areas.roc, groups)?.estimate())
+        Some(self.spread(Curve::Roc, groups)?.estimate())
     }
 
     pub fn precision_recall(&self, groups: &[usize]) -> Option<Estimate> {
-        let spread = self.spread(1, |areas| areas.precision_recall, groups)?;
+        let spread = self.spread(Curve::PrecisionRecall, groups)?;
         Some(spread.estimate_with_bias(self.precision_bias / self.areas.len() as f64))
     }
 
-    fn spread(&self, curve: usize, area: fn(&Areas) -> f64, groups: &[usize]) -> Option<Spread> {
+    fn spread(&self, curve: Curve, groups: &[usize]) -> Option<Spread> {
+        self.terms(curve, groups)
+            .map(|(mean, terms)| Spread::new(mean, terms))
+    }
+
+    /// The mean area under one curve, and each row's part in it.
+    pub fn terms(
+        &self,
+        curve: Curve,
+        groups: &[usize],
+    ) -> Option<(f64, impl Iterator<Item = Term>)> {
         self.areas.first()?;
+        let curve = curve as usize;
+        let area = |areas: &Areas| [areas.roc, areas.precision_recall][curve];
         let count = self.areas.len() as f64;
         let mean = self.areas.iter().map(area).sum::<f64>() / count;
         // From the mean, and not from its own area, or a class of one row would seem certain.
-        let terms = self.sums.iter().zip(groups).map(|(sums, &group)| Term {
-            group,
-            weight: sums[curve].weight / count,
-            influence: (sums[curve].influence - sums[curve].positive_weight * mean) / count,
-        });
-        Some(Spread::new(mean, terms))
+        let terms = self
+            .sums
+            .iter()
+            .zip(groups)
+            .map(move |(sums, &group)| Term {
+                group,
+                weight: sums[curve].weight / count,
+                influence: (sums[curve].influence - sums[curve].positive_weight * mean) / count,
+            });
+        Some((mean, terms))
     }
 }
 

@@ -4,6 +4,7 @@ mod decision;
 mod intervals;
 mod metrics;
 mod novelty;
+mod paired;
 mod peers;
 mod probabilities;
 mod recorded;
