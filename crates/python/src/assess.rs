@@ -1,7 +1,7 @@
 //! Metrics and comparisons, as the JSON that the command line prints.
 
-use ferulic_answers::{Assessment, Contrast};
-use ferulic_pipeline::{Figures, Pipeline};
+use ferulic_answers::{Assessment, Contrast, Figures};
+use ferulic_pipeline::Pipeline;
 use pyo3::prelude::*;
 
 use crate::data::Labelled;

@@ -11,6 +11,7 @@ use join::{Joined, join};
 
 use crate::assessment::{Assessment, Metrics};
 use crate::error::{Error, Result};
+use crate::figures::Figures;
 use crate::panel::{PanelMetrics, joint_promise};
 
 const CONFIDENCE: f64 = 0.95;
@@ -37,17 +38,7 @@ pub struct ContrastedTable {
     pub name: String,
     /// As an evaluation of those rows would give them.
     #[serde(flatten)]
-    pub metrics: TableMetrics,
-}
-
-/// The figures of one target, or of a panel.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(untagged)]
-pub enum TableMetrics {
-    /// Of one target.
-    Single(Box<Metrics>),
-    /// Of a panel.
-    Panel(Box<PanelMetrics>),
+    pub metrics: Figures,
 }
 
 /// One metric of the second table, less that of the first.
@@ -174,7 +165,7 @@ impl ContrastedTable {
     fn new(name: &str, place: usize, targets: &[Joined]) -> Result<Self> {
         let measure = |joined: &Joined| joined.terms[place].measure(&joined.rows[place]);
         let metrics = match targets {
-            [only] if only.target.is_none() => TableMetrics::Single(measure(only)?.into()),
+            [only] if only.target.is_none() => Figures::Single(measure(only)?.into()),
             _ => {
                 let named =
                     |it: &Joined| Ok((it.target.unwrap_or_default().to_owned(), measure(it)?));
@@ -184,7 +175,7 @@ impl ContrastedTable {
                 // A long table gives each of an isolate's targets a row of its own.
                 let isolates = crate::codes(answers.iter().map(|one| &one.answer.subject.id));
                 let joint = joint_promise(&targets[0].terms[place]);
-                TableMetrics::Panel(
+                Figures::Panel(
                     PanelMetrics::of(isolates.into_iter().zip(answers), each, joint).into(),
                 )
             }
@@ -197,25 +188,25 @@ impl ContrastedTable {
 
     /// Whether its figures are means over targets.
     pub fn is_panel(&self) -> bool {
-        matches!(self.metrics, TableMetrics::Panel(_))
+        matches!(self.metrics, Figures::Panel(_))
     }
 
     /// The common rows, and their groups.
     pub fn rows_and_groups(&self) -> (usize, usize) {
         match &self.metrics {
-            TableMetrics::Single(own) => (own.evaluation.n, own.evaluation.groups),
-            TableMetrics::Panel(own) => (own.n, own.groups),
+            Figures::Single(own) => (own.evaluation.n, own.evaluation.groups),
+            Figures::Panel(own) => (own.n, own.groups),
         }
     }
 
     /// One figure and its 95% interval; of a panel, its mean over targets, which has none.
     pub fn figure(&self, metric: &str) -> Option<(f64, Option<Interval>)> {
         match &self.metrics {
-            TableMetrics::Single(own) => {
+            Figures::Single(own) => {
                 let found = own.figures().into_iter().find(|it| it.0 == metric);
                 found.map(|(_, value, interval)| (value, interval))
             }
-            TableMetrics::Panel(own) => Some((own.mean(metric)?, None)),
+            Figures::Panel(own) => Some((own.mean(metric)?, None)),
         }
     }
 }

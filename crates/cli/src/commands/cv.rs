@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ferulic_pipeline::Figures;
+use ferulic_answers::Figures;
 use ferulic_training::Folds;
 
 use crate::Outcome;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use ferulic_answers::Figures;
 use ferulic_labels::Grouping;
-use ferulic_pipeline::{Comparison, Figures, Pipeline, Provenance, Session};
+use ferulic_pipeline::{Comparison, Pipeline, Provenance, Session};
 use ferulic_spectra::Dataset;
 use ferulic_tables::name_some;
 

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::Result;
-use ferulic_answers::Assessment;
-use ferulic_pipeline::{Comparison, Figures, Pipeline, ScoringOptions};
+use ferulic_answers::{Assessment, Figures};
+use ferulic_pipeline::{Comparison, Pipeline, ScoringOptions};
 use ferulic_report::Report;
 use ferulic_spectra::Dataset;
 use ndarray::s;

@@ -1,8 +1,8 @@
 //! The report of `evaluate`, `cv` and `demo`.
 
 use anyhow::Result;
-use ferulic_answers::{Assessment, Metrics};
-use ferulic_pipeline::{BoundCounts, Comparison, Description, Figures, KindScore, MemberHistory, Provenance, SetCounts};
+use ferulic_answers::{Assessment, Figures, Metrics};
+use ferulic_pipeline::{BoundCounts, Comparison, Description, KindScore, MemberHistory, Provenance, SetCounts};
 use ferulic_report::{CoveragePoint, KindRow, Labelled, PriceCurve, PricePoint, Report, TrainingCurve};
 
 use super::members::MemberSample;

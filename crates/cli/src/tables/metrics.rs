@@ -1,8 +1,7 @@
 //! The metrics of `evaluate` and `cv`: one row for each, with its interval.
 
 use anyhow::Result;
-use ferulic_answers::{Metrics, PanelMetrics, PromiseCheck};
-use ferulic_pipeline::Figures;
+use ferulic_answers::{Figures, Metrics, PanelMetrics, PromiseCheck};
 use ferulic_statistics::Interval;
 use ferulic_tables::CsvRows;
 use serde::Serialize;

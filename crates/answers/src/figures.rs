@@ -1,12 +1,13 @@
 //! The metrics of a model's answers, whether it has one target or a panel.
 
-use ferulic_answers::{Assessment, Metrics, PanelMetrics};
 use serde::Serialize;
 
+use crate::assessment::{Assessment, Metrics};
 use crate::error::Result;
+use crate::panel::PanelMetrics;
 
-/// What `evaluate` and `cv` report.
-#[derive(Clone, Debug, Serialize)]
+/// The figures of one target, or of a panel.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Figures {
     /// Of a model that is no panel.
