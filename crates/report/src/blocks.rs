@@ -1,7 +1,7 @@
 //! What a section of a page is made of.
 
 use crate::plot::{Figure, Key};
-use crate::table::Table;
+use crate::table::{MOST_ROWS, Table};
 
 #[derive(Debug)]
 pub(crate) enum Block {
@@ -19,6 +19,15 @@ pub(crate) enum Block {
 impl Block {
     pub(crate) fn text(text: impl Into<String>) -> Self {
         Self::Text(text.into())
+    }
+
+    /// Says so if a table cannot list so many things.
+    pub(crate) fn if_cut(count: usize, things: &str) -> Option<Self> {
+        (count > MOST_ROWS).then(|| {
+            Self::Text(format!(
+                "Listed here are the first {MOST_ROWS} of {count} {things}."
+            ))
+        })
     }
 }
 

@@ -19,18 +19,24 @@
 //! ```
 
 mod blocks;
+mod contrast;
 mod ensemble;
+mod kinds;
 mod labelled;
 mod page;
+mod panel;
 mod peaks;
 mod plot;
+mod price;
 mod table;
 mod training;
 mod words;
 mod worklist;
 
+pub use kinds::KindRow;
 pub use labelled::{CoveragePoint, Labelled};
 pub use page::Report;
 pub use peaks::{MarkedPeak, MarkedSpectrum};
+pub use price::{PriceCurve, PricePoint};
 pub use training::TrainingCurve;
 pub use worklist::Worklist;

@@ -3,13 +3,14 @@
 use askama::Template;
 
 use crate::blocks::Block;
-use crate::words::{clipped, sentence};
+use crate::words::{Input, clipped, sentence};
 
 /// A page in the making.
 #[derive(Debug)]
 pub struct Report {
     title: String,
     subject: String,
+    pub(crate) input: Input,
     alert: Option<String>,
     pub(crate) headlines: Vec<Headline>,
     pub(crate) findings: Vec<String>,
@@ -44,12 +45,19 @@ impl Report {
         Self {
             title: title.to_owned(),
             subject: subject.to_owned(),
+            input: Input::Spectra,
             alert: None,
             headlines: Vec::new(),
             findings: Vec::new(),
             warnings: Vec::new(),
             sections: Vec::new(),
         }
+    }
+
+    /// Has what is added from now on speak of rows, and not of spectra or networks: for probabilities
+    /// that someone else made.
+    pub fn speak_of_rows(&mut self) {
+        self.input = Input::Rows;
     }
 
     /// Says this before anything else.
@@ -60,6 +68,10 @@ impl Report {
     /// Adds a sentence to the findings at the top.
     pub fn state(&mut self, finding: &str) {
         self.findings.push(sentence(finding));
+    }
+
+    pub(crate) fn state_first(&mut self, finding: &str) {
+        self.findings.insert(0, sentence(finding));
     }
 
     /// Adds a warning at the top, unless it is already there.

@@ -39,6 +39,8 @@ pub(crate) struct Axis {
     name: &'static str,
     range: Range<f64>,
     is_share: bool,
+    /// Fixed words in place of the ticks at 0, 1, 2 and so on.
+    bands: Vec<&'static str>,
 }
 
 impl Axis {
@@ -56,6 +58,7 @@ impl Axis {
             name,
             range: low..low + 1.03 * span,
             is_share: false,
+            bands: Vec::new(),
         }
     }
 
@@ -65,6 +68,17 @@ impl Axis {
             name,
             range: 0.0..1.01,
             is_share: true,
+            bands: Vec::new(),
+        }
+    }
+
+    /// A band around each whole number, from 0.
+    pub fn bands(names: Vec<&'static str>) -> Self {
+        Self {
+            name: "",
+            range: -0.5..names.len().max(1) as f64 - 0.5,
+            is_share: false,
+            bands: names,
         }
     }
 
@@ -76,6 +90,11 @@ impl Axis {
     }
 
     fn tick(&self, value: f64) -> String {
+        if !self.bands.is_empty() {
+            let band = self.bands.get(value.round() as usize);
+            let band = band.filter(|_| (value - value.round()).abs() < 1e-6);
+            return band.copied().unwrap_or_default().to_owned();
+        }
         let (scale, unit) = if self.is_share {
             (100.0, "%")
         } else {
@@ -157,12 +176,12 @@ impl Plot {
     }
 
     /// A line with a dot on each point.
-    pub fn add_dotted_line(&mut self, points: Vec<Point>) {
-        self.marks.push(Mark::Line(points.clone(), BLUE));
+    pub fn add_dotted_line(&mut self, points: Vec<Point>, colour: Colour) {
+        self.marks.push(Mark::Line(points.clone(), colour));
         self.marks.extend(
             points
                 .into_iter()
-                .map(|point| Mark::Dot(point, 3.0, BLUE, 1.0)),
+                .map(|point| Mark::Dot(point, 3.0, colour, 1.0)),
         );
     }
 
@@ -183,20 +202,25 @@ impl Plot {
 
     fn draw(&self, svg: &mut String, width: u32, ticks: usize) -> Drawn {
         let area = SVGBackend::with_string(svg, (width * PIXEL, 290 * PIXEL)).into_drawing_area();
+        let (label_width, y_ticks, ticks) = match self.y.bands.len() {
+            0 => (62, 6, ticks),
+            bands => (150, bands + 1, ticks - 2),
+        };
         let mut chart = ChartBuilder::on(&area)
             .margin_top(10 * PIXEL)
             .margin_right(20 * PIXEL)
             .margin_left(2 * PIXEL)
             .margin_bottom(2 * PIXEL)
             .x_label_area_size(42 * PIXEL)
-            .y_label_area_size(62 * PIXEL)
+            .y_label_area_size(label_width * PIXEL)
             .build_cartesian_2d(self.x.range.clone(), self.y.range.clone())?;
-        chart
-            .configure_mesh()
-            .x_desc(self.x.name)
-            .y_desc(self.y.name)
+        let mut mesh = chart.configure_mesh();
+        if !self.y.name.is_empty() {
+            mesh.y_desc(self.y.name);
+        }
+        mesh.x_desc(self.x.name)
             .x_labels(ticks)
-            .y_labels(6)
+            .y_labels(y_ticks)
             .x_label_formatter(&|value| self.x.tick(*value))
             .y_label_formatter(&|value| self.y.tick(*value))
             .label_style(FONT.into_font().color(&INK))

@@ -1,6 +1,13 @@
 //! Tables of text and numbers.
 
-use crate::words::clipped;
+use ferulic_statistics::Interval;
+
+use crate::words::{Spelling, clipped, range};
+
+/// A table that could be as long as a user's data stops here.
+pub(crate) const MOST_ROWS: usize = 300;
+/// About what the tags of a cell or chip take.
+const MARKUP_BYTES: usize = 60;
 
 #[derive(Debug)]
 pub(crate) struct Table {
@@ -34,12 +41,27 @@ impl Column {
 #[derive(Debug, Default)]
 pub(crate) struct Cell {
     pub text: String,
-    /// Smaller text below, such as an interval.
-    pub detail: String,
+    /// Lines of smaller text below, such as an interval.
+    pub details: Vec<String>,
+    /// Badges below those.
+    pub chips: Vec<Chip>,
     /// The style sheet's class that makes it a badge.
     pub badge: Option<&'static str>,
     /// What it sorts by, if not by its text.
     pub key: Option<f32>,
+}
+
+/// One of several badges in a cell. Its text says all that its colour does.
+#[derive(Debug)]
+pub(crate) struct Chip {
+    pub text: String,
+    pub badge: &'static str,
+}
+
+impl Chip {
+    pub fn new(text: String, badge: &'static str) -> Self {
+        Self { text, badge }
+    }
 }
 
 impl Cell {
@@ -64,12 +86,34 @@ impl Cell {
         Self::number(count as f64, |count| count.to_string())
     }
 
-    pub fn with_detail(self, detail: Option<impl AsRef<str>>) -> Self {
-        let detail = detail.map(|detail| clipped(detail.as_ref()));
-        Self {
-            detail: detail.unwrap_or_default(),
-            ..self
-        }
+    pub fn estimate(value: Option<f64>, interval: Option<Interval>, spell: Spelling) -> Self {
+        Self::number(value, spell).with_detail(interval.map(|ends| range(ends, spell)))
+    }
+
+    pub fn with_detail(mut self, detail: Option<impl AsRef<str>>) -> Self {
+        self.details
+            .extend(detail.map(|detail| clipped(detail.as_ref())));
+        self
+    }
+
+    /// About how much of the page it takes, once escaped.
+    pub fn bytes(&self) -> usize {
+        let escaped =
+            |text: &String| text.len() + 4 * text.matches(['"', '\'', '&', '<', '>']).count();
+        let texts = self
+            .chips
+            .iter()
+            .map(|chip| &chip.text)
+            .chain(&self.details)
+            .chain([&self.text]);
+        texts
+            .filter(|text| !text.is_empty())
+            .map(|text| MARKUP_BYTES + escaped(text))
+            .sum()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.chips.is_empty()
     }
 
     pub fn with_badge(self, badge: &'static str) -> Self {
@@ -94,7 +138,7 @@ impl Table {
         }
         let rows: Vec<[Cell; N]> = rows.into_iter().collect();
         let used: [bool; N] =
-            std::array::from_fn(|column| rows.iter().any(|row| !row[column].text.is_empty()));
+            std::array::from_fn(|column| rows.iter().any(|row| !row[column].is_empty()));
         Self {
             columns: kept(columns, &used),
             rows: rows.into_iter().map(|row| kept(row, &used)).collect(),

@@ -107,8 +107,8 @@ pub(super) fn discrimination(labelled: &Labelled) -> Vec<Figure> {
     ]
 }
 
-pub(super) fn reliability(labelled: &Labelled) -> Figure {
-    let (evaluation, unit) = (labelled.evaluation(), labelled.unit());
+pub(super) fn reliability(labelled: &Labelled, unit: &str) -> Figure {
+    let evaluation = labelled.evaluation();
     let bins = curves::reliability(labelled.assessment.tested.iter().map(|one| {
         let probabilities = &one.estimate().probabilities;
         let top = argmax(probabilities);
@@ -194,6 +194,7 @@ pub(super) fn sets(labelled: &Labelled) -> Vec<Figure> {
                     .iter()
                     .map(|point| (point.alpha, value(point)))
                     .collect(),
+                BLUE,
             );
             if let Some(point) = own {
                 plot.marks.push(Mark::Dot(point, 5.5, VERMILION, 1.0));

@@ -1,6 +1,6 @@
 //! The plain sentences that open a report with labels.
 
-use ferulic_answers::{Basis, PromiseCheck, Verdict};
+use ferulic_answers::{Basis, Metrics, PromiseCheck, Taxon, Verdict};
 use ferulic_statistics::{Evaluation, Interval};
 
 use super::input::Labelled;
@@ -17,6 +17,7 @@ pub(super) fn add(report: &mut Report, labelled: &Labelled) {
         class_coverage(report, labelled, target);
     }
     referrals(report, labelled);
+    taxa(report, labelled.metrics);
     resistance(report, labelled);
     cautions(report, labelled);
 }
@@ -26,7 +27,7 @@ fn interval(evaluation: &Evaluation, metric: &str) -> Option<Interval> {
 }
 
 fn accuracy(report: &mut Report, labelled: &Labelled) {
-    let (evaluation, unit) = (labelled.evaluation(), labelled.unit());
+    let (evaluation, unit) = (labelled.evaluation(), labelled.unit(report.input));
     let detail = |metric, spell| {
         interval(evaluation, metric)
             .map(|ends| range(ends, spell))
@@ -145,7 +146,7 @@ fn referrals(report: &mut Report, labelled: &Labelled) {
     report.add_headline("Referred", share.clone(), format!("{referred} of {rows}"));
     let mut text = format!(
         "{referred} of {rows} {} ({share}) would be referred for another test. One is referred when {}{}",
-        labelled.unit(),
+        labelled.unit(report.input),
         rule(basis),
         match tested.iter().any(|one| one.estimate().novelty_p.is_some()) {
             true => ", or when it is unlike the training data",
@@ -165,6 +166,33 @@ fn referrals(report: &mut Report, labelled: &Labelled) {
         );
     }
     report.state(&text);
+}
+
+/// How often the taxon was right, and at which ranks, if the answers name one.
+pub(crate) fn taxa(report: &mut Report, metrics: &Metrics) {
+    let Some(coverage) = metrics.taxon_coverage else {
+        return;
+    };
+    let ends = interval(&metrics.evaluation, "taxon_coverage");
+    let detail = ends.map(|ends| range(ends, percent));
+    report.add_headline(
+        "No wrong taxon",
+        percent(coverage),
+        detail.unwrap_or_default(),
+    );
+    let ranks = metrics
+        .by_rank
+        .iter()
+        .map(|(rank, share)| match rank == Taxon::NO_RANK {
+            true => format!("nothing for {}", percent(*share)),
+            false => format!("the {} for {}", clipped(rank), percent(*share)),
+        });
+    report.state(&format!(
+        "each answer names the lowest taxon that holds its set: {}. No wrong taxon was named for {}, where naming \
+         nothing counts as right",
+        Vec::from_iter(ranks).join(", "),
+        percent_with(coverage, ends),
+    ));
 }
 
 fn resistance(report: &mut Report, labelled: &Labelled) {
@@ -196,7 +224,7 @@ fn resistance(report: &mut Report, labelled: &Labelled) {
 }
 
 fn cautions(report: &mut Report, labelled: &Labelled) {
-    let (evaluation, unit) = (labelled.evaluation(), labelled.unit());
+    let (evaluation, unit) = (labelled.evaluation(), labelled.unit(report.input));
     let rare = evaluation
         .per_class
         .iter()
@@ -205,14 +233,16 @@ fn cautions(report: &mut Report, labelled: &Labelled) {
     if !rare.is_empty() {
         report.warn(&format!("fewer than {FEWEST_OF_A_CLASS} {unit} were tested of {rare}, so little is known of those classes"));
     }
-    report.state(&match evaluation.groups < evaluation.n {
-        true => format!(
-            "the {unit} form {} groups, and the intervals allow for that",
-            evaluation.groups
-        ),
+    report.state(&independence(evaluation.groups, evaluation.n, unit));
+}
+
+/// What the intervals take as independent.
+pub(crate) fn independence(groups: usize, rows: usize, unit: &str) -> String {
+    match groups < rows {
+        true => format!("the {unit} form {groups} groups, and the intervals allow for that"),
         false => format!(
             "the {unit} were taken as independent. If some share a patient or a strain, name that \
              column with --group: otherwise these results are optimistic"
         ),
-    });
+    }
 }

@@ -3,6 +3,8 @@
 use ferulic_answers::{Assessment, Metrics};
 use ferulic_statistics::Evaluation;
 
+use crate::words::Input;
+
 /// Labelled answers with their metrics.
 #[derive(Debug, Clone, Copy)]
 pub struct Labelled<'a> {
@@ -31,11 +33,8 @@ impl<'a> Labelled<'a> {
     }
 
     /// What an answer is for, in the plural.
-    pub(super) fn unit(&self) -> &'static str {
-        match self.metrics.spectra > self.assessment.tested.len() {
-            true => "pooled samples",
-            false => "spectra",
-        }
+    pub(super) fn unit(&self, input: Input) -> &'static str {
+        input.unit(self.metrics.spectra > self.assessment.tested.len())
     }
 
     /// The coverage that the sets aim at, if the answers have any.

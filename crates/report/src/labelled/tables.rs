@@ -1,20 +1,15 @@
 //! The tables of a report with labels.
 
-use ferulic_answers::{Tested, Verdict};
+use ferulic_answers::{Metrics, Verdict};
 use ferulic_statistics::{ClassMetrics, Evaluation, Interval};
 
 use super::input::Labelled;
 use crate::blocks::Block;
-use crate::table::{Cell, Column, Table};
-use crate::words::{self, decimal, list, percent, range};
-
-pub(super) const MOST_ROWS: usize = 300;
-const MOST_MISTAKES: usize = 15;
-
-type Spelling = fn(f64) -> String;
+use crate::table::{Cell, Column, MOST_ROWS, Table};
+use crate::words::{Spelling, decimal, percent, range};
 
 /// Each metric's key in an evaluation, its name on the page, and its spelling.
-const METRICS: [(&str, &str, Spelling); 24] = [
+const METRICS: [(&str, &str, Spelling); 25] = [
     ("accuracy", "Accuracy", percent),
     ("balanced_accuracy", "Balanced accuracy", percent),
     ("auroc", "AUROC", decimal),
@@ -26,6 +21,7 @@ const METRICS: [(&str, &str, Spelling); 24] = [
     ("aurc", "Area under the risk curve", decimal),
     ("error_detection_auroc", "Error detection (AUROC)", decimal),
     ("coverage", "Coverage", percent),
+    ("taxon_coverage", "No wrong taxon", percent),
     ("mean_set_size", "Mean set size", decimal),
     ("empty_set_rate", "Empty sets", percent),
     ("sensitivity", "Sensitivity", percent),
@@ -45,23 +41,29 @@ const METRICS: [(&str, &str, Spelling); 24] = [
     ("major_among_called", "Major errors among called", percent),
 ];
 
-fn estimate(value: Option<f64>, interval: Option<Interval>, spell: Spelling) -> Cell {
-    Cell::number(value, spell).with_detail(interval.map(|ends| range(ends, spell)))
+/// A metric's name on the page, and its spelling.
+pub(crate) fn wording(key: &'static str) -> (&'static str, Spelling) {
+    let known = METRICS.into_iter().find(|metric| metric.0 == key);
+    known.map_or((key, decimal), |(_, name, spell)| (name, spell))
 }
 
-pub(super) fn metrics(evaluation: &Evaluation) -> Vec<Block> {
-    let fact = |(key, value, interval): (&str, f64, Option<Interval>)| {
-        let known = METRICS.into_iter().find(|metric| metric.0 == key);
-        let (_, name, spell) = known.unwrap_or((key, key, decimal));
+pub(super) fn metrics(metrics: &Metrics) -> Vec<Block> {
+    let fact = |(key, value, interval): (&'static str, f64, Option<Interval>)| {
+        let (name, spell) = wording(key);
         let interval = interval.map(|ends| format!(" ({})", range(ends, spell)));
         (
             name.to_owned(),
             spell(value) + &interval.unwrap_or_default(),
         )
     };
+    // The share referred is among the headlines.
+    let figures = metrics
+        .figures()
+        .into_iter()
+        .filter(|it| it.0 != "referred");
     vec![
         Block::text("Each with its 95% interval."),
-        Block::Facts(evaluation.metrics().into_iter().map(fact).collect()),
+        Block::Facts(figures.map(fact).collect()),
     ]
 }
 
@@ -77,7 +79,7 @@ pub(super) fn side_by_side(first: &'static str, evaluations: &[(&str, &Evaluatio
     ];
     let rows = evaluations.iter().map(|(name, metrics)| {
         let cell = |key: &str, value: Option<f64>, spell| {
-            estimate(value, metrics.intervals.get(key).copied(), spell)
+            Cell::estimate(value, metrics.intervals.get(key).copied(), spell)
         };
         [
             Cell::text(name),
@@ -120,10 +122,10 @@ pub(super) fn classes(labelled: &Labelled) -> [Block; 2] {
         [
             Cell::text(&class.class),
             Cell::count(class.n),
-            estimate(class.sensitivity, class.sensitivity_interval, percent),
+            Cell::estimate(class.sensitivity, class.sensitivity_interval, percent),
             Cell::number(class.ppv, percent),
             Cell::number(class.auroc, decimal),
-            estimate(class.coverage, class.coverage_interval, percent),
+            Cell::estimate(class.coverage, class.coverage_interval, percent),
             verdict,
         ]
     };
@@ -147,51 +149,15 @@ pub(super) fn classes(labelled: &Labelled) -> [Block; 2] {
     ]
 }
 
-pub(super) fn mistakes(labelled: &Labelled) -> Vec<Block> {
-    let (classes, tested) = (&labelled.assessment.classes, &labelled.assessment.tested);
-    let probability = |one: &Tested| one.estimate().probabilities[one.estimate().prediction];
-    let mut wrong: Vec<&Tested> = tested
-        .iter()
-        .filter(|one| one.estimate().prediction != one.label)
-        .collect();
-    if wrong.is_empty() {
-        return vec![Block::text("No prediction was wrong.")];
-    }
-    wrong.sort_by(|&a, &b| probability(b).total_cmp(&probability(a)));
-    let columns = [
-        Column::text("Spectrum"),
-        Column::text("Label"),
-        Column::text("Prediction"),
-        Column::number("Probability"),
-        Column::text("Set"),
-        Column::text("Caught"),
-    ];
-    let rows = wrong.iter().take(MOST_MISTAKES).map(|&one| {
-        let set = one
-            .estimate()
-            .set
-            .iter()
-            .flatten()
-            .map(|&class| &classes[class]);
-        [
-            Cell::text(&one.answer.subject.id),
-            Cell::text(&classes[one.label]),
-            Cell::text(&classes[one.estimate().prediction]),
-            Cell::number(probability(one), words::probability),
-            Cell {
-                text: list(set),
-                ..Cell::default()
-            },
-            match one.answer.is_referred() {
-                true => Cell::text("Referred").with_badge("good"),
-                false => Cell::text("Not referred").with_badge("bad"),
-            },
-        ]
-    });
-    let text = format!(
-        "The surest {} of {} wrong predictions. Check their labels first: a confident mistake can be a mislabelled or mixed sample.",
-        wrong.len().min(MOST_MISTAKES),
-        wrong.len()
-    );
-    vec![Block::Text(text), Block::Table(Table::new(columns, rows))]
+/// The share of answers at each rank.
+pub(super) fn ranks(metrics: &Metrics) -> Vec<Block> {
+    let columns = [Column::text("Rank"), Column::number("Share of answers")];
+    let rows = metrics.by_rank.iter().take(MOST_ROWS);
+    let rows = rows.map(|(rank, share)| [Cell::text(rank), Cell::number(*share, percent)]);
+    vec![
+        Block::text(
+            "Where the class is in doubt, the answer is the lowest taxon that holds every class in its set.",
+        ),
+        Block::Table(Table::new(columns, rows)),
+    ]
 }

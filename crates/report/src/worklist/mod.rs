@@ -1,94 +1,31 @@
 //! Answers without labels, the doubtful ones first.
 
+mod reason;
+mod rows;
+
 use std::collections::BTreeMap;
 
-use ferulic_answers::{Answer, Basis, Decision, Referral};
+use ferulic_answers::{Answer, Basis, Referral};
 
 use crate::blocks::Block;
 use crate::page::Report;
-use crate::table::{Cell, Column, Table};
-use crate::words::{decimal, list, percent, probability, rule};
+use crate::table::{self, Cell, Column, Table};
+use crate::words::{percent, rule, rules};
+use reason::{Reason, meaning, reason_cell, reason_of};
+use rows::{COLUMNS, Target};
 
-/// Each reason lists this many rows and bytes of text at most, which bounds the page.
+/// Each reason lists this many rows and bytes of the page at most, which bounds it.
 const MOST_ROWS: usize = 500;
-const MOST_BYTES: usize = 60_000;
+const MOST_BYTES: usize = 450_000;
 
-const COLUMNS: [Column; 8] = [
-    Column::text("Spectrum"),
-    Column::text("Reason"),
-    Column::text("Prediction"),
-    Column::text("Set"),
-    Column::text("Decision"),
-    Column::number("Probability"),
-    Column::number("Uncertainty"),
-    Column::number("Novelty p"),
-];
-
-/// A reason's name, its badge, and what it means.
-fn wording(referral: Option<Referral>) -> [&'static str; 3] {
-    match referral {
-        Some(Referral::Unreadable) => [
-            "Unreadable",
-            "bad",
-            "The file is damaged or has no signal. Measure or export it again.",
-        ],
-        Some(Referral::NotApplicable) => [
-            "Not applicable",
-            "plain",
-            "Of a species that the model was not trained for.",
-        ],
-        Some(Referral::Unfamiliar) => [
-            "Unfamiliar",
-            "bad",
-            "Far from the training spectra, so the prediction means little, however sure it looks. A few familiar spectra are flagged by chance.",
-        ],
-        Some(Referral::NoClassFits) => [
-            "No class fits",
-            "doubt",
-            "No class is likely enough to be named.",
-        ],
-        Some(Referral::MembersDisagree) => [
-            "Members disagree",
-            "doubt",
-            "The ensemble's networks give different probabilities. That may mean too few training spectra like it, or only a fragile fit.",
-        ],
-        Some(Referral::Ambiguous) => [
-            "Ambiguous",
-            "doubt",
-            "More than one class remains plausible. That is the model's ambiguity, not proof of biological ambiguity.",
-        ],
-        None => [
-            "No flag",
-            "good",
-            "Nothing was flagged, which does not show that the answer is right.",
-        ],
-    }
-}
-
-/// Sorts as the list does: what needs a second look, then what may be reported, then the rest.
-type Reason = (u8, Option<Referral>);
-
-fn reason_of(referral: Option<Referral>) -> Reason {
-    match referral {
-        Some(Referral::NotApplicable) => (2, referral),
-        None => (1, referral),
-        Some(_) => (0, referral),
-    }
-}
-
-fn reason_cell((place, referral): Reason) -> Cell {
-    let [name, badge, _] = wording(referral);
-    Cell {
-        key: Some(f32::from(10 * place + referral.map_or(0, |it| it as u8))),
-        ..Cell::text(name).with_badge(badge)
-    }
-}
+/// The id, the reason and then [`COLUMNS`].
+type Row = [Cell; COLUMNS.len() + 2];
 
 /// The rows of one reason, each after its doubt.
 #[derive(Debug, Default)]
 struct Pile {
     count: usize,
-    rows: Vec<(f64, [Cell; COLUMNS.len()])>,
+    rows: Vec<(f64, Row)>,
 }
 
 impl Pile {
@@ -97,7 +34,7 @@ impl Pile {
         self.rows.truncate(MOST_ROWS);
     }
 
-    fn listed(mut self) -> impl Iterator<Item = [Cell; COLUMNS.len()]> {
+    fn listed(mut self) -> impl Iterator<Item = Row> {
         self.keep_most_doubtful();
         let mut bytes = 0;
         self.rows
@@ -105,10 +42,7 @@ impl Pile {
             .map(|(_, cells)| cells)
             .take_while(move |cells| {
                 let fits = bytes < MOST_BYTES;
-                bytes += cells
-                    .iter()
-                    .map(|cell| cell.text.len() + cell.detail.len())
-                    .sum::<usize>();
+                bytes += cells.iter().map(Cell::bytes).sum::<usize>();
                 fits
             })
     }
@@ -117,8 +51,8 @@ impl Pile {
 /// Counts every answer and keeps the most doubtful, so that its memory does not grow with a batch.
 #[derive(Debug)]
 pub struct Worklist {
-    classes: Vec<String>,
-    basis: Basis,
+    targets: Vec<Target>,
+    is_panel: bool,
     piles: BTreeMap<Reason, Pile>,
 }
 
@@ -126,49 +60,50 @@ impl Worklist {
     /// For the answers of a model of these classes, which refers on this basis.
     pub fn new(classes: Vec<String>, basis: Basis) -> Self {
         Self {
-            classes,
-            basis,
+            is_panel: false,
+            ..Self::for_panel(vec![(String::new(), classes, basis)])
+        }
+    }
+
+    /// For a panel, from each target's name, classes and basis, in the model's order.
+    pub fn for_panel(targets: Vec<(String, Vec<String>, Basis)>) -> Self {
+        Self {
+            targets: targets.into_iter().map(Target::new).collect(),
+            is_panel: true,
             piles: BTreeMap::new(),
         }
     }
 
-    /// Adds an answer.
+    /// Adds an answer as a row of its own.
     pub fn add(&mut self, answer: &Answer) {
-        let (reason, subject) = (reason_of(answer.referral), &answer.subject);
-        let mut cells: [Cell; COLUMNS.len()] = Default::default();
-        let is_unreadable = answer.referral == Some(Referral::Unreadable);
-        cells[0] = Cell::text(&subject.id);
-        cells[1] =
-            reason_cell(reason).with_detail(is_unreadable.then(|| subject.status.to_string()));
-        let mut doubt = 0.0;
-        if let Some(estimate) = &answer.estimate {
-            let set = match estimate.set.as_deref() {
-                None => String::new(),
-                Some([]) => "(empty)".into(),
-                Some(set) => list(set.iter().map(|&class| &self.classes[class])),
-            };
-            cells[2] = Cell::text(&self.classes[estimate.prediction]);
-            cells[3] = Cell {
-                text: set,
-                ..Cell::default()
-            };
-            cells[4] = Cell::text(
-                estimate
-                    .call
-                    .and(answer.decision())
-                    .map_or("", Decision::name),
-            );
-            cells[5] = Cell::number(estimate.probabilities[estimate.prediction], probability);
-            cells[6] = Cell::number(estimate.uncertainty, decimal);
-            cells[7] = Cell::number(estimate.novelty_p, |p| format!("{p:.4}"));
-            doubt = match (answer.referral, estimate.novelty_p) {
-                (Some(Referral::Unfamiliar), Some(p)) => -p,
-                _ => estimate.uncertainty,
-            };
+        self.add_row(std::slice::from_ref(answer));
+    }
+
+    /// Adds one isolate's answers, one for each target. The first reason among them is the row's.
+    pub fn add_row(&mut self, answers: &[Answer]) {
+        let Some(first) = answers.iter().min_by_key(|it| reason_of(it.referral)) else {
+            return;
+        };
+        for answer in answers.iter().filter(|it| it.estimate.is_some()) {
+            if let Some(target) = self.targets.get_mut(answer.target) {
+                target.scored += 1;
+                target.referred += usize::from(answer.is_referred());
+            }
         }
+        let (doubt, cells) = match self.is_panel {
+            true => rows::of_isolate(&self.targets, answers),
+            false => rows::of_answer(&self.targets[0], first),
+        };
+        let reason = reason_of(first.referral);
+        let status = (first.referral == Some(Referral::Unreadable))
+            .then(|| first.subject.status.to_string());
+        let start = [
+            Cell::text(&first.subject.id),
+            reason_cell(reason).with_detail(status),
+        ];
         let pile = self.piles.entry(reason).or_default();
         pile.count += 1;
-        pile.rows.push((doubt, cells));
+        pile.rows.push((doubt, joined(start, cells)));
         if pile.rows.len() == 2 * MOST_ROWS {
             pile.keep_most_doubtful();
         }
@@ -178,6 +113,31 @@ impl Worklist {
         let counted = self.piles.iter().filter(|(reason, _)| is_counted(**reason));
         counted.map(|(_, pile)| pile.count).sum()
     }
+
+    fn by_target(&self) -> Vec<Block> {
+        let columns = [
+            Column::text("Target"),
+            Column::number("Answers"),
+            Column::number("Referred"),
+            Column::number("Share referred"),
+        ];
+        let rows = self.targets.iter().take(table::MOST_ROWS).map(|target| {
+            [
+                Cell::text(&target.name),
+                Cell::count(target.scored),
+                Cell::count(target.referred),
+                Cell::number(target.referred as f64 / target.scored as f64, percent),
+            ]
+        });
+        let mut blocks = Vec::from_iter(Block::if_cut(self.targets.len(), "targets"));
+        blocks.push(Block::Table(Table::new(columns, rows).sortable()));
+        blocks
+    }
+}
+
+fn joined<T>(start: [T; 2], rest: [T; COLUMNS.len()]) -> [T; COLUMNS.len() + 2] {
+    let mut all = start.into_iter().chain(rest);
+    std::array::from_fn(|_| all.next().expect("the lengths add up"))
 }
 
 impl Report {
@@ -194,36 +154,55 @@ impl Report {
         self.state(&format!(
             "{doubtful} of {all} need a second look; they come first in the worklist"
         ));
-        self.state(&format!(
-            "an answer is referred when it is unfamiliar, or when {}",
-            rule(worklist.basis)
-        ));
+        let (input, targets) = (self.input, &worklist.targets);
+        let rule = match worklist.is_panel {
+            true => rules(targets.iter().map(|target| target.basis)),
+            false => rule(targets[0].basis).to_owned(),
+        };
+        if worklist.is_panel {
+            let referred: usize = targets.iter().map(|target| target.referred).sum();
+            let scored: usize = targets.iter().map(|target| target.scored).sum();
+            self.state(&format!(
+                "over {} targets, {referred} of {scored} answers are referred. Each answer is judged by itself, so \
+                 an isolate's other answers may still be reported",
+                targets.len()
+            ));
+        }
+        let unfamiliar = input.choose("when it is unfamiliar, or ", "");
+        self.state(&format!("an answer is referred {unfamiliar}when {rule}"));
 
         let reasons = worklist.piles.iter().map(|(reason, pile)| {
             [
                 reason_cell(*reason),
                 Cell::count(pile.count),
-                Cell::text(wording(reason.1)[2]),
+                Cell::text(meaning(reason.1, input)),
             ]
         });
-        let reasons = Table::new(
-            [
-                Column::text("Reason"),
-                Column::number("Count"),
-                Column::text("Meaning"),
-            ],
-            reasons,
-        );
-        let table =
-            Table::new(COLUMNS, worklist.piles.into_values().flat_map(Pile::listed)).sortable();
-        let mut blocks = vec![Block::Table(reasons)];
+        let columns = [
+            Column::text("Reason"),
+            Column::number("Count"),
+            Column::text("Meaning"),
+        ];
+        let mut blocks = vec![Block::Table(Table::new(columns, reasons))];
+        let by_target = worklist.is_panel.then(|| worklist.by_target());
+        let id = Column::text(if worklist.is_panel {
+            "Isolate"
+        } else {
+            input.heading()
+        });
+        let rows = worklist.piles.into_values().flat_map(Pile::listed);
+        let table = Table::new(joined([id, Column::text("Reason")], COLUMNS), rows).sortable();
         if table.rows.len() < all {
             blocks.push(Block::Text(format!(
                 "Listed here are {} of {all}: the most doubtful for each reason. The table that the command printed has them all.",
                 table.rows.len()
             )));
         }
+        blocks.extend(worklist.is_panel.then(|| Block::text(rows::KEY)));
         blocks.push(Block::Table(table));
         self.add_section("Worklist", blocks);
+        if let Some(blocks) = by_target {
+            self.add_section("Referrals by target", blocks);
+        }
     }
 }

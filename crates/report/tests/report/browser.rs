@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use crate::pages::{everything, hostile_names, plain_names};
+use crate::panel_pages::everything_of_a_panel;
 
 /// Headless Chromium has no narrower window; it is well within the style sheet's phone layout.
 const PHONE: u32 = 500;
@@ -92,6 +93,28 @@ fn a_report_sorts_fits_and_asks_for_nothing() {
         ] {
             assert!(
                 console.probe.contains(&format!("{expected};")),
+                "{expected} at {width}:\n{}",
+                console.probe
+            );
+        }
+    }
+}
+
+#[test]
+fn a_panel_fits_and_asks_for_nothing() {
+    for (targets, width) in [
+        (plain_names(30), LAPTOP),
+        (hostile_names(4), LAPTOP),
+        (hostile_names(8), PHONE),
+    ] {
+        let page = everything_of_a_panel(&targets, &hostile_names(40)).html();
+        let Some(console) = open(&page, width) else {
+            return;
+        };
+        assert_eq!(console.others, [""; 0]);
+        for expected in ["too_wide=0;", "cut_labels=0;", "requests=0;"] {
+            assert!(
+                console.probe.contains(expected),
                 "{expected} at {width}:\n{}",
                 console.probe
             );

@@ -3,3 +3,5 @@
 mod browser;
 mod content;
 mod pages;
+mod panel_pages;
+mod panels;

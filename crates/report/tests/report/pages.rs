@@ -27,7 +27,7 @@ pub fn plain_names(count: usize) -> Vec<String> {
 }
 
 /// A number from 0 to 1 that looks random.
-fn scatter(index: usize) -> f64 {
+pub fn scatter(index: usize) -> f64 {
     (index as f64 * 0.618_033_988_749_895).fract()
 }
 

@@ -13,15 +13,18 @@ addEventListener("load", () => {
     if (steps.every((step) => step >= 0)) return "rising";
     return steps.every((step) => step <= 0) ? "falling" : "mixed";
   };
-  const orders = [order()];
-  for (let clicks = 0; clicks < 2; clicks++) {
-    click("Probability");
-    orders.push(order());
+  // A panel's worklist has other columns.
+  if (column("Spectrum").length > 0) {
+    const orders = [order()];
+    for (let clicks = 0; clicks < 2; clicks++) {
+      click("Probability");
+      orders.push(order());
+    }
+    log("orders", orders);
+    click("Spectrum");
+    log("first", column("Spectrum")[0]);
+    log("rows", column("Spectrum").length);
   }
-  log("orders", orders);
-  click("Spectrum");
-  log("first", column("Spectrum")[0]);
-  log("rows", column("Spectrum").length);
 
   const tooWide = document.querySelectorAll("html, .scroll");
   log("too_wide", Array.from(tooWide).filter((it) => it.scrollWidth > it.clientWidth + 1).length);
