@@ -47,7 +47,9 @@ fn an_answer_depends_on_its_spectrum_alone_and_predicting_changes_nothing() {
         let plain = score(&model, Method::Softmax, test.features());
         for method in model.methods() {
             let what = (
-                model.classifier().members()[0].components()[0].architecture().kind(),
+                model.classifier().members()[0].components()[0]
+                    .architecture()
+                    .kind(),
                 method,
             );
             let all = score(&model, method, test.features());

@@ -312,8 +312,12 @@ fn fine_tuning_adapts_to_a_new_site_and_can_leave_the_backbone() {
         "{before} {scratch} {after}"
     );
 
-    let [old, new] = [&base, &tuned("fine_tuning.head_only = true")]
-        .map(|model| model.classifier().members()[0].components()[0].network().weights().unwrap());
+    let [old, new] = [&base, &tuned("fine_tuning.head_only = true")].map(|model| {
+        model.classifier().members()[0].components()[0]
+            .network()
+            .weights()
+            .unwrap()
+    });
     for (name, tensor) in &old {
         assert_eq!(*tensor == new[name], name.starts_with("backbone"), "{name}");
     }

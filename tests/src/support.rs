@@ -195,11 +195,18 @@ pub fn table(dataset: &Dataset, id_prefix: &str) -> String {
 
 /// A table with ids, a column for each target, and features.
 pub fn panel_table(dataset: &Dataset) -> String {
-    let names = dataset.targets().iter().flat_map(|target| target.name()).map(String::from);
+    let names = dataset
+        .targets()
+        .iter()
+        .flat_map(|target| target.name())
+        .map(String::from);
     let bins = (0..dataset.features().ncols()).map(|bin| format!("bin{bin}"));
     let mut text = format!("id,{}\n", Vec::from_iter(names.chain(bins)).join(","));
     for (row, features) in dataset.features().rows().into_iter().enumerate() {
-        let labels = dataset.targets().iter().map(|target| target.labels()[row].clone());
+        let labels = dataset
+            .targets()
+            .iter()
+            .map(|target| target.labels()[row].clone());
         let cells = Vec::from_iter(labels.chain(features.iter().map(f32::to_string)));
         writeln!(text, "{},{}", dataset.ids()[row], cells.join(",")).unwrap();
     }
@@ -208,7 +215,9 @@ pub fn panel_table(dataset: &Dataset) -> String {
 
 #[track_caller]
 pub fn number(value: &serde_json::Value) -> f64 {
-    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
+    value
+        .as_f64()
+        .unwrap_or_else(|| panic!("{value} is no number"))
 }
 
 /// A temporary folder in which the program runs.

@@ -288,7 +288,8 @@ fn a_fold_is_scored_by_a_model_that_its_rows_did_not_shape() {
         trainer
             .cross_validate(&data, &Folds::Column("site".into()), &options(None), false)
             .unwrap()
-            .assessments.swap_remove(0)
+            .assessments
+            .swap_remove(0)
             .tested
     };
     let before = first_answers(&simulation.spectra, simulation.labels.clone());

@@ -36,7 +36,12 @@ impl Figures {
     /// How many answers, spectra, samples and groups were tested. A panel's answers count once a row.
     pub fn counts(&self) -> [usize; 4] {
         match self {
-            Self::Single(it) => [it.evaluation.n, it.spectra, it.evaluation.samples, it.evaluation.groups],
+            Self::Single(it) => [
+                it.evaluation.n,
+                it.spectra,
+                it.evaluation.samples,
+                it.evaluation.groups,
+            ],
             Self::Panel(it) => [it.n, it.spectra, it.samples, it.groups],
         }
     }

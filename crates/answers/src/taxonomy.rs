@@ -112,7 +112,13 @@ impl Taxonomy {
 
     /// The taxon to offer for a row. One that would be reported, but is unusual for its species, is
     /// referred and gets the rank above.
-    pub fn offer(&self, ruling: &mut Ruling, prediction: usize, novelty_p: Option<f64>, novelty_level: f64) -> Taxon {
+    pub fn offer(
+        &self,
+        ruling: &mut Ruling,
+        prediction: usize,
+        novelty_p: Option<f64>,
+        novelty_level: f64,
+    ) -> Taxon {
         let set = match (&ruling.set, ruling.referral) {
             (_, Some(Referral::Unfamiliar)) | (None, Some(_)) => return Taxon::none(),
             (Some(set), _) => &set[..],
@@ -124,7 +130,10 @@ impl Taxonomy {
             return own;
         }
         ruling.referral = Some(Referral::Unfamiliar);
-        ruling.note = Some(format!("may be a relative of {} that the model lacks", own.name));
+        ruling.note = Some(format!(
+            "may be a relative of {} that the model lacks",
+            own.name
+        ));
         above
     }
 

@@ -16,8 +16,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::{
-    calibrate, compare, completions, cv, decompose, demo, devices, evaluate, explain, features, import,
-    inspect, predict, train,
+    calibrate, compare, completions, cv, decompose, demo, devices, evaluate, explain, features,
+    import, inspect, predict, train,
 };
 
 /// Each step makes and frees tensors of many megabytes. The system's allocator hands them back to

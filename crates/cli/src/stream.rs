@@ -92,7 +92,9 @@ pub(crate) fn outcome_with(outcome: Outcome, summary: &BatchSummary) -> Outcome 
     let count @ 1.. = summary.other_species else {
         return outcome;
     };
-    output::warn(format!("{count} spectra are of another species, so the model is not applicable to them"));
+    output::warn(format!(
+        "{count} spectra are of another species, so the model is not applicable to them"
+    ));
     Outcome::SomeUnusable
 }
 

@@ -13,7 +13,9 @@ impl LabelRules {
     pub fn panel_target(&self, name: &str, cells: &[String]) -> Result<Target> {
         let counts = tally(cells.iter().map(String::as_str));
         let labelled = |classes: HashMap<&str, String>| {
-            let labels = cells.iter().map(|cell| classes.get(cell.as_str()).cloned().unwrap_or_default());
+            let labels = cells
+                .iter()
+                .map(|cell| classes.get(cell.as_str()).cloned().unwrap_or_default());
             Target::new(Some(name.to_owned()), labels.collect())
         };
         if Likeness::of(&counts, self) == Likeness::Unlike {
@@ -21,7 +23,9 @@ impl LabelRules {
         }
         let letter = |&cell| match letter_of(cell, self) {
             Ok(letter) => Ok((cell, letter.unwrap_or_default().to_owned())),
-            Err(other) => Err(Error::Invalid(format!("{name:?} holds S, I and R, but also {other:?}; correct it, or leave it empty"))),
+            Err(other) => Err(Error::Invalid(format!(
+                "{name:?} holds S, I and R, but also {other:?}; correct it, or leave it empty"
+            ))),
         };
         let letters = counts.keys().map(letter).collect::<Result<_>>()?;
         Ok(labelled(letters).with_classes(vec!["R".into(), "S".into()]))

@@ -128,7 +128,10 @@ impl Filter {
         Self {
             text: format!("{column}={value}"),
             column: column.to_owned(),
-            test: Test::OneOf { values: value.to_owned(), negated: false },
+            test: Test::OneOf {
+                values: value.to_owned(),
+                negated: false,
+            },
         }
     }
 

@@ -14,7 +14,11 @@ use crate::target::Target;
 impl Session {
     /// Scores a whole labelled data set as one batch, and gives each target's assessment. `groups`
     /// names each row's group.
-    pub fn assess(&mut self, dataset: &Dataset, groups: &[String]) -> Result<(Vec<Assessment>, BatchSummary)> {
+    pub fn assess(
+        &mut self,
+        dataset: &Dataset,
+        groups: &[String],
+    ) -> Result<(Vec<Assessment>, BatchSummary)> {
         self.assess_with(dataset, groups, |_| ())
     }
 
@@ -34,7 +38,11 @@ impl Session {
             method: self.method().name(),
             promises: model.promises().map(|_| self.promises()[place].clone()),
             basis: self.jury().referee(place).basis(),
-            resistant: self.jury().referee(place).bounds().map(|bounds| bounds.resistant()),
+            resistant: self
+                .jury()
+                .referee(place)
+                .bounds()
+                .map(|bounds| bounds.resistant()),
             intermediate: model.label_rules().intermediate_class(target.classes()),
             taxonomy: target.taxonomy.clone(),
             tested: Vec::new(),
@@ -50,19 +58,32 @@ impl Session {
             subject.positions.extend(dataset.positions()[row].clone());
             subject
         };
-        let mut places = rows.iter().flat_map(|&row| std::iter::repeat_n(row, labels.len()));
+        let mut places = rows
+            .iter()
+            .flat_map(|&row| std::iter::repeat_n(row, labels.len()));
         self.is_assessing = true;
-        let scored = self.score((0..dataset.len()).map(subject).collect(), &Inputs::of(dataset), &mut |block| {
-            watch(&block);
-            for (answer, row) in block.answers.into_iter().zip(&mut places) {
-                let Some(label) = labels[answer.target][row].filter(|_| answer.estimate.is_some()) else {
-                    continue;
-                };
-                let group = groups[row].clone();
-                assessments[answer.target].tested.push(Tested { answer, label, group, row });
-            }
-            Ok::<_, Error>(())
-        });
+        let scored = self.score(
+            (0..dataset.len()).map(subject).collect(),
+            &Inputs::of(dataset),
+            &mut |block| {
+                watch(&block);
+                for (answer, row) in block.answers.into_iter().zip(&mut places) {
+                    let Some(label) =
+                        labels[answer.target][row].filter(|_| answer.estimate.is_some())
+                    else {
+                        continue;
+                    };
+                    let group = groups[row].clone();
+                    assessments[answer.target].tested.push(Tested {
+                        answer,
+                        label,
+                        group,
+                        row,
+                    });
+                }
+                Ok::<_, Error>(())
+            },
+        );
         self.is_assessing = false;
         scored?;
         self.regroup(rows.iter().map(|&row| groups[row].clone()).collect());
@@ -75,7 +96,9 @@ impl Pipeline {
     /// Each target's assessment of someone else's probabilities as they are, with no calibration.
     pub fn assess_given(dataset: &Dataset, rules: LabelRules) -> Result<Vec<Assessment>> {
         let model = Self::of_given(dataset, rules, Provenance::new("given probabilities"))?;
-        Ok(Session::new(&model, &Default::default())?.assess(dataset, dataset.groups())?.0)
+        Ok(Session::new(&model, &Default::default())?
+            .assess(dataset, dataset.groups())?
+            .0)
     }
 
     /// Warnings for a data set that is meant to be new to the model, and is not.

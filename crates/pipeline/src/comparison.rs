@@ -155,7 +155,8 @@ impl Comparison {
             own.classes += theirs.classes;
         }
         self.bounds.retain_mut(|own| {
-            let is_same = |theirs: &&BoundCounts| (theirs.target, theirs.bound) == (own.target, own.bound);
+            let is_same =
+                |theirs: &&BoundCounts| (theirs.target, theirs.bound) == (own.target, own.bound);
             let Some(theirs) = other.bounds.iter().find(is_same) else {
                 return false;
             };
@@ -179,7 +180,11 @@ fn price_of_bounds(
     let Some(promises) = model.promises() else {
         return Ok(Vec::new());
     };
-    let mut bounds: DecisionSettings = options.bounds.clone().or(promises.bounds.clone()).unwrap_or_default();
+    let mut bounds: DecisionSettings = options
+        .bounds
+        .clone()
+        .or(promises.bounds.clone())
+        .unwrap_or_default();
     let (mut options, mut all) = (options.clone(), Vec::new());
     // No method changes a referral, so the quickest serves.
     options.method = None;
@@ -192,8 +197,14 @@ fn price_of_bounds(
             session => session?,
         };
         for (target, assessment) in session.assess(dataset, groups)?.0.iter().enumerate() {
-            let Some(resistant) = assessment.resistant else { continue };
-            let mut counts = BoundCounts { target, bound, ..BoundCounts::default() };
+            let Some(resistant) = assessment.resistant else {
+                continue;
+            };
+            let mut counts = BoundCounts {
+                target,
+                bound,
+                ..BoundCounts::default()
+            };
             for one in &assessment.tested {
                 let kind = usize::from(one.label != resistant);
                 let wrong = [Decision::Susceptible, Decision::Resistant][kind];

@@ -56,17 +56,35 @@ impl HeldOut<'_> {
     }
 
     /// Refuses promises that these rows could not support, whatever the model. `classes` are each target's.
-    pub fn check(&self, classes: &[Vec<String>], rules: &LabelRules, promises: &Promises) -> Result<()> {
+    pub fn check(
+        &self,
+        classes: &[Vec<String>],
+        rules: &LabelRules,
+        promises: &Promises,
+    ) -> Result<()> {
         let each = promises_for_each(promises, &Vec::from_iter(classes.iter().map(Vec::as_slice)))?;
         if promises.bounds.is_none() && !promises.joint {
             return Ok(());
         }
         let guess = |(target, classes): (usize, &Vec<String>)| {
             let shape = (self.labelled(target).len(), classes.len());
-            self.calibration(target, classes, Array2::from_elem(shape, 1.0 / shape.1 as f64), 0)
+            self.calibration(
+                target,
+                classes,
+                Array2::from_elem(shape, 1.0 / shape.1 as f64),
+                0,
+            )
         };
-        let guesses = classes.iter().enumerate().map(guess).collect::<Result<Vec<_>>>()?;
-        Jury::new(&Vec::from_iter(guesses.iter().map(Some).zip(&each)), layout(rules), 0.0)?;
+        let guesses = classes
+            .iter()
+            .enumerate()
+            .map(guess)
+            .collect::<Result<Vec<_>>>()?;
+        Jury::new(
+            &Vec::from_iter(guesses.iter().map(Some).zip(&each)),
+            layout(rules),
+            0.0,
+        )?;
         Ok(())
     }
 
@@ -89,9 +107,17 @@ impl HeldOut<'_> {
             return None;
         };
         let of_fold = |(fold, rows): (usize, &&[usize])| {
-            vec![fold; rows.iter().filter(|&&row| self.labels[target][row].is_some()).count()]
+            vec![
+                fold;
+                rows.iter()
+                    .filter(|&&row| self.labels[target][row].is_some())
+                    .count()
+            ]
         };
-        Some((folds.iter().enumerate().flat_map(of_fold).collect(), folds.len()))
+        Some((
+            folds.iter().enumerate().flat_map(of_fold).collect(),
+            folds.len(),
+        ))
     }
 
     fn calibration(
@@ -135,15 +161,21 @@ impl HeldOutScores<'_> {
         value: impl Fn(&Member, &Output) -> Array2<f64>,
     ) -> Array2<f64> {
         let members = classifier.members().iter().zip(&self.outputs[target]);
-        let values: Vec<_> = members.map(|(member, output)| value(member, output)).collect();
+        let values: Vec<_> = members
+            .map(|(member, output)| value(member, output))
+            .collect();
         match self.held_out.rows {
             HeldOutRows::FromAll(_) => {
-                values[1..].iter().fold(values[0].clone(), |sum, own| sum + own) / values.len() as f64
+                values[1..]
+                    .iter()
+                    .fold(values[0].clone(), |sum, own| sum + own)
+                    / values.len() as f64
             }
             HeldOutRows::ByFold(_) => {
                 let mut all = Array2::zeros((0, classifier.classes().len()));
                 for own in &values {
-                    all.append(Axis(0), own.view()).expect("all members have the same classes");
+                    all.append(Axis(0), own.view())
+                        .expect("all members have the same classes");
                 }
                 all
             }
@@ -154,16 +186,22 @@ impl HeldOutScores<'_> {
 impl Pipeline {
     /// Runs each member once on the rows that it did not see.
     pub fn score_held_out<'a>(&self, held_out: &HeldOut<'a>) -> Result<HeldOutScores<'a>> {
-        let (inputs, members) = (Inputs::of(held_out.dataset), self.classifier().members().len());
+        let (inputs, members) = (
+            Inputs::of(held_out.dataset),
+            self.classifier().members().len(),
+        );
         let parts: Vec<(&[usize], _)> = match &held_out.rows {
             HeldOutRows::FromAll(rows) => vec![(rows, 0..members)],
-            HeldOutRows::ByFold(folds) => (folds.iter().zip(0..)).map(|(&rows, at)| (rows, at..at + 1)).collect(),
+            HeldOutRows::ByFold(folds) => (folds.iter().zip(0..))
+                .map(|(&rows, at)| (rows, at..at + 1))
+                .collect(),
         };
         let mut outputs = vec![Vec::new(); self.targets.len()];
         for (rows, members) in parts {
             let each = self.outputs(&inputs, rows, members)?;
             for ((all, own), labels) in outputs.iter_mut().zip(each).zip(held_out.labels) {
-                let labelled = Vec::from_iter((0..rows.len()).filter(|&at| labels[rows[at]].is_some()));
+                let labelled =
+                    Vec::from_iter((0..rows.len()).filter(|&at| labels[rows[at]].is_some()));
                 all.extend(own.iter().map(|output| output.select(&labelled)));
             }
         }
@@ -177,10 +215,14 @@ impl Pipeline {
     pub fn with_temperature_from(mut self, scores: &HeldOutScores) -> Result<Self> {
         for (place, target) in self.targets.iter_mut().enumerate() {
             let (labels, groups) = scores.held_out.labels_and_groups(place);
-            if target.name.is_some() && Groups::new(groups.iter().copied()).count() < FEWEST_GROUPS_IN_A_PANEL {
+            if target.name.is_some()
+                && Groups::new(groups.iter().copied()).count() < FEWEST_GROUPS_IN_A_PANEL
+            {
                 continue;
             }
-            let logits = scores.mean(place, &target.classifier, |_, output| output.logits().into_owned());
+            let logits = scores.mean(place, &target.classifier, |_, output| {
+                output.logits().into_owned()
+            });
             let temperature = fit_temperature_by_group(logits.view(), &labels, &groups)?;
             target.set_classifier(target.classifier.with_temperature(temperature)?)?;
         }
@@ -190,11 +232,16 @@ impl Pipeline {
     /// Has each target of two classes predict by the threshold that has the best balanced accuracy.
     pub fn with_threshold_from(mut self, scores: &HeldOutScores) -> Result<Self> {
         for (place, target) in self.targets.iter_mut().enumerate() {
-            let (labels, classifier) = (scores.held_out.labels_and_groups(place).0, &target.classifier);
+            let (labels, classifier) = (
+                scores.held_out.labels_and_groups(place).0,
+                &target.classifier,
+            );
             if classifier.classes().len() != 2 || labels.is_empty() {
                 continue;
             }
-            let p = scores.mean(place, classifier, |member, output| output.probabilities(member.temperature()));
+            let p = scores.mean(place, classifier, |member, output| {
+                output.probabilities(member.temperature())
+            });
             let threshold = tune_threshold(&p.column(1).to_vec(), &labels);
             let (classes, members) = (classifier.classes().to_vec(), classifier.members().to_vec());
             target.set_classifier(Classifier::new(classes, members, Some(threshold))?)?;
@@ -203,15 +250,26 @@ impl Pipeline {
     }
 
     /// Calibrates its sets and error bounds. `seed` is that of randomised scores.
-    pub fn with_promises_from(mut self, scores: &HeldOutScores, promises: &Promises, seed: u64) -> Result<Self> {
-        let each = promises_for_each(promises, &Vec::from_iter(self.targets.iter().map(Target::classes)))?;
+    pub fn with_promises_from(
+        mut self,
+        scores: &HeldOutScores,
+        promises: &Promises,
+        seed: u64,
+    ) -> Result<Self> {
+        let each = promises_for_each(
+            promises,
+            &Vec::from_iter(self.targets.iter().map(Target::classes)),
+        )?;
         for (place, promises) in each.into_iter().enumerate() {
             let (calibration, temperatures) = self.calibration_from(scores, place, seed)?;
             self.targets[place].calibrate(calibration, promises, temperatures)?;
         }
         self.own_jury()?;
-        self.seen.calibrate(scores.held_out.dataset, &scores.held_out.all_rows());
-        self.provenance.warnings.retain(|warning| warning != Provenance::NO_SETS);
+        self.seen
+            .calibrate(scores.held_out.dataset, &scores.held_out.all_rows());
+        self.provenance
+            .warnings
+            .retain(|warning| warning != Provenance::NO_SETS);
         Ok(self)
     }
 
@@ -221,33 +279,58 @@ impl Pipeline {
         for place in 0..self.targets.len() {
             let known = self.targets[place].skill;
             let skill = Skill::of(&self.calibration_from(scores, place, 0)?.0);
-            let is_telling = |skill: &Skill| skill.groups >= if known.is_some() { fewest_groups } else { 1 };
+            let is_telling =
+                |skill: &Skill| skill.groups >= if known.is_some() { fewest_groups } else { 1 };
             self.targets[place].skill = skill.filter(is_telling).or(known);
         }
         Ok(self)
     }
 
     /// One target's held-out probabilities, and the members' temperatures in them.
-    fn calibration_from(&self, scores: &HeldOutScores, place: usize, seed: u64) -> Result<(Calibration, Vec<f64>)> {
+    fn calibration_from(
+        &self,
+        scores: &HeldOutScores,
+        place: usize,
+        seed: u64,
+    ) -> Result<(Calibration, Vec<f64>)> {
         let (held_out, target) = (&scores.held_out, &self.targets[place]);
         let (classes, folds) = (target.classes(), held_out.folds(place));
         // The fitted temperature has seen every fold.
-        let temperature = |member: &Member| if folds.is_some() { 1.0 } else { member.temperature() };
-        let mut p = scores.mean(place, &target.classifier, |member, output| output.probabilities(temperature(member)));
+        let temperature = |member: &Member| {
+            if folds.is_some() {
+                1.0
+            } else {
+                member.temperature()
+            }
+        };
+        let mut p = scores.mean(place, &target.classifier, |member, output| {
+            output.probabilities(temperature(member))
+        });
         // A class that a model never saw stands for those that the data lack, which no set can hold.
         let histories = &self.provenance.members;
         let name = |class: &String| MemberHistory::name_of_class(target.name.as_deref(), class);
         let names: Vec<String> = classes.iter().map(name).collect();
         for (row, label) in held_out.labels_and_groups(place).0.into_iter().enumerate() {
-            let scorers = (folds.as_ref()).map_or(&histories[..], |(folds, _)| &histories[folds[row]..=folds[row]]);
-            if !scorers.is_empty() && scorers.iter().all(|member| member.missing_classes.contains(&names[label])) {
+            let scorers = (folds.as_ref()).map_or(&histories[..], |(folds, _)| {
+                &histories[folds[row]..=folds[row]]
+            });
+            if !scorers.is_empty()
+                && scorers
+                    .iter()
+                    .all(|member| member.missing_classes.contains(&names[label]))
+            {
                 let mut p = p.row_mut(row);
                 p += f64::EPSILON;
                 p[label] = 0.0;
                 p /= p.sum();
             }
         }
-        let temperatures = target.classifier.members().iter().map(temperature).collect();
+        let temperatures = target
+            .classifier
+            .members()
+            .iter()
+            .map(temperature)
+            .collect();
         Ok((held_out.calibration(place, classes, p, seed)?, temperatures))
     }
 }

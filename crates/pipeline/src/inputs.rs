@@ -63,8 +63,12 @@ impl<'a> Inputs<'a> {
 
     /// Adds these rows to those kept so far, which must be as wide.
     pub(crate) fn append_to(&self, kept: Option<Inputs<'static>>) -> Inputs<'static> {
-        fn joined<T: Clone + Default>(kept: Option<CowArray<T, Ix2>>, new: ArrayView2<T>) -> CowArray<'static, T, Ix2> {
-            let mut all = kept.map_or_else(|| Array2::default((0, new.ncols())), CowArray::into_owned);
+        fn joined<T: Clone + Default>(
+            kept: Option<CowArray<T, Ix2>>,
+            new: ArrayView2<T>,
+        ) -> CowArray<'static, T, Ix2> {
+            let mut all =
+                kept.map_or_else(|| Array2::default((0, new.ncols())), CowArray::into_owned);
             all.append(Axis(0), new).expect("the width was checked");
             all.into()
         }
@@ -126,10 +130,18 @@ impl Pipeline {
         match (self.is_given(), inputs.is_given()) {
             (false, false) => return Ok(self.classifier().check(inputs.features.view())?),
             (true, false) => return Err(ferulic_classifier::Error::NoNetwork.into()),
-            (false, true) => return Err(Error::Invalid("this model takes spectra, not probabilities".into())),
+            (false, true) => {
+                return Err(Error::Invalid(
+                    "this model takes spectra, not probabilities".into(),
+                ));
+            }
             (true, true) => {}
         }
-        let expected: usize = self.targets.iter().map(|target| target.classes().len()).sum();
+        let expected: usize = self
+            .targets
+            .iter()
+            .map(|target| target.classes().len())
+            .sum();
         if inputs.probabilities.ncols() != expected {
             return Err(Error::Invalid(format!(
                 "the model takes the probabilities of {expected} classes, but there are {}",
@@ -163,9 +175,12 @@ impl Pipeline {
             let own = |p: ArrayView2<f64>| vec![Output::Given(p.select(Axis(0), rows))];
             return Ok(self.given_by_target(inputs).into_iter().map(own).collect());
         }
-        let all = (self.targets.iter()).flat_map(|target| &target.classifier.members()[members.clone()]);
+        let all =
+            (self.targets.iter()).flat_map(|target| &target.classifier.members()[members.clone()]);
         let logits = logits_of_members(&Vec::from_iter(all), inputs.features.view(), Some(rows))?;
         let mut outputs = logits.into_iter().map(Output::Logits);
-        Ok((self.targets.iter()).map(|_| outputs.by_ref().take(members.len()).collect()).collect())
+        Ok((self.targets.iter())
+            .map(|_| outputs.by_ref().take(members.len()).collect())
+            .collect())
     }
 }

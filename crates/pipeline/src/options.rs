@@ -85,18 +85,30 @@ impl Pipeline {
             Method::Ensemble => Box::new(own.ensemble(options)?),
             Method::Conformal => {
                 let promises = self.promises_under(options)?;
-                let conformal = self.conformal(target, &self.jury(&promises, 0.0)?, promises[target].pooled);
+                let conformal =
+                    self.conformal(target, &self.jury(&promises, 0.0)?, promises[target].pooled);
                 Box::new(conformal.ok_or(Error::NotCalibrated(Method::Conformal))?)
             }
             Method::McDropout => {
                 let dropout = McDropoutEstimator::new(&own.classifier)
                     .with_passes(options.passes)?
                     .with_seed(options.seed);
-                Box::new(if options.keep_passes { dropout.keeping_passes() } else { dropout })
+                Box::new(if options.keep_passes {
+                    dropout.keeping_passes()
+                } else {
+                    dropout
+                })
             }
             Method::Laplace => {
-                let laplace = own.laplace.clone().ok_or(Error::NotCalibrated(Method::Laplace))?;
-                Box::new(laplace.with_seed(options.seed).with_split(options.laplace_split))
+                let laplace = own
+                    .laplace
+                    .clone()
+                    .ok_or(Error::NotCalibrated(Method::Laplace))?;
+                Box::new(
+                    laplace
+                        .with_seed(options.seed)
+                        .with_split(options.laplace_split),
+                )
             }
             _ => Box::new(SoftmaxEstimator::new(&own.classifier)),
         })
@@ -105,7 +117,9 @@ impl Pipeline {
     /// The method whose uncertainty is shown, unless it needs networks that the model lacks.
     pub(crate) fn method_under(&self, options: &ScoringOptions) -> Result<Method> {
         match options.method.unwrap_or(self.best_method(options)) {
-            method @ (Method::Ensemble | Method::McDropout | Method::Laplace) if self.is_given() => {
+            method @ (Method::Ensemble | Method::McDropout | Method::Laplace)
+                if self.is_given() =>
+            {
                 Err(Error::NeedsNetwork(format!("the method {}", method.name())))
             }
             method => Ok(method),
@@ -120,7 +134,12 @@ impl Pipeline {
         }
     }
 
-    pub(crate) fn conformal(&self, target: usize, jury: &Jury, pooled: bool) -> Option<ConformalPredictor> {
+    pub(crate) fn conformal(
+        &self,
+        target: usize,
+        jury: &Jury,
+        pooled: bool,
+    ) -> Option<ConformalPredictor> {
         let own = &self.targets[target];
         Some(ConformalPredictor::new(
             &own.classifier,
@@ -134,7 +153,8 @@ impl Pipeline {
     /// Each target's promises, with whatever `options` ask for in their place.
     pub(crate) fn promises_under(&self, options: &ScoringOptions) -> Result<Vec<Promises>> {
         if options.conformal.is_some() || options.bounds.is_some() {
-            self.promises().ok_or(Error::NotCalibrated(Method::Conformal))?;
+            self.promises()
+                .ok_or(Error::NotCalibrated(Method::Conformal))?;
         }
         let mut promises = self.promises().cloned().unwrap_or_default();
         promises.pooled = options.pool.unwrap_or(promises.pooled);
@@ -146,7 +166,10 @@ impl Pipeline {
             }
             promises.sets = sets.clone();
         }
-        promises_for_each(&promises, &Vec::from_iter(self.targets.iter().map(Target::classes)))
+        promises_for_each(
+            &promises,
+            &Vec::from_iter(self.targets.iter().map(Target::classes)),
+        )
     }
 }
 

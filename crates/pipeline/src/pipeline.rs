@@ -41,9 +41,13 @@ impl Pipeline {
         rules.validate()?;
         let count = |classifier: &Classifier| classifier.members().len();
         if classifiers.len() != rules.targets.len().max(1)
-            || classifiers.iter().any(|it| count(it) != count(&classifiers[0]))
+            || classifiers
+                .iter()
+                .any(|it| count(it) != count(&classifiers[0]))
         {
-            return Err(Error::Invalid("the targets and their networks do not go together".into()));
+            return Err(Error::Invalid(
+                "the targets and their networks do not go together".into(),
+            ));
         }
         if let Some(other) = classifiers.iter().find(|it| it.width() != space.width()) {
             return Err(Error::Invalid(format!(
@@ -55,7 +59,8 @@ impl Pipeline {
         if classifiers[0].has_networks() {
             space.validate()?;
         }
-        let target = |(place, classifier)| Target::new(rules.targets.get(place).cloned(), classifier);
+        let target =
+            |(place, classifier)| Target::new(rules.targets.get(place).cloned(), classifier);
         Ok(Self {
             targets: classifiers.into_iter().enumerate().map(target).collect(),
             space,
@@ -68,8 +73,16 @@ impl Pipeline {
 
     /// A model with no network and no calibration yet, of probabilities that come as `dataset`'s do.
     pub fn of_given(dataset: &Dataset, rules: LabelRules, provenance: Provenance) -> Result<Self> {
-        let classifiers = dataset.targets().iter().map(|target| Ok(Classifier::given(target.classes().to_vec())?));
-        Self::new(classifiers.collect::<Result<_>>()?, dataset.space().clone(), rules, provenance)
+        let classifiers = dataset
+            .targets()
+            .iter()
+            .map(|target| Ok(Classifier::given(target.classes().to_vec())?));
+        Self::new(
+            classifiers.collect::<Result<_>>()?,
+            dataset.space().clone(),
+            rules,
+            provenance,
+        )
     }
 
     /// Takes, for each target, a Laplace posterior of its own networks.
@@ -119,7 +132,9 @@ impl Pipeline {
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         let classifiers = Vec::from_iter(self.targets.iter().map(|target| &target.classifier));
         let mut model = self.clone();
-        for (target, moved) in (model.targets.iter_mut()).zip(Classifier::all_to_device(&classifiers, device)?) {
+        for (target, moved) in
+            (model.targets.iter_mut()).zip(Classifier::all_to_device(&classifiers, device)?)
+        {
             target.set_classifier(moved)?;
         }
         Ok(model)
@@ -147,7 +162,10 @@ impl Pipeline {
 
     /// Each target's classes.
     pub fn classes(&self) -> Vec<Vec<String>> {
-        self.targets.iter().map(|target| target.classes().to_vec()).collect()
+        self.targets
+            .iter()
+            .map(|target| target.classes().to_vec())
+            .collect()
     }
 
     /// The place of the panel's target of this name.
@@ -156,8 +174,13 @@ impl Pipeline {
         let exact = names.iter().position(|known| known == name);
         let found = exact.or_else(|| names.iter().position(|known| same_name(known, name)));
         found.ok_or_else(|| match names.is_empty() {
-            true => Error::Invalid(format!("the model is no panel, so it has no target {name:?}")),
-            false => Error::Invalid(format!("the model has no target {name:?}; {}", advice(name, names.iter().map(String::as_str)))),
+            true => Error::Invalid(format!(
+                "the model is no panel, so it has no target {name:?}"
+            )),
+            false => Error::Invalid(format!(
+                "the model has no target {name:?}; {}",
+                advice(name, names.iter().map(String::as_str))
+            )),
         })
     }
 
@@ -168,14 +191,20 @@ impl Pipeline {
 
     /// What it promises, if it is calibrated. A panel's bounds are those of the targets that have any.
     pub fn promises(&self) -> Option<&Promises> {
-        let bounded = self.targets.iter().find(|target| target.promises.bounds.is_some());
+        let bounded = self
+            .targets
+            .iter()
+            .find(|target| target.promises.bounds.is_some());
         let target = bounded.unwrap_or(&self.targets[0]);
         target.calibration.as_ref().map(|_| &target.promises)
     }
 
     /// The settings of its Laplace posterior, if it has one.
     pub fn laplace_settings(&self) -> Option<&LaplaceSettings> {
-        self.targets[0].laplace.as_ref().map(LaplaceEstimator::settings)
+        self.targets[0]
+            .laplace
+            .as_ref()
+            .map(LaplaceEstimator::settings)
     }
 
     /// How it was made.
@@ -185,7 +214,10 @@ impl Pipeline {
 
     /// What rules on its answers, under these promises for each target.
     pub(crate) fn jury(&self, promises: &[Promises], novelty_level: f64) -> Result<Jury> {
-        let calibrations = self.targets.iter().map(|target| target.calibration.as_ref());
+        let calibrations = self
+            .targets
+            .iter()
+            .map(|target| target.calibration.as_ref());
         let targets = Vec::from_iter(calibrations.zip(promises));
         Ok(Jury::new(&targets, layout(&self.rules), novelty_level)?)
     }
@@ -199,13 +231,20 @@ impl Pipeline {
     /// Where its calibrations are too small for what `jury` is to promise.
     pub(crate) fn shortages(&self, jury: &Jury) -> Vec<Warning> {
         if !self.rules.is_panel() {
-            return Vec::from_iter(jury.referee(0).sets().and_then(|sets| sets.shortage().cloned()));
+            return Vec::from_iter(
+                jury.referee(0)
+                    .sets()
+                    .and_then(|sets| sets.shortage().cloned()),
+            );
         }
         let (mut for_sets, mut for_bounds) = (Vec::new(), Vec::new());
         for (place, name) in self.rules.targets.iter().enumerate() {
             for (species, referee) in jury.referees_of(place) {
                 let name = species.map_or(name.clone(), |species| format!("{name} in {species}"));
-                if referee.bounds().is_some_and(|bounds| bounds.shortage().is_some()) {
+                if referee
+                    .bounds()
+                    .is_some_and(|bounds| bounds.shortage().is_some())
+                {
                     for_bounds.push(name);
                 } else if referee.sets().is_some_and(|sets| sets.shortage().is_some()) {
                     for_sets.push(name);
@@ -225,13 +264,18 @@ impl Pipeline {
         };
         if theirs.len() != self.targets.len() || !self.targets.iter().zip(theirs).all(is_same) {
             return Err(Error::Invalid(
-                "the data do not have the model's targets, in its order; read them by its rules".into(),
+                "the data do not have the model's targets, in its order; read them by its rules"
+                    .into(),
             ));
         }
         let encode = |(own, their): (&Target, &ferulic_spectra::Target)| {
-            let known: Vec<&str> = (0..dataset.len()).filter_map(|row| their.label(row)).collect();
+            let known: Vec<&str> = (0..dataset.len())
+                .filter_map(|row| their.label(row))
+                .collect();
             let mut codes = own.classifier.encode(&known)?.into_iter();
-            Ok((0..dataset.len()).map(|row| their.label(row).and_then(|_| codes.next())).collect())
+            Ok((0..dataset.len())
+                .map(|row| their.label(row).and_then(|_| codes.next()))
+                .collect())
         };
         self.targets.iter().zip(theirs).map(encode).collect()
     }

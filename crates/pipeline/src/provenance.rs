@@ -125,7 +125,9 @@ impl MemberHistory {
 
     /// The training of each of its networks that has epochs.
     pub fn networks(&self) -> impl Iterator<Item = &Self> {
-        std::iter::once(self).chain(&self.other_kinds).filter(|it| !it.epochs.is_empty())
+        std::iter::once(self)
+            .chain(&self.other_kinds)
+            .filter(|it| !it.epochs.is_empty())
     }
 }
 

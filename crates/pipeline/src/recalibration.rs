@@ -43,15 +43,31 @@ impl Pipeline {
         let all: Vec<usize> = (0..dataset.len()).collect();
         let fit = |(target, labels): (&Target, &Vec<Option<usize>>)| {
             let rows = vec![&all[..]; target.classifier.members().len()];
-            let laplace = LaplaceEstimator::fit(&target.classifier, dataset.features(), labels, &rows, settings)?;
-            let tuned = target.laplace.as_ref().and_then(LaplaceEstimator::tuned_prior);
+            let laplace = LaplaceEstimator::fit(
+                &target.classifier,
+                dataset.features(),
+                labels,
+                &rows,
+                settings,
+            )?;
+            let tuned = target
+                .laplace
+                .as_ref()
+                .and_then(LaplaceEstimator::tuned_prior);
             Ok(match tuned.filter(|_| settings.tunes_prior()) {
-                Some((precision, temperature)) => laplace.with_tuned_prior(precision, temperature)?,
+                Some((precision, temperature)) => {
+                    laplace.with_tuned_prior(precision, temperature)?
+                }
                 None => laplace,
             })
         };
         let labels = self.encode(dataset)?;
-        let each = self.targets.iter().zip(&labels).map(fit).collect::<Result<_>>()?;
+        let each = self
+            .targets
+            .iter()
+            .zip(&labels)
+            .map(fit)
+            .collect::<Result<_>>()?;
         Ok(Recalibrated {
             model: self.clone().with_laplace(each),
             warnings: Vec::new(),
@@ -154,10 +170,7 @@ impl Pipeline {
         }
         let rows: Vec<usize> = (0..dataset.len()).collect();
         self.refuse_seen(dataset, &rows)?;
-        let (labels, grouping) = (
-            self.encode(dataset)?,
-            Grouping::of(dataset),
-        );
+        let (labels, grouping) = (self.encode(dataset)?, Grouping::of(dataset));
         let held_out = HeldOut {
             dataset,
             labels: &labels,

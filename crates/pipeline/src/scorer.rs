@@ -36,18 +36,29 @@ pub(crate) struct Findings {
 }
 
 impl Scorer {
-    pub fn new(model: &Pipeline, target: usize, options: &ScoringOptions, jury: &Jury, pooled: bool) -> Result<Self> {
+    pub fn new(
+        model: &Pipeline,
+        target: usize,
+        options: &ScoringOptions,
+        jury: &Jury,
+        pooled: bool,
+    ) -> Result<Self> {
         let method = model.method_under(options)?;
         let samples = matches!(method, Method::McDropout | Method::Laplace);
-        let is_ensemble = method == Method::Ensemble || model.best_method(options) == Method::Ensemble;
+        let is_ensemble =
+            method == Method::Ensemble || model.best_method(options) == Method::Ensemble;
         let conformal = model.conformal(target, jury, pooled);
         if method == Method::Conformal && conformal.is_none() {
             return Err(Error::NotCalibrated(method));
         }
         Ok(Self {
             method,
-            sampler: samples.then(|| model.estimator(target, options)).transpose()?,
-            ensemble: is_ensemble.then(|| model.targets[target].ensemble(options)).transpose()?,
+            sampler: samples
+                .then(|| model.estimator(target, options))
+                .transpose()?,
+            ensemble: is_ensemble
+                .then(|| model.targets[target].ensemble(options))
+                .transpose()?,
             conformal,
         })
     }
@@ -74,33 +85,46 @@ impl Scorer {
         let (best, comparable) = if let Some(Output::Given(p)) = outputs.first_mut() {
             absent = fill_gaps(p, samples);
             let at = |temperature| samples.pool(outputs[0].probabilities(temperature));
-            let best = UncertaintyResult::new(classifier, at(classifier.members()[0].temperature()));
+            let best =
+                UncertaintyResult::new(classifier, at(classifier.members()[0].temperature()));
             (best, target.temperatures.iter().copied().map(at).collect())
         } else {
             let mut logits = Vec::from_iter(outputs.iter().map(|it| it.logits().into_owned()));
             if let Some(sampler) = &self.sampler {
-                let (result, plain) = sampler.predict_with_logits(inputs.features.view(), samples)?;
+                let (result, plain) =
+                    sampler.predict_with_logits(inputs.features.view(), samples)?;
                 (sampled, logits) = (Some(result), plain);
             }
             let best = match &self.ensemble {
                 Some(ensemble) => ensemble.judge(&logits, samples),
                 None => SoftmaxEstimator::new(classifier).judge(&logits, samples),
             };
-            let comparable = self.conformal.as_ref().map(|it| it.comparable(&logits, samples));
+            let comparable = self
+                .conformal
+                .as_ref()
+                .map(|it| it.comparable(&logits, samples));
             (best, comparable.unwrap_or_default())
         };
-        let draws = (self.conformal.as_ref()).map_or_else(Vec::new, |it| it.draws(samples, |row| inputs.hash(row)));
+        let draws = (self.conformal.as_ref())
+            .map_or_else(Vec::new, |it| it.draws(samples, |row| inputs.hash(row)));
         let mean = || best.proba_mean.clone();
         let other = match (self.method, &self.conformal) {
-            (Method::Conformal, Some(conformal)) => Some(conformal.judge(mean(), &comparable, &draws)),
-            (Method::Softmax, _) if self.ensemble.is_some() => Some(UncertaintyResult::new(classifier, mean())),
+            (Method::Conformal, Some(conformal)) => {
+                Some(conformal.judge(mean(), &comparable, &draws))
+            }
+            (Method::Softmax, _) if self.ensemble.is_some() => {
+                Some(UncertaintyResult::new(classifier, mean()))
+            }
             _ => sampled,
         };
         let bits = (best.proba_mean.ncols() as f64).log2();
-        let entropies = (best.aleatoric.as_ref().zip(best.epistemic.as_ref())).map(|(within, between)| {
-            let pairs = within.iter().zip(between);
-            pairs.map(|(within, between)| [within * bits, between * bits]).collect()
-        });
+        let entropies =
+            (best.aleatoric.as_ref().zip(best.epistemic.as_ref())).map(|(within, between)| {
+                let pairs = within.iter().zip(between);
+                pairs
+                    .map(|(within, between)| [within * bits, between * bits])
+                    .collect()
+            });
         let (shown, best) = match other {
             Some(other) => (other, Some(best)),
             None => (best, None),
@@ -124,11 +148,16 @@ fn fill_gaps(p: &mut Array2<f64>, samples: &Samples) -> Vec<usize> {
         if !rows.iter().any(|&row| p[[row, 0]].is_nan()) {
             continue;
         }
-        let (gaps, known): (Vec<usize>, Vec<usize>) = rows.iter().partition(|&&row| p[[row, 0]].is_nan());
+        let (gaps, known): (Vec<usize>, Vec<usize>) =
+            rows.iter().partition(|&&row| p[[row, 0]].is_nan());
         absent.extend(known.is_empty().then_some(sample));
         for class in 0..p.ncols() {
             let mean = known.iter().map(|&row| p[[row, class]]).sum::<f64>() / known.len() as f64;
-            let filling = if known.is_empty() { 1.0 / p.ncols() as f64 } else { mean };
+            let filling = if known.is_empty() {
+                1.0 / p.ncols() as f64
+            } else {
+                mean
+            };
             gaps.iter().for_each(|&row| p[[row, class]] = filling);
         }
     }
@@ -141,8 +170,15 @@ impl Findings {
     }
 
     pub fn evidence<'a>(&'a self, novelty_p: Option<&'a [f64]>) -> Evidence<'a> {
-        let mut evidence = Evidence::new(self.best().proba_mean.view(), &self.best().predicted_classes);
-        evidence.comparable = self.comparable.iter().map(|it| it.view()).collect::<Vec<ArrayView2<f64>>>();
+        let mut evidence = Evidence::new(
+            self.best().proba_mean.view(),
+            &self.best().predicted_classes,
+        );
+        evidence.comparable = self
+            .comparable
+            .iter()
+            .map(|it| it.view())
+            .collect::<Vec<ArrayView2<f64>>>();
         evidence.draws = &self.draws;
         (evidence.entropies, evidence.novelty_p) = (self.entropies.as_deref(), novelty_p);
         evidence
@@ -152,7 +188,11 @@ impl Findings {
     pub fn estimate(&self, row: usize, ruling: Ruling, names_method: bool) -> Estimate {
         let shown = &self.shown;
         let at = |values: &Option<Vec<f64>>| values.as_ref().map(|values| values[row]);
-        let own_set = |sets: &Array2<bool>| (0..sets.ncols()).filter(|&class| sets[[row, class]]).collect();
+        let own_set = |sets: &Array2<bool>| {
+            (0..sets.ncols())
+                .filter(|&class| sets[[row, class]])
+                .collect()
+        };
         Estimate {
             prediction: shown.predicted_classes[row],
             probabilities: shown.proba_mean.row(row).to_vec(),
@@ -162,7 +202,11 @@ impl Findings {
             call: ruling.call,
             novelty_p: None,
             taxon: None,
-            set: if names_method { shown.sets.as_ref().map(own_set) } else { ruling.set },
+            set: if names_method {
+                shown.sets.as_ref().map(own_set)
+            } else {
+                ruling.set
+            },
         }
     }
 }

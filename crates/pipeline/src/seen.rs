@@ -85,7 +85,10 @@ impl Seen {
         names.sort_unstable();
         names.dedup();
         if !names.is_empty() {
-            let (count, names) = (counted(names.len(), "group is", "groups are"), name_some(&names));
+            let (count, names) = (
+                counted(names.len(), "group is", "groups are"),
+                name_some(&names),
+            );
             return Some(format!(
                 "{count} shared with the training data ({names}), so the results may be optimistic"
             ));

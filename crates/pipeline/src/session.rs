@@ -94,19 +94,31 @@ impl Session {
         if !options.species.is_empty() {
             selection.species.clone_from(&options.species);
         }
-        let passes = if options.keep_passes { options.passes } else { 1 };
-        let classes: usize = model.targets.iter().map(|target| target.classes().len()).sum();
+        let passes = if options.keep_passes {
+            options.passes
+        } else {
+            1
+        };
+        let classes: usize = model
+            .targets
+            .iter()
+            .map(|target| target.classes().len())
+            .sum();
         let draws = model.classifier().members().len().saturating_mul(passes);
         let fitting = VALUES_IN_A_BLOCK / draws.saturating_mul(classes).max(1);
         let scorer = |target| Scorer::new(model, target, options, &jury, promises[target].pooled);
         Ok(Self {
-            scorers: (0..model.targets.len()).map(scorer).collect::<Result<_>>()?,
+            scorers: (0..model.targets.len())
+                .map(scorer)
+                .collect::<Result<_>>()?,
             method: model.method_under(options)?,
             names_method: options.method.is_some(),
             is_assessing: false,
             selection,
             novelty_level: options.novelty_level,
-            block_size: (options.block_size.unwrap_or(MOST_IN_A_BLOCK)).min(fitting).max(1),
+            block_size: (options.block_size.unwrap_or(MOST_IN_A_BLOCK))
+                .min(fitting)
+                .max(1),
             batch: Batch::default(),
             model: model.clone(),
             promises,
@@ -216,11 +228,7 @@ impl Session {
     }
 
     /// Marks blank spectra and those of other species, and returns the rows of `inputs` that are left.
-    fn select(
-        &mut self,
-        subjects: &mut [Subject],
-        inputs: &Inputs,
-    ) -> Result<Vec<usize>> {
+    fn select(&mut self, subjects: &mut [Subject], inputs: &Inputs) -> Result<Vec<usize>> {
         self.model.check_inputs(inputs)?;
         Samples::each_alone(
             subjects
@@ -267,7 +275,11 @@ impl Session {
         for (_, rows, samples) in samples.batches(self.block_size) {
             let (mut own, mut usable) = (Vec::new(), 0);
             while usable < samples.len() {
-                own.extend(subjects.next().inspect(|it| usable += usize::from(it.status.is_ok())));
+                own.extend(
+                    subjects
+                        .next()
+                        .inspect(|it| usable += usize::from(it.status.is_ok())),
+                );
             }
             take(self.answer(own, &inputs.rows(rows), &samples)?)?;
         }
@@ -278,12 +290,19 @@ impl Session {
     }
 
     /// The block of `subjects`, whose usable ones are `samples` of `inputs`.
-    fn answer(&mut self, subjects: Vec<Subject>, inputs: &Inputs, samples: &Samples) -> Result<Block> {
+    fn answer(
+        &mut self,
+        subjects: Vec<Subject>,
+        inputs: &Inputs,
+        samples: &Samples,
+    ) -> Result<Block> {
         let novelty_p = self.novelty_p(inputs.features.view(), samples);
         let (targets, members) = (&self.model.targets, self.model.classifier().members().len());
         let outputs = match self.scorers[0].samples() {
             true => vec![Vec::new(); targets.len()],
-            false => self.model.outputs(inputs, &Vec::from_iter(0..inputs.len()), 0..members)?,
+            false => self
+                .model
+                .outputs(inputs, &Vec::from_iter(0..inputs.len()), 0..members)?,
         };
         let findings = (self.scorers.iter().zip(targets).zip(outputs))
             .map(|((scorer, target), outputs)| scorer.examine(target, inputs, outputs, samples));
@@ -291,24 +310,44 @@ impl Session {
         let usable = Vec::from_iter(subjects.iter().filter(|it| it.status.is_ok()));
         let given = Vec::from_iter(usable.iter().map(|it| self.given_species(it)));
         let evidence = Vec::from_iter(findings.iter().map(|it| it.evidence(novelty_p.as_deref())));
-        let mut rulings = Vec::from_iter(self.jury.rule(&evidence, &given).into_iter().map(Vec::into_iter));
-        self.add_units(&usable, inputs.features.view(), &findings[0].shown.predicted_classes);
+        let mut rulings = Vec::from_iter(
+            self.jury
+                .rule(&evidence, &given)
+                .into_iter()
+                .map(Vec::into_iter),
+        );
+        self.add_units(
+            &usable,
+            inputs.features.view(),
+            &findings[0].shown.predicted_classes,
+        );
 
         let taxonomy = self.model.targets[0].taxonomy.clone();
-        let (names_method, is_assessing, level) = (self.names_method, self.is_assessing, self.novelty_level);
+        let (names_method, is_assessing, level) =
+            (self.names_method, self.is_assessing, self.novelty_level);
         let mut block = self.block(subjects, |row, answer| {
-            let (own, mut ruling) = (&findings[answer.target], rulings[answer.target].next().expect("one a row"));
+            let (own, mut ruling) = (
+                &findings[answer.target],
+                rulings[answer.target].next().expect("one a row"),
+            );
             let is_untested = ruling.referral == Some(Referral::NotApplicable);
             if own.absent.binary_search(&row).is_ok() || is_untested && !is_assessing {
                 answer.subject.status = Status::NotApplicable;
                 answer.referral = Some(Referral::NotApplicable);
                 return;
             }
-            let (novelty_p, prediction) = (novelty_p.as_ref().map(|p| p[row]), own.best().predicted_classes[row]);
+            let (novelty_p, prediction) = (
+                novelty_p.as_ref().map(|p| p[row]),
+                own.best().predicted_classes[row],
+            );
             let taxonomy = taxonomy.as_ref().filter(|_| answer.target == 0);
             let taxon = taxonomy.map(|tree| tree.offer(&mut ruling, prediction, novelty_p, level));
             // A labelled answer that its predicted species rules out was not given, and must count as such.
-            answer.referral = if is_untested { Some(Referral::Ambiguous) } else { ruling.referral };
+            answer.referral = if is_untested {
+                Some(Referral::Ambiguous)
+            } else {
+                ruling.referral
+            };
             answer.subject.notes.extend(ruling.note.take());
             let mut estimate = own.estimate(row, ruling, names_method);
             (estimate.novelty_p, estimate.taxon) = (novelty_p, taxon);
@@ -336,14 +375,27 @@ impl Session {
             }
             rows.push(row);
         }
-        Block { answers, results: Vec::new(), rows }
+        Block {
+            answers,
+            results: Vec::new(),
+            rows,
+        }
     }
 
     fn given_species(&self, subject: &Subject) -> GivenSpecies {
-        let Some(name) = subject.species.as_ref().filter(|_| self.selection.by_species.is_some()) else {
+        let Some(name) = subject
+            .species
+            .as_ref()
+            .filter(|_| self.selection.by_species.is_some())
+        else {
             return GivenSpecies::None;
         };
-        let known = self.model.classifier().classes().iter().position(|class| same_name(class, name));
+        let known = self
+            .model
+            .classifier()
+            .classes()
+            .iter()
+            .position(|class| same_name(class, name));
         known.map_or(GivenSpecies::Other, GivenSpecies::Known)
     }
 
@@ -389,7 +441,6 @@ impl Session {
         )
     }
 }
-
 
 /// One subject for each sample and for each unusable spectrum, and the usable rows of each sample.
 fn pooled(subjects: Vec<Subject>) -> (Vec<Subject>, Samples) {

@@ -76,20 +76,31 @@ impl Target {
     ) -> Result<()> {
         let members = self.classifier.members().len();
         let fits = calibration.classes() == self.classes()
-            && calibration.folds().is_none_or(|_| calibration.models() == members)
+            && calibration
+                .folds()
+                .is_none_or(|_| calibration.models() == members)
             && temperatures.len() == members
-            && temperatures.iter().all(|value| value.is_normal() && *value > 0.0);
+            && temperatures
+                .iter()
+                .all(|value| value.is_normal() && *value > 0.0);
         if !fits {
-            return Err(Error::Invalid("the calibration does not fit the networks".into()));
+            return Err(Error::Invalid(
+                "the calibration does not fit the networks".into(),
+            ));
         }
-        (self.calibration, self.promises, self.temperatures) = (Some(calibration), promises, temperatures);
+        (self.calibration, self.promises, self.temperatures) =
+            (Some(calibration), promises, temperatures);
         Ok(())
     }
 
     /// Puts in a classifier with the same weights, to which the Laplace posterior still belongs.
     pub(crate) fn set_classifier(&mut self, classifier: Classifier) -> Result<()> {
         let moved = |laplace: LaplaceEstimator| {
-            LaplaceEstimator::from_posteriors(&classifier, *laplace.settings(), laplace.posteriors().clone())
+            LaplaceEstimator::from_posteriors(
+                &classifier,
+                *laplace.settings(),
+                laplace.posteriors().clone(),
+            )
         };
         self.laplace = self.laplace.take().map(moved).transpose()?;
         self.classifier = classifier;
@@ -99,7 +110,10 @@ impl Target {
 
 /// The promises of each target that has these `classes`. Bounds go to those of two classes, one of
 /// them the resistant one in any spelling. If there is none, that is an error.
-pub(crate) fn promises_for_each(promises: &Promises, classes: &[&[String]]) -> Result<Vec<Promises>> {
+pub(crate) fn promises_for_each(
+    promises: &Promises,
+    classes: &[&[String]],
+) -> Result<Vec<Promises>> {
     let own = |classes: &&[String]| Promises {
         bounds: (promises.bounds.as_ref()).and_then(|bounds| bounds_for(bounds, classes)),
         ..promises.clone()
@@ -120,7 +134,11 @@ pub(crate) fn promises_for_each(promises: &Promises, classes: &[&[String]]) -> R
 pub fn bounds_for(bounds: &DecisionSettings, classes: &[String]) -> Option<DecisionSettings> {
     let is_resistant = |class: &str| Phenotype::of(class) == Some(Phenotype::Resistant);
     let named = classes.iter().find(|class| **class == bounds.resistant);
-    let alike = || classes.iter().find(|class| is_resistant(class) && is_resistant(&bounds.resistant));
+    let alike = || {
+        classes
+            .iter()
+            .find(|class| is_resistant(class) && is_resistant(&bounds.resistant))
+    };
     let mut bounds = bounds.clone();
     bounds.resistant = named.or_else(alike).filter(|_| classes.len() == 2)?.clone();
     Some(bounds)

@@ -9,7 +9,11 @@ use pyo3::types::PyDict;
 use crate::arrays::to_numpy;
 
 /// The fields of `predict`'s table that are text, with an entry for every answer, scored or not.
-pub(crate) fn texts_of<'py>(py: Python<'py>, blocks: &[Block], target: usize) -> PyResult<Bound<'py, PyDict>> {
+pub(crate) fn texts_of<'py>(
+    py: Python<'py>,
+    blocks: &[Block],
+    target: usize,
+) -> PyResult<Bound<'py, PyDict>> {
     type Field = fn(&Answer) -> String;
     let fields: [(&str, Field); 7] = [
         ("id", |answer| answer.subject.id.clone()),
@@ -30,13 +34,25 @@ pub(crate) fn texts_of<'py>(py: Python<'py>, blocks: &[Block], target: usize) ->
         answer.estimate.as_ref()?.taxon.as_ref()
     }
     let ranked: [(&str, Field); 2] = [
-        ("taxon", |answer| taxon(answer).map_or_else(String::new, |it| it.name.clone())),
-        ("rank", |answer| taxon(answer).map_or_else(String::new, |it| it.rank.clone())),
+        ("taxon", |answer| {
+            taxon(answer).map_or_else(String::new, |it| it.name.clone())
+        }),
+        ("rank", |answer| {
+            taxon(answer).map_or_else(String::new, |it| it.rank.clone())
+        }),
     ];
-    let answers = || blocks.iter().flat_map(Block::by_subject).map(|answers| &answers[target]);
+    let answers = || {
+        blocks
+            .iter()
+            .flat_map(Block::by_subject)
+            .map(|answers| &answers[target])
+    };
     let has_taxa = answers().any(|answer| taxon(answer).is_some());
     let dict = PyDict::new(py);
-    for (key, field) in fields.into_iter().chain(ranked.into_iter().filter(|_| has_taxa)) {
+    for (key, field) in fields
+        .into_iter()
+        .chain(ranked.into_iter().filter(|_| has_taxa))
+    {
         dict.set_item(key, answers().map(field).collect::<Vec<_>>())?;
     }
     Ok(dict)
@@ -44,19 +60,35 @@ pub(crate) fn texts_of<'py>(py: Python<'py>, blocks: &[Block], target: usize) ->
 
 /// The numbers of a block's answers for one target; `None` if it has none. Only the rows under `kept`
 /// belong to an answer, since a target may not apply to a spectrum that was scored.
-pub(crate) fn numbers_of<'py>(py: Python<'py>, block: &Block, target: usize) -> PyResult<Option<Bound<'py, PyDict>>> {
-    let (Some(result), Some((_, first))) = (block.results.get(target), block.scored(target).next()) else {
+pub(crate) fn numbers_of<'py>(
+    py: Python<'py>,
+    block: &Block,
+    target: usize,
+) -> PyResult<Option<Bound<'py, PyDict>>> {
+    let (Some(result), Some((_, first))) = (block.results.get(target), block.scored(target).next())
+    else {
         return Ok(None);
     };
     let (dict, (rows, classes)) = (to_dict(py, result)?, result.proba_mean.dim());
     let (mut kept, mut p_values) = (vec![false; rows], vec![f64::NAN; rows]);
     let mut sets = ndarray::Array2::from_elem((rows, classes), false);
-    for (row, estimate) in block.scored(target).filter_map(|(row, answer)| Some((row, answer.estimate.as_ref()?))) {
+    for (row, estimate) in block
+        .scored(target)
+        .filter_map(|(row, answer)| Some((row, answer.estimate.as_ref()?)))
+    {
         (kept[row], p_values[row]) = (true, estimate.novelty_p.unwrap_or(f64::NAN));
-        estimate.set.iter().flatten().for_each(|&class| sets[[row, class]] = true);
+        estimate
+            .set
+            .iter()
+            .flatten()
+            .for_each(|&class| sets[[row, class]] = true);
     }
     dict.set_item("kept", to_numpy(py, &[rows], &kept)?)?;
-    if first.estimate.as_ref().is_some_and(|it| it.novelty_p.is_some()) {
+    if first
+        .estimate
+        .as_ref()
+        .is_some_and(|it| it.novelty_p.is_some())
+    {
         dict.set_item("novelty_p", to_numpy(py, &[rows], &p_values)?)?;
     }
     if first.estimate.as_ref().is_some_and(|it| it.set.is_some()) {

@@ -22,7 +22,9 @@ impl Rows {
     pub fn inputs(&self) -> Result<(Inputs<'_>, usize), Refusal> {
         Ok(match self {
             Self::Features(values) => values.view().map(|view| (view.into(), view.nrows()))?,
-            Self::Probabilities(values) => values.view().map(|view| (Inputs::given(view), view.nrows()))?,
+            Self::Probabilities(values) => values
+                .view()
+                .map(|view| (Inputs::given(view), view.nrows()))?,
         })
     }
 }
@@ -60,14 +62,23 @@ impl Labelled {
         let rules = model.map_or(rules, |model| model.label_rules().clone());
         let target = |(place, cells): (usize, Vec<String>)| {
             Ok(match (rules.targets.get(place), &self.classes) {
-                (name, Some(classes)) => Target::new(name.cloned(), cells).with_classes(classes[place].clone()),
+                (name, Some(classes)) => {
+                    Target::new(name.cloned(), cells).with_classes(classes[place].clone())
+                }
                 (Some(name), None) => rules.panel_target(name, &cells)?,
                 (None, None) => Target::new(None, cells),
             })
         };
-        let targets: Vec<Target> = self.labels.into_iter().enumerate().map(target).collect::<Result<_, Refusal>>()?;
+        let targets: Vec<Target> = self
+            .labels
+            .into_iter()
+            .enumerate()
+            .map(target)
+            .collect::<Result<_, Refusal>>()?;
         let mut dataset = match self.rows {
-            Rows::Probabilities(values) => Dataset::from_probabilities(values.view()?.to_owned(), targets)?,
+            Rows::Probabilities(values) => {
+                Dataset::from_probabilities(values.view()?.to_owned(), targets)?
+            }
             Rows::Features(values) => Dataset::from_features(values.view()?.to_owned(), targets)?,
         };
         if let Some(ids) = self.ids {

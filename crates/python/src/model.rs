@@ -11,9 +11,9 @@ use pyo3::types::{PyBytes, PyDict, PyType};
 use serde_json::json;
 
 use crate::answers;
-use crate::request::Request;
 use crate::arrays::Borrowed;
 use crate::data::{Labelled, Rows};
+use crate::request::Request;
 use crate::worker::{self, Refusal};
 
 type Dict<'py> = Bound<'py, PyDict>;
@@ -111,19 +111,27 @@ impl Model {
         self.run(py, move |model| {
             let mut promises = model.promises().cloned().unwrap_or_default();
             promises.sets = serde_json::from_str(&settings)?;
-            let calibrated = model.calibrate_conformal(&data.read(Some(model))?.0, &promises, seed)?;
+            let calibrated =
+                model.calibrate_conformal(&data.read(Some(model))?.0, &promises, seed)?;
             Ok((calibrated.model.into(), calibrated.warnings))
         })
     }
 
     /// What `ferulic evaluate --json` prints.
     fn evaluate(&self, py: Python<'_>, data: Labelled, request: String) -> PyResult<String> {
-        self.run(py, move |model| serde_json::from_str::<Request>(&request)?.evaluate(model, &data.read(Some(model))?.0))
+        self.run(py, move |model| {
+            serde_json::from_str::<Request>(&request)?.evaluate(model, &data.read(Some(model))?.0)
+        })
     }
 
     /// For each target, the text of every answer and the numbers of consecutive blocks of them; then
     /// their summary as JSON.
-    fn predict<'py>(&self, py: Python<'py>, rows: Rows, request: String) -> PyResult<(Vec<TargetAnswers<'py>>, String)> {
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Rows,
+        request: String,
+    ) -> PyResult<(Vec<TargetAnswers<'py>>, String)> {
         let model = self.0.clone();
         let (blocks, summary) = worker::run(py, move |interruption| {
             let request: Request = serde_json::from_str(&request)?;
@@ -131,10 +139,20 @@ impl Model {
             Ok((blocks, serde_json::to_string(&summary)?))
         })?;
         let of_target = |target: usize| {
-            let numbers = blocks.iter().filter_map(|block| answers::numbers_of(py, block, target).transpose());
-            Ok((answers::texts_of(py, &blocks, target)?, numbers.collect::<PyResult<_>>()?))
+            let numbers = blocks
+                .iter()
+                .filter_map(|block| answers::numbers_of(py, block, target).transpose());
+            Ok((
+                answers::texts_of(py, &blocks, target)?,
+                numbers.collect::<PyResult<_>>()?,
+            ))
         };
-        Ok(((0..self.0.targets().len()).map(of_target).collect::<PyResult<_>>()?, summary))
+        Ok((
+            (0..self.0.targets().len())
+                .map(of_target)
+                .collect::<PyResult<_>>()?,
+            summary,
+        ))
     }
 
     /// One target's probabilities and predictions for consecutive blocks of rows.

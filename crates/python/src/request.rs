@@ -73,9 +73,15 @@ impl Request {
     /// The metrics on labelled rows, as JSON.
     pub fn evaluate(self, model: &Pipeline, dataset: &Dataset) -> Result<String, Refusal> {
         let (model, grouping) = (self.placed(model, dataset.len())?.0, Grouping::of(dataset));
-        let (assessments, summary) = Session::new(&model, &self.options(&model)?)?.assess(dataset, grouping.names())?;
+        let (assessments, summary) =
+            Session::new(&model, &self.options(&model)?)?.assess(dataset, grouping.names())?;
         let mut warnings = model.overlap_warnings(dataset);
-        warnings.extend(grouping.warning().into_iter().chain(summary.warnings.iter().map(ToString::to_string)));
+        warnings.extend(
+            grouping
+                .warning()
+                .into_iter()
+                .chain(summary.warnings.iter().map(ToString::to_string)),
+        );
         figures_of(&assessments, warnings)
     }
 
@@ -112,7 +118,8 @@ impl Request {
             true => Cow::Owned(model.to_device(&device)?),
             false => Cow::Borrowed(model),
         };
-        let rows = ((FLOPS_IN_A_BLOCK / flops_a_row) as usize).clamp(FEWEST_ROWS_IN_A_BLOCK, MOST_ROWS_IN_A_BLOCK);
+        let rows = ((FLOPS_IN_A_BLOCK / flops_a_row) as usize)
+            .clamp(FEWEST_ROWS_IN_A_BLOCK, MOST_ROWS_IN_A_BLOCK);
         Ok((model, self.batch_size.unwrap_or(rows).max(1)))
     }
 
@@ -152,7 +159,10 @@ impl Request {
         (options.pool, options.seed) = (Some(self.pool), self.seed);
         options.novelty_level = self.novelty_level.unwrap_or(options.novelty_level);
         if self.resistant.is_some() || self.very_major.or(self.major).is_some() {
-            let mut bounds = model.promises().and_then(|own| own.bounds.clone()).unwrap_or_default();
+            let mut bounds = model
+                .promises()
+                .and_then(|own| own.bounds.clone())
+                .unwrap_or_default();
             bounds.resistant = self.resistant.unwrap_or(bounds.resistant);
             bounds.very_major = self.very_major.unwrap_or(bounds.very_major);
             bounds.major = self.major.unwrap_or(bounds.major);

@@ -29,7 +29,11 @@ impl Classifier {
         let shapes: HashSet<_> = (members.iter().flat_map(Member::components))
             .map(|component| (component.width(), component.columns()))
             .collect();
-        if shapes.len() > 1 || shapes.iter().any(|(_, columns)| columns.len() != classes.len()) {
+        if shapes.len() > 1
+            || shapes
+                .iter()
+                .any(|(_, columns)| columns.len() != classes.len())
+        {
             return refuse("its members differ in their features or classes");
         }
         if threshold
@@ -112,7 +116,8 @@ impl Classifier {
 
     /// A panel's classifiers on another device, where they still share their networks.
     pub fn all_to_device(classifiers: &[&Self], device: &Device) -> Result<Vec<Self>> {
-        let (networks, places) = distinct_networks(classifiers.iter().flat_map(|it| it.components()));
+        let (networks, places) =
+            distinct_networks(classifiers.iter().flat_map(|it| it.components()));
         let moved = networks.iter().map(|network| network.whole_on(device));
         let (moved, mut places) = (moved.collect::<Result<Vec<_>>>()?, places.into_iter());
         let mut member = |member: &Member| {
@@ -122,7 +127,11 @@ impl Classifier {
         };
         let classifier = |classifier: &&Self| {
             Ok(Self {
-                members: classifier.members.iter().map(&mut member).collect::<Result<_>>()?,
+                members: classifier
+                    .members
+                    .iter()
+                    .map(&mut member)
+                    .collect::<Result<_>>()?,
                 ..Self::clone(classifier)
             })
         };

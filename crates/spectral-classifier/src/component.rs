@@ -118,7 +118,8 @@ impl Component {
 
     /// Whether it is a mixture's head on the features themselves.
     pub fn is_linear_kind(&self) -> bool {
-        let is_linear = matches!(self.architecture(), Architecture::Mlp(mlp) if mlp.hidden.is_empty());
+        let is_linear =
+            matches!(self.architecture(), Architecture::Mlp(mlp) if mlp.hidden.is_empty());
         is_linear && !self.kind().is_empty()
     }
 
@@ -140,8 +141,12 @@ impl Component {
     pub fn whole_on(&self, device: &Device) -> Result<Self> {
         let mut shared = Shared::clone(&self.shared);
         let shape = [self.width(), shared.network.output_count()];
-        shared.network =
-            Network::from_weights(&shared.architecture, shape, shared.network.weights()?, device)?;
+        shared.network = Network::from_weights(
+            &shared.architecture,
+            shape,
+            shared.network.weights()?,
+            device,
+        )?;
         shared.device = device.clone();
         Ok(Self::of(shared))
     }

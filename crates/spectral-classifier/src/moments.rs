@@ -26,7 +26,11 @@ impl Moments {
     ) -> Self {
         let width = features.ncols();
         let empty = |labels: &Vec<Option<usize>>| -> Vec<ClassSum> {
-            let classes = rows.iter().filter_map(|&row| labels[row]).max().map_or(0, |last| last + 1);
+            let classes = rows
+                .iter()
+                .filter_map(|&row| labels[row])
+                .max()
+                .map_or(0, |last| last + 1);
             vec![(0.0, vec![0.0; width]); classes]
         };
         let mut targets: Vec<_> = labels.iter().map(empty).collect();
@@ -54,21 +58,35 @@ impl Moments {
         Self {
             pointwise,
             variance: squares.iter().zip(&mean).map(variance).collect(),
-            between_classes: targets.iter().map(|classes| variance_of_means(classes)).collect(),
+            between_classes: targets
+                .iter()
+                .map(|classes| variance_of_means(classes))
+                .collect(),
             mean,
         }
     }
 
     pub fn standardising(&self) -> Transform {
         let spreads = self.variance.iter().zip(&self.mean);
-        self.with_scale(spreads.map(|(variance, &mean)| inverse_or_one(variance.sqrt(), mean)).collect())
+        self.with_scale(
+            spreads
+                .map(|(variance, &mean)| inverse_or_one(variance.sqrt(), mean))
+                .collect(),
+        )
     }
 
     /// The floor keeps a bin that is nearly constant from being blown up.
     pub fn inverse_deviations(&self) -> Vec<f64> {
-        let deviations: Vec<f64> = self.variance.iter().map(|variance| variance.sqrt()).collect();
+        let deviations: Vec<f64> = self
+            .variance
+            .iter()
+            .map(|variance| variance.sqrt())
+            .collect();
         let usual = mean(&deviations);
-        deviations.iter().map(|deviation| (deviation / usual + 0.1).recip()).collect()
+        deviations
+            .iter()
+            .map(|deviation| (deviation / usual + 0.1).recip())
+            .collect()
     }
 
     /// `(F / mean F + 0.05)^a / (W / mean W + 0.2)^b`, with W a bin's variance within classes and
@@ -81,11 +99,18 @@ impl Moments {
         let mut squares = vec![f64::from(self.between_classes.is_empty()); self.mean.len()];
         for between in &self.between_classes {
             let parts = self.variance.iter().zip(between);
-            let within: Vec<f64> = parts.map(|(total, between)| (total - between).max(0.0) + floor).collect();
-            let statistics: Vec<f64> = between.iter().zip(&within).map(|(between, within)| between / within).collect();
+            let within: Vec<f64> = parts
+                .map(|(total, between)| (total - between).max(0.0) + floor)
+                .collect();
+            let statistics: Vec<f64> = between
+                .iter()
+                .zip(&within)
+                .map(|(between, within)| between / within)
+                .collect();
             let (mean_statistic, mean_within) = (mean(&statistics), mean(&within));
             for ((square, statistic), within) in squares.iter_mut().zip(&statistics).zip(&within) {
-                let weight = (statistic / mean_statistic + 0.05).powf(a) / (within / mean_within + 0.2).powf(b);
+                let weight = (statistic / mean_statistic + 0.05).powf(a)
+                    / (within / mean_within + 0.2).powf(b);
                 *square += weight * weight;
             }
         }
@@ -95,9 +120,16 @@ impl Moments {
     /// Scales by `weights`, and by one factor that makes the mean variance of a bin 1.
     pub fn weighting(&self, weights: Vec<f64>) -> Transform {
         let scaled = weights.iter().zip(&self.variance);
-        let variance: f64 = scaled.map(|(weight, variance)| weight * weight * variance).sum();
+        let variance: f64 = scaled
+            .map(|(weight, variance)| weight * weight * variance)
+            .sum();
         let factor = inverse_or_one((variance / weights.len() as f64).sqrt(), 1e-2);
-        self.with_scale(weights.iter().map(|&weight| weight as f32 * factor).collect())
+        self.with_scale(
+            weights
+                .iter()
+                .map(|&weight| weight as f32 * factor)
+                .collect(),
+        )
     }
 
     fn with_scale(&self, scale: Vec<f32>) -> Transform {
@@ -118,7 +150,9 @@ fn variance_of_means(classes: &[ClassSum]) -> Vec<f64> {
     let total: f64 = present().map(|(count, _)| count).sum();
     let of_bin = |bin: usize| {
         let mean = present().map(|(_, sums)| sums[bin]).sum::<f64>() / total;
-        present().map(|(count, sums)| count / total * (sums[bin] / count - mean).powi(2)).sum()
+        present()
+            .map(|(count, sums)| count / total * (sums[bin] / count - mean).powi(2))
+            .sum()
     };
     (0..classes[0].1.len()).map(of_bin).collect()
 }

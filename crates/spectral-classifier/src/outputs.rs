@@ -15,7 +15,9 @@ pub fn distinct_networks<'a>(
 ) -> (Vec<Component>, Vec<usize>) {
     let mut networks = Vec::<Component>::new();
     let place = |component: &Component| {
-        let known = networks.iter().position(|it| it.shares_network_with(component));
+        let known = networks
+            .iter()
+            .position(|it| it.shares_network_with(component));
         known.unwrap_or_else(|| {
             networks.push(component.whole());
             networks.len() - 1
@@ -38,10 +40,11 @@ pub fn logits_of_members(
     let components = || members.iter().flat_map(|member| member.components());
     let (networks, places) = distinct_networks(components());
     let outputs = outputs_of(&Vec::from_iter(&networks), features, rows)?;
-    let mut own = components().zip(places).map(|(component, place)| {
-        outputs[place].slice(s![.., component.columns()]).to_owned()
-    });
-    let mixed = |member: &&Member| member.mix(own.by_ref().take(member.components().len()).collect());
+    let mut own = components()
+        .zip(places)
+        .map(|(component, place)| outputs[place].slice(s![.., component.columns()]).to_owned());
+    let mixed =
+        |member: &&Member| member.mix(own.by_ref().take(member.components().len()).collect());
     Ok(members.iter().map(mixed).collect())
 }
 
@@ -62,13 +65,19 @@ pub(crate) fn outputs_of(
         for first in 0..components.len() {
             let pointwise = components[first].transform().pointwise;
             let mut alike = (first..components.len())
-                .filter(|&at| outputs[at].is_none() && components[at].transform().pointwise == pointwise)
+                .filter(|&at| {
+                    outputs[at].is_none() && components[at].transform().pointwise == pointwise
+                })
                 .collect::<Vec<_>>();
             let Some(last) = alike.pop() else { continue };
             let values = pointwise_rows(pointwise, batch.view());
             let mut forward = |at: usize, values| {
                 let input = components[at].scaled_input(values);
-                outputs[at] = Some(components[at].network().forward(input, &mut Pass::predict()));
+                outputs[at] = Some(
+                    components[at]
+                        .network()
+                        .forward(input, &mut Pass::predict()),
+                );
             };
             alike.into_iter().for_each(|at| forward(at, values.clone()));
             forward(last, values);

@@ -258,10 +258,18 @@ mod tests {
             _ => 1000.0,
         };
         let features = Array2::from_shape_fn((16, 40), height);
-        let target = |bit: usize| (0..16).map(|row| (row < 8).then_some(row >> bit & 1)).collect();
+        let target = |bit: usize| {
+            (0..16)
+                .map(|row| (row < 8).then_some(row >> bit & 1))
+                .collect()
+        };
         let (rows, labels) = (Vec::from_iter(0..16), [target(0), target(1)]);
-        let scale = Transform::fit(TransformKind::WeightedRoot, features.view(), &rows, &labels).scale;
-        assert!(scale[0] > 2.0 * scale[2] && scale[1] > 2.0 * scale[2], "{scale:?}");
+        let scale =
+            Transform::fit(TransformKind::WeightedRoot, features.view(), &rows, &labels).scale;
+        assert!(
+            scale[0] > 2.0 * scale[2] && scale[1] > 2.0 * scale[2],
+            "{scale:?}"
+        );
     }
 
     #[test]

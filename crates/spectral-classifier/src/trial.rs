@@ -15,7 +15,7 @@ use crate::pass::Pass;
 use crate::seed::{Stream, generator};
 use crate::transform::{Pointwise, Transform};
 use crate::weights::{read_values, upload};
-use crate::{Architecture, Device, Error, Component, Result};
+use crate::{Architecture, Component, Device, Error, Result};
 
 /// The CPU's share of a trial is cut to this many operations a step, by taking fewer rows.
 const MOST_CPU_FLOPS: f64 = 2e10;

@@ -6,7 +6,9 @@ use ferulic_answers::{Promises, Taxonomy};
 use ferulic_classifier::{Classifier, Member};
 use ferulic_labels::{Grouping, LabelRules};
 use ferulic_novelty::Novelty;
-use ferulic_pipeline::{HeldOut, HeldOutRows, MemberHistory, Pipeline, Provenance, Resampling, novelty_classes};
+use ferulic_pipeline::{
+    HeldOut, HeldOutRows, MemberHistory, Pipeline, Provenance, Resampling, novelty_classes,
+};
 use ferulic_spectra::Dataset;
 use ferulic_uncertainty::LaplaceEstimator;
 
@@ -62,10 +64,21 @@ impl Assembly<'_> {
     }
 
     /// A model of each target's members, with no calibration.
-    pub fn bare_model(&self, members: Vec<Vec<Member>>, provenance: Provenance) -> Result<Pipeline> {
-        let classifier = |(classes, members): (&Vec<String>, _)| Ok(Classifier::new(classes.clone(), members, None)?);
+    pub fn bare_model(
+        &self,
+        members: Vec<Vec<Member>>,
+        provenance: Provenance,
+    ) -> Result<Pipeline> {
+        let classifier = |(classes, members): (&Vec<String>, _)| {
+            Ok(Classifier::new(classes.clone(), members, None)?)
+        };
         let model = Pipeline::new(
-            self.task.classes.iter().zip(members).map(classifier).collect::<Result<_>>()?,
+            self.task
+                .classes
+                .iter()
+                .zip(members)
+                .map(classifier)
+                .collect::<Result<_>>()?,
             self.dataset.space().clone(),
             self.rules.clone(),
             provenance,
@@ -80,9 +93,13 @@ impl Assembly<'_> {
             settings,
             ..
         } = *self.task;
-        let histories = (0..).zip(fitted.histories).map(|(member, own)| self.history(member, own));
+        let histories = (0..)
+            .zip(fitted.histories)
+            .map(|(member, own)| self.history(member, own));
         let model = self.bare_model(fitted.members, self.provenance(histories.collect()))?;
-        let mut model = model.with_kinds(fitted.kinds).with_taxonomy(self.taxonomy.cloned())?;
+        let mut model = model
+            .with_kinds(fitted.kinds)
+            .with_taxonomy(self.taxonomy.cloned())?;
         let tuning = self.held_out(self.plan.tuning_rows());
         let calibration = self.held_out(self.plan.calibration_rows());
         let [can_tune, can_calibrate] =
@@ -109,7 +126,8 @@ impl Assembly<'_> {
         }
         if settings.calibration.laplace && self.needs_laplace {
             let targets = model.targets().iter().zip(&strata.labels);
-            let each = targets.map(|(target, labels)| self.laplace(&target.classifier, labels, &tuning));
+            let each =
+                targets.map(|(target, labels)| self.laplace(&target.classifier, labels, &tuning));
             let each = each.collect::<Result<_>>()?;
             model = model.with_laplace(each);
         }
@@ -126,7 +144,12 @@ impl Assembly<'_> {
         Ok(model)
     }
 
-    fn laplace(&self, classifier: &Classifier, labels: &[Option<usize>], tuning: &HeldOut) -> Result<LaplaceEstimator> {
+    fn laplace(
+        &self,
+        classifier: &Classifier,
+        labels: &[Option<usize>],
+        tuning: &HeldOut,
+    ) -> Result<LaplaceEstimator> {
         let Task {
             features,
             strata,
@@ -139,13 +162,8 @@ impl Assembly<'_> {
             .iter()
             .map(|member| &member.training[..])
             .collect();
-        let laplace = LaplaceEstimator::fit(
-            classifier,
-            features,
-            labels,
-            &training,
-            &settings.laplace,
-        )?;
+        let laplace =
+            LaplaceEstimator::fit(classifier, features, labels, &training, &settings.laplace)?;
         Ok(match settings.laplace.tunes_prior() {
             true => laplace.tuned(
                 features,
@@ -186,8 +204,15 @@ impl Assembly<'_> {
         let mut networks = networks.into_iter();
         let mut history = networks.next().unwrap_or_default();
         history.other_kinds = networks.collect();
-        let counts = self.task.strata.class_counts(&self.plan.members[member].training);
-        let missing = self.class_names().into_iter().zip(counts).filter(|(_, count)| *count == 0);
+        let counts = self
+            .task
+            .strata
+            .class_counts(&self.plan.members[member].training);
+        let missing = self
+            .class_names()
+            .into_iter()
+            .zip(counts)
+            .filter(|(_, count)| *count == 0);
         history.missing_classes = missing.map(|(class, _)| class).collect();
         history
     }
@@ -196,8 +221,17 @@ impl Assembly<'_> {
     pub fn class_names(&self) -> Vec<String> {
         let of_target = |(target, classes): (usize, &Vec<String>)| {
             let target = self.rules.targets.get(target).map(String::as_str);
-            Vec::from_iter(classes.iter().map(|class| MemberHistory::name_of_class(target, class)))
+            Vec::from_iter(
+                classes
+                    .iter()
+                    .map(|class| MemberHistory::name_of_class(target, class)),
+            )
         };
-        self.task.classes.iter().enumerate().flat_map(of_target).collect()
+        self.task
+            .classes
+            .iter()
+            .enumerate()
+            .flat_map(of_target)
+            .collect()
     }
 }

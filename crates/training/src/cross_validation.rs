@@ -89,10 +89,17 @@ impl Trainer {
         let device = self.open_device(dataset, folds.len())?;
         let done = AtomicU64::new(0);
         let reporter = Reporter::new(self.callback.as_deref(), &done).divided(folds.len());
-        let needs_laplace = compare && !encoded.rules.is_panel() || scoring.method == Some(Method::Laplace);
+        let needs_laplace =
+            compare && !encoded.rules.is_panel() || scoring.method == Some(Method::Laplace);
         let run = |fold: &Fold| -> Result<_> {
-            let (pipeline, aligned) =
-                self.fit_rows(dataset, &encoded, &fold.training, &device, reporter, needs_laplace)?;
+            let (pipeline, aligned) = self.fit_rows(
+                dataset,
+                &encoded,
+                &fold.training,
+                &device,
+                reporter,
+                needs_laplace,
+            )?;
             let tested = aligned.as_ref().unwrap_or(dataset).subset(&fold.test);
             let groups: Vec<String> = fold
                 .test
@@ -113,7 +120,11 @@ impl Trainer {
             Ok(CrossValidation {
                 folds: Vec::new(),
                 assessments,
-                kinds: pipeline.targets().iter().map(|target| target.kinds.clone()).collect(),
+                kinds: pipeline
+                    .targets()
+                    .iter()
+                    .map(|target| target.kinds.clone())
+                    .collect(),
                 warnings: provenance
                     .warnings
                     .iter()
@@ -148,7 +159,12 @@ impl Trainer {
                 own.tested.append(&mut theirs.tested);
             }
             let share = (whole.models.len() as f64 + 1.0).recip();
-            for (own, theirs) in whole.kinds.iter_mut().flatten().zip(fold.kinds.iter().flatten()) {
+            for (own, theirs) in whole
+                .kinds
+                .iter_mut()
+                .flatten()
+                .zip(fold.kinds.iter().flatten())
+            {
                 own.weight += share * (theirs.weight - own.weight);
                 own.nll += share * (theirs.nll - own.nll);
                 own.folds = own.folds.max(theirs.folds);
@@ -164,10 +180,15 @@ impl Trainer {
         }
         let mut said = BTreeSet::new();
         warnings.retain(|warning| said.insert(warning.clone()));
-        whole.assessments.iter_mut().for_each(|it| it.tested.sort_by_key(|one| one.row));
+        whole
+            .assessments
+            .iter_mut()
+            .for_each(|it| it.tested.sort_by_key(|one| one.row));
         whole.folds = vec![String::new(); dataset.len()];
         for fold in &folds {
-            fold.test.iter().for_each(|&row| whole.folds[row].clone_from(&fold.name));
+            fold.test
+                .iter()
+                .for_each(|&row| whole.folds[row].clone_from(&fold.name));
         }
         Ok(CrossValidation { warnings, ..whole })
     }

@@ -27,11 +27,17 @@ pub(crate) struct Encoded {
 impl Trainer {
     pub(crate) fn encode(&self, dataset: &Dataset) -> Result<Encoded> {
         if dataset.is_empty() {
-            return Err(Error::Data("there are no labelled spectra to train on".into()));
+            return Err(Error::Data(
+                "there are no labelled spectra to train on".into(),
+            ));
         }
         let (settings, mut rules) = (&self.settings, self.rules.clone());
         if rules.targets.is_empty() && dataset.targets().len() > 1 {
-            let name = |(place, target): (usize, &Target)| target.name().map_or_else(|| place.to_string(), String::from);
+            let name = |(place, target): (usize, &Target)| {
+                target
+                    .name()
+                    .map_or_else(|| place.to_string(), String::from)
+            };
             rules.targets = dataset.targets().iter().enumerate().map(name).collect();
         }
         let (classes, labels, taxonomy) = match self.base() {
@@ -40,20 +46,36 @@ impl Trainer {
             }
             Some(base) => {
                 base.classifier().check(dataset.features())?;
-                (base.classes(), base.encode(dataset)?, base.targets()[0].taxonomy.clone())
+                (
+                    base.classes(),
+                    base.encode(dataset)?,
+                    base.targets()[0].taxonomy.clone(),
+                )
             }
             None if settings.fine_tuning.head_only => {
-                return Err(Error::Settings("`fine_tuning.head_only` needs a model to start from".into()));
+                return Err(Error::Settings(
+                    "`fine_tuning.head_only` needs a model to start from".into(),
+                ));
             }
             None => {
-                let labels = dataset.targets().iter().map(codes_of).collect::<Result<_>>()?;
-                let classes = dataset.targets().iter().map(|target| target.classes().to_vec());
-                let tree = lineages(dataset, &rules)?.map(|(ranks, lineages)| Taxonomy::new(ranks, lineages));
+                let labels = dataset
+                    .targets()
+                    .iter()
+                    .map(codes_of)
+                    .collect::<Result<_>>()?;
+                let classes = dataset
+                    .targets()
+                    .iter()
+                    .map(|target| target.classes().to_vec());
+                let tree = lineages(dataset, &rules)?
+                    .map(|(ranks, lineages)| Taxonomy::new(ranks, lineages));
                 (classes.collect(), labels, tree.transpose()?)
             }
         };
         if let ClassWeights::ByClass(weights) = &settings.loss.class_weights
-            && let Some(unknown) = weights.keys().find(|class| !classes.iter().flatten().any(|own| own == *class))
+            && let Some(unknown) = weights
+                .keys()
+                .find(|class| !classes.iter().flatten().any(|own| own == *class))
         {
             return Err(Error::Settings(format!(
                 "`loss.class_weights` names {unknown:?}, but the classes are {}",
@@ -66,8 +88,15 @@ impl Trainer {
                 classes[0].len()
             )));
         }
-        let weights = settings.loss.weight_column.as_ref().map(|column| read_weights(dataset, column));
-        let (grouping, counts) = (Grouping::of(dataset), Vec::from_iter(classes.iter().map(Vec::len)));
+        let weights = settings
+            .loss
+            .weight_column
+            .as_ref()
+            .map(|column| read_weights(dataset, column));
+        let (grouping, counts) = (
+            Grouping::of(dataset),
+            Vec::from_iter(classes.iter().map(Vec::len)),
+        );
         Ok(Encoded {
             strata: Strata::new(labels, &counts, grouping.codes().to_vec()),
             promises: settings.promises(&classes, rules.is_panel())?,
@@ -94,7 +123,10 @@ fn codes_of(target: &Target) -> Result<Vec<Option<usize>>> {
         )));
     }
     let index: HashMap<&String, usize> = classes.iter().zip(0..).collect();
-    Ok(labels.iter().map(|label| index.get(label).copied()).collect())
+    Ok(labels
+        .iter()
+        .map(|label| index.get(label).copied())
+        .collect())
 }
 
 pub(crate) fn one_class(class: &str) -> Error {

@@ -7,10 +7,16 @@ use crate::encoding::Encoded;
 use crate::{Result, Trainer};
 
 impl Trainer {
-    pub(crate) fn calibrate_given(&self, dataset: &Dataset, encoded: &Encoded, rows: &[usize]) -> Result<Pipeline> {
+    pub(crate) fn calibrate_given(
+        &self,
+        dataset: &Dataset,
+        encoded: &Encoded,
+        rows: &[usize],
+    ) -> Result<Pipeline> {
         let strata = &encoded.strata;
         let mut part = Part::default();
-        (part.name, part.spectra, part.groups) = ("calibration".into(), rows.len(), strata.grouped(rows).len());
+        (part.name, part.spectra, part.groups) =
+            ("calibration".into(), rows.len(), strata.grouped(rows).len());
         let mut provenance = Provenance::new("calibrated on given probabilities");
         (provenance.seed, provenance.parts) = (Some(self.seed), vec![part]);
         provenance.class_counts = strata.class_counts(rows);

@@ -48,6 +48,7 @@ pub use error::{Error, Result};
 pub use progress::Progress;
 pub use settings::{
     Augmentation, Averaging, CalibrationScheme, CalibrationSettings, ClassWeights,
-    EnsembleSettings, FineTuning, InputSettings, LossSettings, MixtureSettings, Settings, TrainingSettings, Variant,
+    EnsembleSettings, FineTuning, InputSettings, LossSettings, MixtureSettings, Settings,
+    TrainingSettings, Variant,
 };
 pub use trainer::Trainer;

@@ -107,7 +107,10 @@ impl Trainer {
 impl Assembly<'_> {
     /// The task, under the settings of one kind.
     pub fn task_of(&self, kind: usize) -> Task<'_> {
-        Task { settings: &self.kinds[kind].settings, ..*self.task }
+        Task {
+            settings: &self.kinds[kind].settings,
+            ..*self.task
+        }
     }
 
     /// Trains one kind of network for the plan's member `index`. In fine-tuning, members start from the
@@ -116,7 +119,12 @@ impl Assembly<'_> {
         let name = &self.kinds[kind].name;
         let start = self.base.and_then(|base| {
             let networks = networks_of(base, index % base.classifier().members().len());
-            Some(networks.iter().find(|network| network.kind() == name)?.whole_on(self.task.device))
+            Some(
+                networks
+                    .iter()
+                    .find(|network| network.kind() == name)?
+                    .whole_on(self.task.device),
+            )
         });
         let start = start.transpose()?;
         let rows = &self.plan.members[index];
@@ -132,7 +140,8 @@ impl Assembly<'_> {
         let slot = self
             .checkpoints
             .map(|checkpoints| checkpoints.slot(&identity));
-        let (network, mut history) = fit_network(&self.task_of(kind), rows, start.as_ref(), slot, reporter)?;
+        let (network, mut history) =
+            fit_network(&self.task_of(kind), rows, start.as_ref(), slot, reporter)?;
         history.kind.clone_from(name);
         Ok((network.of_kind(name), history))
     }
@@ -144,7 +153,12 @@ impl Assembly<'_> {
             let described = (env!("CARGO_PKG_VERSION"), task.settings, task.classes);
             let mut bytes = serde_json::to_vec(&described).expect("settings have only text keys");
             bytes.extend(self.base.into_iter().flat_map(Pipeline::to_bytes).flatten());
-            let labels = task.strata.labels.iter().flatten().map(|label| label.unwrap_or(usize::MAX));
+            let labels = task
+                .strata
+                .labels
+                .iter()
+                .flatten()
+                .map(|label| label.unwrap_or(usize::MAX));
             let codes = labels.chain(task.strata.groups.iter().copied());
             let weights = task.sample_weights.into_iter().flatten();
             let words = (bytes.into_iter().map(u64::from))

@@ -20,14 +20,24 @@ const MOST_BYTES: f64 = 64e9;
 const SMALL_BYTES: f64 = 256e6;
 
 /// How many networks can be trained at once, up to `most`. Refuses a fit that has no room for one.
-pub(crate) fn workers_that_fit(task: &Task, kinds: &[Kind], plan: &Plan, most: usize) -> Result<usize> {
+pub(crate) fn workers_that_fit(
+    task: &Task,
+    kinds: &[Kind],
+    plan: &Plan,
+    most: usize,
+) -> Result<usize> {
     let (settings, members) = (task.settings, plan.members.len());
     let shape = [task.features.ncols(), task.strata.outputs()];
     let networks = || kinds.iter().map(|kind| &kind.settings.network);
     let sizes = || networks().map(|network| 4.0 * network.weight_count(shape));
     let (weights, largest) = (sizes().sum::<f64>(), sizes().fold(0.0, f64::max));
     let batch = settings.training.batch_size.min(plan.fitting.len()) as f64;
-    let tensors = 4.0 * batch * networks().map(|it| it.largest_tensor(shape[0])).max().unwrap_or(0) as f64;
+    let tensors = 4.0
+        * batch
+        * networks()
+            .map(|it| it.largest_tensor(shape[0]))
+            .max()
+            .unwrap_or(0) as f64;
     let remedy = "use fewer features, fewer members, a smaller network or a smaller batch";
     let needed = |workers: usize| {
         let training =

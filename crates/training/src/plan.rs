@@ -209,7 +209,11 @@ mod tests {
     use super::*;
 
     fn plan(toml: &str) -> (Strata, Plan) {
-        let strata = Strata::of_one_target((0..300).map(|row| row / 3 % 2), 2, (0..300).map(|row| row / 3));
+        let strata = Strata::of_one_target(
+            (0..300).map(|row| row / 3 % 2),
+            2,
+            (0..300).map(|row| row / 3),
+        );
         let plan = Plan::new(
             &strata,
             &(0..300).collect::<Vec<_>>(),

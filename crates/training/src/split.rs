@@ -27,12 +27,24 @@ impl Strata {
             end += count;
             end - count..end
         });
-        Self { labels, groups, columns: columns.collect() }
+        Self {
+            labels,
+            groups,
+            columns: columns.collect(),
+        }
     }
 
     #[cfg(test)]
-    pub fn of_one_target(labels: impl Iterator<Item = usize>, classes: usize, groups: impl Iterator<Item = usize>) -> Self {
-        Self::new(vec![labels.map(Some).collect()], &[classes], groups.collect())
+    pub fn of_one_target(
+        labels: impl Iterator<Item = usize>,
+        classes: usize,
+        groups: impl Iterator<Item = usize>,
+    ) -> Self {
+        Self::new(
+            vec![labels.map(Some).collect()],
+            &[classes],
+            groups.collect(),
+        )
     }
 
     /// The classes of all targets together.
@@ -48,13 +60,21 @@ impl Strata {
 
     /// Those of `rows` that have a label for `target`.
     pub fn labelled(&self, target: usize, rows: &[usize]) -> Vec<usize> {
-        rows.iter().copied().filter(|&row| self.labels[target][row].is_some()).collect()
+        rows.iter()
+            .copied()
+            .filter(|&row| self.labels[target][row].is_some())
+            .collect()
     }
 
     /// Whether `rows` have two classes of some target.
     pub fn can_teach(&self, rows: &[usize]) -> bool {
         let counts = self.class_counts(rows);
-        let classes = |columns: &Range<usize>| counts[columns.clone()].iter().filter(|&&count| count > 0).count();
+        let classes = |columns: &Range<usize>| {
+            counts[columns.clone()]
+                .iter()
+                .filter(|&&count| count > 0)
+                .count()
+        };
         self.columns.iter().any(|columns| classes(columns) > 1)
     }
 
@@ -85,7 +105,9 @@ impl Strata {
         let mut groups = self.grouped(rows);
         groups.shuffle(random);
         groups.sort_by_cached_key(|group| {
-            self.columns_in(group).map(|column| (totals[column], column)).min()
+            self.columns_in(group)
+                .map(|column| (totals[column], column))
+                .min()
         });
 
         let mut parts = vec![Vec::new(); shares.len()];
@@ -225,8 +247,16 @@ mod tests {
             random.random_range(4..40),
             random.random_range(2..7),
         );
-        let labels = Vec::from_iter((0..rows).map(|_| random.random_range(0..classes) * random.random_range(0..2)));
-        let groups = (0..rows).map(|row| if row < 4 { row } else { random.random_range(0..groups) });
+        let labels = Vec::from_iter(
+            (0..rows).map(|_| random.random_range(0..classes) * random.random_range(0..2)),
+        );
+        let groups = (0..rows).map(|row| {
+            if row < 4 {
+                row
+            } else {
+                random.random_range(0..groups)
+            }
+        });
         let strata = Strata::of_one_target(labels.into_iter(), classes, groups);
         (strata, (0..rows).collect())
     }
@@ -277,7 +307,8 @@ mod tests {
     fn every_group_has_the_same_chance_of_calibrating_whatever_its_class_and_size() {
         // One class of 60 rows, in groups of one and of five, and twenty classes of one row.
         let groups = (0..80).map(|row| if row < 25 { row / 5 } else { row });
-        let strata = Strata::of_one_target((0..80_usize).map(|row| row.saturating_sub(59)), 21, groups);
+        let strata =
+            Strata::of_one_target((0..80_usize).map(|row| row.saturating_sub(59)), 21, groups);
         let (random, mut counts) = (&mut ChaCha8Rng::seed_from_u64(4), [0.0_f64; 80]);
         for _ in 0..2000 {
             let drawn = strata.draw_calibration(&mut (0..80).collect(), 0.15, random);
@@ -294,9 +325,15 @@ mod tests {
     #[test]
     fn folds_balance_a_rarely_tested_target_too() {
         let common = (0..200).map(|row| Some(row % 2)).collect();
-        let rare = (0..200).map(|row| (row % 5 == 0).then_some(usize::from(row < 50))).collect();
+        let rare = (0..200)
+            .map(|row| (row % 5 == 0).then_some(usize::from(row < 50)))
+            .collect();
         let strata = Strata::new(vec![common, rare], &[2, 2], (0..200).collect());
-        for fold in strata.folds(&Vec::from_iter(0..200), 5, &mut ChaCha8Rng::seed_from_u64(5)) {
+        for fold in strata.folds(
+            &Vec::from_iter(0..200),
+            5,
+            &mut ChaCha8Rng::seed_from_u64(5),
+        ) {
             let counts = strata.class_counts(&fold);
             let is_near = |(count, even): (&usize, usize)| count.abs_diff(even) <= 1;
             assert!(counts.iter().zip([20, 20, 6, 2]).all(is_near), "{counts:?}");

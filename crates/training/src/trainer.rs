@@ -75,7 +75,11 @@ impl Trainer {
     /// Fine-tunes `model`, keeping its networks, classes, preprocessing and input transforms.
     /// Data must be read in its space. New members start from its members in turn.
     pub fn starting_from(mut self, model: Pipeline) -> Self {
-        if let Some(first) = model.classifier().components().find(|it| it.kind().is_empty()) {
+        if let Some(first) = model
+            .classifier()
+            .components()
+            .find(|it| it.kind().is_empty())
+        {
             self.settings.network = first.architecture().clone();
             self.settings.mixture = Default::default();
         }
@@ -134,7 +138,9 @@ impl Trainer {
         let done = AtomicU64::new(0);
         let reporter = Reporter::new(self.callback.as_deref(), &done);
         let device = self.open_device(dataset, 1)?;
-        Ok(self.fit_rows(dataset, &encoded, &rows, &device, reporter, true)?.0)
+        Ok(self
+            .fit_rows(dataset, &encoded, &rows, &device, reporter, true)?
+            .0)
     }
 
     /// The device for `fits` fits of about this data set's size.
@@ -188,7 +194,10 @@ impl Trainer {
             classes, strata, ..
         } = encoded;
         if !strata.can_teach(rows) {
-            let only = rows.iter().find_map(|&row| strata.labels[0][row]).unwrap_or(0);
+            let only = rows
+                .iter()
+                .find_map(|&row| strata.labels[0][row])
+                .unwrap_or(0);
             return Err(one_class(&classes[0][only]));
         }
         // Too few groups are a puzzle unless the user is told that some were joined.

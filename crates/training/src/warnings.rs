@@ -20,7 +20,9 @@ impl Assembly<'_> {
                 .map(|(number, _): (usize, _)| number.to_string())
                 .collect()
         };
-        let stalled = numbers(|member| member.networks().count() > 0 && member.networks().all(|own| !own.converged));
+        let stalled = numbers(|member| {
+            member.networks().count() > 0 && member.networks().all(|own| !own.converged)
+        });
         if !stalled.is_empty() {
             warnings.push(format!(
                 "training never beat guessing (member {}); check the labels, or train for longer",
@@ -62,7 +64,9 @@ impl Assembly<'_> {
     }
 
     fn rare_class_warnings(&self) -> Vec<String> {
-        let Task { strata, settings, .. } = *self.task;
+        let Task {
+            strata, settings, ..
+        } = *self.task;
         let groups = strata.grouped(&[&self.plan.fitting[..], &self.plan.calibration].concat());
         let mut counts = vec![0; strata.outputs()];
         for group in &groups {
@@ -80,7 +84,10 @@ impl Assembly<'_> {
                 100.0 * unseen
             ));
         }
-        let small = self.class_names().into_iter().zip(counts)
+        let small = self
+            .class_names()
+            .into_iter()
+            .zip(counts)
             .filter(|(_, count)| (1..FEWEST_AVERAGED).contains(count));
         let small: Vec<String> = small.map(|(class, _)| class).collect();
         if !small.is_empty() {

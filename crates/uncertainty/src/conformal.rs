@@ -128,7 +128,12 @@ impl ConformalPredictor {
 
     /// The answers with these `mean` probabilities, and the sets that follow from the
     /// [`comparable`](Self::comparable) ones and the [`draws`](Self::draws).
-    pub fn judge(&self, mean: Array2<f64>, comparable: &[Array2<f64>], draws: &[f64]) -> UncertaintyResult {
+    pub fn judge(
+        &self,
+        mean: Array2<f64>,
+        comparable: &[Array2<f64>],
+        draws: &[f64],
+    ) -> UncertaintyResult {
         let views: Vec<_> = comparable.iter().map(|matrix| matrix.view()).collect();
         let sets = self.rule.sets(&views, draws);
         let size = |set: ArrayView1<bool>| set.iter().filter(|&&included| included).count();

@@ -89,7 +89,8 @@ impl McDropoutEstimator {
         let components = member.components();
         let prefixes_of = |component: &Component| -> Vec<Tensor<3>> {
             let batches = features.axis_chunks_iter(Axis(0), component.batch_size());
-            let prefix = |rows| (component.network()).prefix(component.input(rows), &mut Pass::predict());
+            let prefix =
+                |rows| (component.network()).prefix(component.input(rows), &mut Pass::predict());
             batches.map(prefix).collect()
         };
         let prefixes: Vec<_> = components.iter().map(prefixes_of).collect();
@@ -100,17 +101,29 @@ impl McDropoutEstimator {
             let run = |(place, (component, prefixes)): (u64, (&Component, &Vec<Tensor<3>>))| {
                 let path = |pass| [Stream::SampledDropout as u64, index as u64, pass as u64];
                 // A member's networks must not share their masks.
-                let seed = |pass| derive_seed(self.seed, path(pass).into_iter().chain((place > 0).then_some(place)));
+                let seed = |pass| {
+                    derive_seed(
+                        self.seed,
+                        path(pass).into_iter().chain((place > 0).then_some(place)),
+                    )
+                };
                 let seeds: Vec<u64> = passes.clone().map(seed).collect();
                 let of_prefix = |prefix: &Tensor<3>| {
                     let mut logits = vec![sampled_logits(component, prefix, &seeds)];
                     if is_last {
                         let (network, pass) = (component.network(), &mut Pass::predict());
-                        logits.push(network.head(network.body(prefix.clone(), pass), pass).unsqueeze());
+                        logits.push(
+                            network
+                                .head(network.body(prefix.clone(), pass), pass)
+                                .unsqueeze(),
+                        );
                     }
                     Tensor::cat(logits, 0)
                 };
-                Ok(read_matrix(Tensor::cat(prefixes.iter().map(of_prefix).collect(), 1))?)
+                Ok(read_matrix(Tensor::cat(
+                    prefixes.iter().map(of_prefix).collect(),
+                    1,
+                ))?)
             };
             let each = (0..).zip(components.iter().zip(&prefixes)).map(run);
             let logits = member.mix(each.collect::<Result<_>>()?);

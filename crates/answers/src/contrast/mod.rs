@@ -9,7 +9,7 @@ use serde::Serialize;
 pub use conclusion::{Conclusion, Outcome};
 use join::{Joined, join};
 
-use crate::assessment::{Assessment, Metrics};
+use crate::assessment::Assessment;
 use crate::error::{Error, Result};
 use crate::figures::Figures;
 use crate::panel::{PanelMetrics, joint_promise};

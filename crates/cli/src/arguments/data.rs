@@ -10,8 +10,8 @@ use ferulic_spectra::{FeatureSpace, Reader, Recipe};
 use ferulic_tables::name_some;
 
 use super::given::GivenArguments;
-use super::refuse_unused;
 use super::labels::LabelArguments;
+use super::refuse_unused;
 use super::spectra::SpectraArguments;
 use crate::{Outcome, output};
 
@@ -65,16 +65,26 @@ impl DataArguments {
     }
 
     /// Reads the paths as one table of probabilities, as `model` takes them if there is one.
-    pub fn load_given<'a>(&self, model: Option<&Pipeline>, columns: impl IntoIterator<Item = &'a String>) -> Result<Labelled> {
+    pub fn load_given<'a>(
+        &self,
+        model: Option<&Pipeline>,
+        columns: impl IntoIterator<Item = &'a String>,
+    ) -> Result<Labelled> {
         let mut labels = self.labels.options()?;
         labels.extra_columns.extend(columns.into_iter().cloned());
         self.load_table(&self.spectra.paths, &labels, model)
     }
 
-    pub fn load_table(&self, paths: &[PathBuf], labels: &LabelOptions, model: Option<&Pipeline>) -> Result<Labelled> {
+    pub fn load_table(
+        &self,
+        paths: &[PathBuf],
+        labels: &LabelOptions,
+        model: Option<&Pipeline>,
+    ) -> Result<Labelled> {
         let classes = model.map(Pipeline::classes);
         let stored = model.map(Pipeline::label_rules).zip(classes.as_deref());
-        let labelled = ferulic_given::load(paths, &self.given_options()?, labels, stored).map_err(classify)?;
+        let labelled =
+            ferulic_given::load(paths, &self.given_options()?, labels, stored).map_err(classify)?;
         labelled.notes.iter().for_each(output::note);
         Ok(labelled)
     }
@@ -82,20 +92,36 @@ impl DataArguments {
     /// Reads the probabilities that `model` is to answer for.
     pub fn read_given(&self, model: &Pipeline) -> Result<Unlabelled> {
         let (given, labels) = (self.given_options()?, self.labels.options()?);
-        let table = ferulic_given::read(&self.spectra.paths, &given, &labels, model.label_rules(), &model.classes());
+        let table = ferulic_given::read(
+            &self.spectra.paths,
+            &given,
+            &labels,
+            model.label_rules(),
+            &model.classes(),
+        );
         let table = table.map_err(classify)?;
         table.warnings.iter().for_each(output::note);
         Ok(table)
     }
 
     fn given_options(&self) -> Result<GivenOptions> {
-        let flags = self.spectra.given().into_iter().map(|flag| (flag, flag != "--encoding"));
-        refuse_unused(&Vec::from_iter(flags), "is for spectra, and these are probabilities")?;
+        let flags = self
+            .spectra
+            .given()
+            .into_iter()
+            .map(|flag| (flag, flag != "--encoding"));
+        refuse_unused(
+            &Vec::from_iter(flags),
+            "is for spectra, and these are probabilities",
+        )?;
         Ok(self.given.options(self.spectra.options().encoding))
     }
 
     fn refuse_given_flags(&self) -> Result<()> {
-        refuse_unused(&self.given.flags(), "is for a table of probabilities, with the model `given`")
+        refuse_unused(
+            &self.given.flags(),
+            "is for a table of probabilities, with the model `given`",
+        )
     }
 
     /// Opens the spectra for a model that is to score them, with what gives each its sample.
@@ -117,7 +143,10 @@ impl DataArguments {
         if let Some(ferulic_training::Error::Settings(problem)) = error.downcast_ref() {
             return super::wrong_call(problem);
         }
-        if let Some(ferulic_training::Error::Pipeline(cause @ ferulic_pipeline::Error::NeedsNetwork(_))) = error.downcast_ref() {
+        if let Some(ferulic_training::Error::Pipeline(
+            cause @ ferulic_pipeline::Error::NeedsNetwork(_),
+        )) = error.downcast_ref()
+        {
             return super::wrong_call(cause);
         }
         error.context(name_some(

@@ -38,12 +38,17 @@ enum Kind {
 impl GivenArguments {
     /// Each flag, and whether it was given.
     pub fn flags(&self) -> [(&'static str, bool); 3] {
-        [("--column", self.column.is_some()), ("--classes", self.classes.is_some()), ("--kind", self.kind.is_some())]
+        [
+            ("--column", self.column.is_some()),
+            ("--classes", self.classes.is_some()),
+            ("--kind", self.kind.is_some()),
+        ]
     }
 
     pub fn options(&self, encoding: ferulic_tables::Encoding) -> GivenOptions {
         let mut options = GivenOptions::default();
-        (options.column, options.classes, options.encoding) = (self.column.clone(), self.classes.clone(), encoding);
+        (options.column, options.classes, options.encoding) =
+            (self.column.clone(), self.classes.clone(), encoding);
         options.kind = self.kind.map(|kind| match kind {
             Kind::Probabilities => ferulic_decompose::Kind::Probabilities,
             Kind::OneVsRest => ferulic_decompose::Kind::OneVsRest,

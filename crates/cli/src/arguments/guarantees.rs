@@ -104,7 +104,8 @@ impl DecisionArguments {
         sets: &SetArguments,
     ) -> Result<Option<DecisionSettings>> {
         let is_asked = self.flags().iter().any(|(_, given)| *given);
-        let Some(mut settings) = settings.or_else(|| is_asked.then(DecisionSettings::default)) else {
+        let Some(mut settings) = settings.or_else(|| is_asked.then(DecisionSettings::default))
+        else {
             return Ok(None);
         };
         settings.resistant = self.resistant.clone().unwrap_or(settings.resistant);
@@ -117,11 +118,18 @@ impl DecisionArguments {
     }
 
     /// Refuses `bounds` from these flags if they name no class, and none of the targets' is R.
-    pub fn check_classes(&self, bounds: Option<&DecisionSettings>, classes: &[Vec<String>]) -> Result<()> {
+    pub fn check_classes(
+        &self,
+        bounds: Option<&DecisionSettings>,
+        classes: &[Vec<String>],
+    ) -> Result<()> {
         let fits = |bounds| classes.iter().any(|own| bounds_for(bounds, own).is_some());
         match self.resistant.is_some() || bounds.is_none_or(fits) {
             true => Ok(()),
-            false => refuse_unused(&self.flags(), "needs --resistant, the one of two classes that is resistant"),
+            false => refuse_unused(
+                &self.flags(),
+                "needs --resistant, the one of two classes that is resistant",
+            ),
         }
     }
 }

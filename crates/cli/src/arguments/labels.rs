@@ -131,7 +131,11 @@ impl LabelArguments {
         options.target_column = self.target_column.clone();
         options.by_species = self.by_species.clone();
         options.breakpoints = self.breakpoints.clone();
-        options.ranks = self.ranks.iter().map(|rank| rank.trim().to_owned()).collect();
+        options.ranks = self
+            .ranks
+            .iter()
+            .map(|rank| rank.trim().to_owned())
+            .collect();
         options.sheet = self.labels.clone();
         options.id = self.id.clone();
         options.id_pattern = self.id_pattern.clone();
@@ -170,7 +174,10 @@ impl LabelArguments {
 
     /// The inputs, which no output may replace.
     pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.labels.iter().chain(&self.breakpoints).map(AsRef::as_ref)
+        self.labels
+            .iter()
+            .chain(&self.breakpoints)
+            .map(AsRef::as_ref)
     }
 }
 

@@ -158,15 +158,20 @@ impl ModelScoringArguments {
     pub fn session(&self, model: &Pipeline, options: &ScoringOptions) -> Result<Session> {
         Session::new(model, options).map_err(|error| match error {
             Error::NeedsNetwork(_) => wrong_call(error),
-            Error::NotCalibrated(_) if model.is_given() => {
-                wrong_call("sets and bounds need a calibration; make one with `ferulic train --model given`")
-            }
+            Error::NotCalibrated(_) if model.is_given() => wrong_call(
+                "sets and bounds need a calibration; make one with `ferulic train --model given`",
+            ),
             other => other.into(),
         })
     }
 
     /// Unless `resistant_asks_for_bounds`, that flag alone only names a class.
-    pub fn options(&self, model: &Pipeline, seed: u64, resistant_asks_for_bounds: bool) -> Result<ScoringOptions> {
+    pub fn options(
+        &self,
+        model: &Pipeline,
+        seed: u64,
+        resistant_asks_for_bounds: bool,
+    ) -> Result<ScoringOptions> {
         let mut options = self.scoring.options(seed)?;
         if let (Some(weights), Ok(ensemble)) =
             (&options.weights, EnsembleEstimator::new(model.classifier()))
@@ -182,9 +187,12 @@ impl ModelScoringArguments {
         }
         let flags = &self.decisions.flags()[usize::from(!resistant_asks_for_bounds)..];
         if flags.iter().any(|(_, given)| *given) {
-            let own = model.promises().and_then(|promises| promises.bounds.clone());
+            let own = model
+                .promises()
+                .and_then(|promises| promises.bounds.clone());
             options.bounds = self.decisions.applied_to(own, &self.sets)?;
-            self.decisions.check_classes(options.bounds.as_ref(), &model.classes())?;
+            self.decisions
+                .check_classes(options.bounds.as_ref(), &model.classes())?;
         }
         Ok(options)
     }

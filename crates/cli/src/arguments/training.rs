@@ -157,9 +157,18 @@ impl TrainingArguments {
             ("--epochs", self.epochs.is_some()),
             ("--patience", self.patience.is_some()),
             ("--log", self.log.is_some()),
-            ("--conformal", !matches!(self.conformal, None | Some(SchemeName::Auto | SchemeName::Split))),
+            (
+                "--conformal",
+                !matches!(
+                    self.conformal,
+                    None | Some(SchemeName::Auto | SchemeName::Split)
+                ),
+            ),
         ];
-        refuse_unused(&[&own[..], &self.laplace.flags()].concat(), "needs a network, and --model given trains none")?;
+        refuse_unused(
+            &[&own[..], &self.laplace.flags()].concat(),
+            "needs a network, and --model given trains none",
+        )?;
         Ok(Settings::for_given_probabilities())
     }
 
@@ -195,7 +204,12 @@ impl TrainingArguments {
                 });
         if settings.calibration.scheme == CalibrationScheme::None {
             refuse_unused(
-                &[&self.sets.flags()[..], &self.decisions.flags(), &[("--joint", self.joint)]].concat(),
+                &[
+                    &self.sets.flags()[..],
+                    &self.decisions.flags(),
+                    &[("--joint", self.joint)],
+                ]
+                .concat(),
                 "needs sets, and this model is to have none",
             )?;
         }
@@ -227,7 +241,9 @@ impl TrainingArguments {
         if trainer
             .base()
             .and_then(|base| base.classifier().components().next())
-            .is_some_and(|first| self.model.is_some() && first.kind().is_empty() && *first.architecture() != network)
+            .is_some_and(|first| {
+                self.model.is_some() && first.kind().is_empty() && *first.architecture() != network
+            })
         {
             output::note(
                 "fine-tuning keeps the saved model's network; only the other settings apply",
@@ -257,8 +273,13 @@ impl TrainingArguments {
             true => data.load_given(None, columns)?,
             false => data.load(trainer.base(), recipe, columns)?,
         };
-        let classes = dataset.targets().iter().map(|target| target.classes().to_vec());
-        let classes = trainer.base().map_or_else(|| classes.collect(), Pipeline::classes);
+        let classes = dataset
+            .targets()
+            .iter()
+            .map(|target| target.classes().to_vec());
+        let classes = trainer
+            .base()
+            .map_or_else(|| classes.collect(), Pipeline::classes);
         self.decisions.check_classes(bounds.as_ref(), &classes)?;
         let (bar, callback) = training_bar();
         let trainer = trainer

@@ -87,7 +87,12 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     }
     if *method != Calibration::Conformal {
         refuse_unused(
-            &[&sets.flags()[..], &decisions.flags(), &[("--pool", *pool), ("--joint", arguments.joint)]].concat(),
+            &[
+                &sets.flags()[..],
+                &decisions.flags(),
+                &[("--pool", *pool), ("--joint", arguments.joint)],
+            ]
+            .concat(),
             "needs --method conformal",
         )?;
     }
@@ -110,9 +115,18 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     decisions.check_classes(promises.bounds.as_ref(), &model.classes())?;
     promises.pooled |= *pool;
     promises.joint |= arguments.joint;
-    refuse_unused(&[("--joint", arguments.joint && !model.label_rules().is_panel())], "needs a panel")?;
     refuse_unused(
-        &[("--method laplace", *method == Calibration::Laplace && model.is_given())],
+        &[(
+            "--joint",
+            arguments.joint && !model.label_rules().is_panel(),
+        )],
+        "needs a panel",
+    )?;
+    refuse_unused(
+        &[(
+            "--method laplace",
+            *method == Calibration::Laplace && model.is_given(),
+        )],
         "needs a network, and this model only calibrates given probabilities",
     )?;
 

@@ -47,7 +47,9 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let Arguments { data, output, .. } = &arguments;
     if data.spectra.paths.len() < 2 && arguments.model_column.is_none() {
-        return Err(wrong_call("give two tables or more, or --model-column; for one model, use `ferulic evaluate given`"));
+        return Err(wrong_call(
+            "give two tables or more, or --model-column; for one model, use `ferulic evaluate given`",
+        ));
     }
     let mut taken = data.paths();
     let out = output.open(&taken)?;
@@ -86,11 +88,24 @@ impl Arguments {
         let Some(column) = &self.model_column else {
             return Ok(vec![(path.display().to_string(), None)]);
         };
-        let sheet = Sheet::open(path, Hints { encoding: self.data.spectra.options().encoding, ..Hints::default() })?;
+        let sheet = Sheet::open(
+            path,
+            Hints {
+                encoding: self.data.spectra.options().encoding,
+                ..Hints::default()
+            },
+        )?;
         let (mut names, mut seen) = (sheet.column(column)?, BTreeSet::new());
         names.retain(|name| seen.insert(*name));
-        ensure!(!names.contains(&""), "{}: a row names no model in column {column:?}", path.display());
-        Ok(names.into_iter().map(|name| (name.into(), Some(Filter::equal_to(column, name)))).collect())
+        ensure!(
+            !names.contains(&""),
+            "{}: a row names no model in column {column:?}",
+            path.display()
+        );
+        Ok(names
+            .into_iter()
+            .map(|name| (name.into(), Some(Filter::equal_to(column, name))))
+            .collect())
     }
 }
 

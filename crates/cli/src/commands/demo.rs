@@ -65,7 +65,10 @@ pub(crate) fn run(Arguments { out, running }: Arguments) -> Result<Outcome> {
     bar.finish_and_clear();
     let test_set = dataset.subset(&tested);
     let mut session = Session::new(&model, &ScoringOptions::default())?;
-    let assessment = session.assess(&test_set, test_set.groups())?.0.swap_remove(0);
+    let assessment = session
+        .assess(&test_set, test_set.groups())?
+        .0
+        .swap_remove(0);
 
     let metrics = assessment.metrics(None)?.evaluation;
     let mut text = format!(
@@ -193,7 +196,11 @@ fn keep<'a>(
 ) -> Result<()> {
     let create = |name: &str| Output::file(&folder.join(name), &[]);
     model.save(folder.join("model.ferulic"))?;
-    write_labelled(create("predictions.csv")?, std::slice::from_ref(assessment), None)?;
+    write_labelled(
+        create("predictions.csv")?,
+        std::slice::from_ref(assessment),
+        None,
+    )?;
     let mut sheet = CsvRows::new();
     sheet.text("id").text("species").text("sample").end_row();
     for (one, spectrum) in assessment.tested.iter().zip(spectra) {

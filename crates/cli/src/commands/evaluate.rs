@@ -114,12 +114,20 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let table = is_given(&arguments.model).then(|| data.load_given(None, &breakdown.by));
     let table = table.transpose()?;
     let model = match &table {
-        Some(table) => Pipeline::of_given(&table.dataset, table.rules.clone(), Provenance::new("given probabilities"))?,
+        Some(table) => Pipeline::of_given(
+            &table.dataset,
+            table.rules.clone(),
+            Provenance::new("given probabilities"),
+        )?,
         None => Pipeline::load(&arguments.model)?,
     };
     let options = scoring.options(&model, running.seed, false)?;
     scoring.session(&model, &options)?;
-    let resistant = scoring.decisions.resistant.as_ref().map(|class| resistant_classes(&model, class));
+    let resistant = scoring
+        .decisions
+        .resistant
+        .as_ref()
+        .map(|class| resistant_classes(&model, class));
     let resistant = resistant.transpose()?.unwrap_or_default();
     let mut taken = data.paths();
     taken.push(&arguments.model);
@@ -204,7 +212,11 @@ fn resistant_classes(model: &Pipeline, class: &str) -> Result<Vec<Option<usize>>
         )));
     }
     let classes = model.classes();
-    let places = Vec::from_iter(classes.iter().map(|own| own.iter().position(|known| known == class)));
+    let places = Vec::from_iter(
+        classes
+            .iter()
+            .map(|own| own.iter().position(|known| known == class)),
+    );
     match places.iter().any(Option::is_some) {
         true => Ok(places),
         false => Err(wrong_call(format!(

@@ -80,12 +80,19 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     } = &arguments;
     let model = Pipeline::load(&arguments.model)?;
     if model.is_given() {
-        return Err(wrong_call(ferulic_pipeline::Error::NeedsNetwork("an explanation".into())));
+        return Err(wrong_call(ferulic_pipeline::Error::NeedsNetwork(
+            "an explanation".into(),
+        )));
     }
     let target = match (&arguments.target, &model.label_rules().targets[..]) {
         (Some(name), _) => model.find_target(name).map_err(wrong_call)?,
         (None, [] | [_]) => 0,
-        (None, names) => return Err(wrong_call(format!("the model is a panel; choose one of {} with --target", name_some(names)))),
+        (None, names) => {
+            return Err(wrong_call(format!(
+                "the model is a panel; choose one of {} with --target",
+                name_some(names)
+            )));
+        }
     };
     let classes = model.targets()[target].classes();
     if let Some(class) = class.as_ref().filter(|class| !classes.contains(class)) {
@@ -175,7 +182,12 @@ fn read(
             .collect();
         let mut answers = Vec::new();
         session.add(subjects, features, &mut |block: Block| {
-            answers.extend(block.answers.into_iter().filter(|answer| answer.target == target));
+            answers.extend(
+                block
+                    .answers
+                    .into_iter()
+                    .filter(|answer| answer.target == target),
+            );
             anyhow::Ok(())
         })?;
         let answers = answers

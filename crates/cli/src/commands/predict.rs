@@ -96,10 +96,16 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         "needs --method mc-dropout",
     )?;
 
-    refuse_unused(&[("--wide", arguments.wide && !model.label_rules().is_panel())], "needs a panel")?;
+    refuse_unused(
+        &[("--wide", arguments.wide && !model.label_rules().is_panel())],
+        "needs a panel",
+    )?;
 
     let source = Source::open(data, &model, &mut options)?;
-    let model = running.place(model, source.expected_rows() as f64 * passes_per_spectrum(&options))?;
+    let model = running.place(
+        model,
+        source.expected_rows() as f64 * passes_per_spectrum(&options),
+    )?;
     let mut session = scoring.session(&model, &options)?;
     let layout = Layout::of_model(&model, arguments.wide);
 
@@ -182,7 +188,9 @@ impl Source {
         let outcome = match self {
             Self::Spectra(opened) => {
                 let (reader, annotator) = *opened;
-                Stream { reader, out }.for_each_annotated(annotator, |subjects, features| session.add(subjects, features, take))?
+                Stream { reader, out }.for_each_annotated(annotator, |subjects, features| {
+                    session.add(subjects, features, take)
+                })?
             }
             Self::Probabilities(table) => {
                 let subject = |((id, sample), species)| {
@@ -190,8 +198,17 @@ impl Source {
                     (subject.sample, subject.species) = (sample, species);
                     subject
                 };
-                let subjects = table.ids.into_iter().zip(table.samples).zip(table.species).map(subject);
-                session.add(subjects.collect(), Inputs::given(table.probabilities.view()), take)?;
+                let subjects = table
+                    .ids
+                    .into_iter()
+                    .zip(table.samples)
+                    .zip(table.species)
+                    .map(subject);
+                session.add(
+                    subjects.collect(),
+                    Inputs::given(table.probabilities.view()),
+                    take,
+                )?;
                 Outcome::Complete
             }
         };

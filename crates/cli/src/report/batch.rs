@@ -17,9 +17,16 @@ pub(crate) struct BatchReport {
 
 impl BatchReport {
     pub fn new(out: Output, session: &Session) -> Self {
-        let (model, basis) = (session.model(), |target| session.jury().referee(target).basis());
+        let (model, basis) = (session.model(), |target| {
+            session.jury().referee(target).basis()
+        });
         let of_target = |(place, (name, classes))| (String::clone(name), classes, basis(place));
-        let targets = model.label_rules().targets.iter().zip(model.classes()).enumerate();
+        let targets = model
+            .label_rules()
+            .targets
+            .iter()
+            .zip(model.classes())
+            .enumerate();
         Self {
             out,
             worklist: match model.label_rules().is_panel() {
@@ -31,7 +38,9 @@ impl BatchReport {
     }
 
     pub fn add(&mut self, block: &Block) {
-        block.by_subject().for_each(|answers| self.worklist.add_row(answers));
+        block
+            .by_subject()
+            .for_each(|answers| self.worklist.add_row(answers));
         self.members.add(block);
     }
 
@@ -50,7 +59,9 @@ impl BatchReport {
             .rev()
             .for_each(|warning| report.warn(&warning.to_string()));
         report.add_worklist(self.worklist);
-        promised(session).iter().for_each(|sentence| report.state(sentence));
+        promised(session)
+            .iter()
+            .for_each(|sentence| report.state(sentence));
         if let Some(summary) = self.members.summary(model.classifier().classes())? {
             report.add_ensemble(&summary);
             report.add_members(&summary);
@@ -66,9 +77,25 @@ fn promised(session: &Session) -> Vec<String> {
     let (rules, first) = (session.model().label_rules(), session.jury().referee(0));
     let sets = first.sets().map(|sets| sets.guarantee().to_string());
     if !rules.is_panel() {
-        return first.bounds().map(ToString::to_string).into_iter().chain(sets).collect();
+        return first
+            .bounds()
+            .map(ToString::to_string)
+            .into_iter()
+            .chain(sets)
+            .collect();
     }
     let (all, by_species) = (session.promises(), rules.by_species.is_some());
-    let bounds = all.iter().find_map(|own| Some(own.bounds.as_ref()?.for_a_panel(by_species)));
-    bounds.into_iter().chain(sets.map(|joint| if all[0].joint { joint } else { all[0].sets.for_a_panel() })).collect()
+    let bounds = all
+        .iter()
+        .find_map(|own| Some(own.bounds.as_ref()?.for_a_panel(by_species)));
+    bounds
+        .into_iter()
+        .chain(sets.map(|joint| {
+            if all[0].joint {
+                joint
+            } else {
+                all[0].sets.for_a_panel()
+            }
+        }))
+        .collect()
 }

@@ -2,8 +2,12 @@
 
 use anyhow::Result;
 use ferulic_answers::{Assessment, Figures, Metrics};
-use ferulic_pipeline::{BoundCounts, Comparison, Description, KindScore, MemberHistory, Provenance, SetCounts};
-use ferulic_report::{CoveragePoint, KindRow, Labelled, PriceCurve, PricePoint, Report, TrainingCurve};
+use ferulic_pipeline::{
+    BoundCounts, Comparison, Description, KindScore, MemberHistory, Provenance, SetCounts,
+};
+use ferulic_report::{
+    CoveragePoint, KindRow, Labelled, PriceCurve, PricePoint, Report, TrainingCurve,
+};
 
 use super::members::MemberSample;
 use crate::output::Output;
@@ -28,7 +32,9 @@ pub(crate) struct LabelledReport<'a> {
 impl LabelledReport<'_> {
     /// Adds the evaluation to `report`, for the caller to add more.
     pub fn add_to(&self, report: &mut Report) -> Result<()> {
-        self.warnings.iter().for_each(|warning| report.warn(warning));
+        self.warnings
+            .iter()
+            .for_each(|warning| report.warn(warning));
         match self.figures {
             Figures::Single(metrics) => self.add_target(report, metrics)?,
             Figures::Panel(metrics) => {
@@ -42,19 +48,41 @@ impl LabelledReport<'_> {
 
     fn add_price(&self, report: &mut Report) {
         let curve = |(place, assessment): (usize, &Assessment)| {
-            let own = self.comparison.bounds.iter().filter(|counts| counts.target == place);
+            let own = self
+                .comparison
+                .bounds
+                .iter()
+                .filter(|counts| counts.target == place);
             let points: Vec<_> = own.filter_map(price_point).collect();
-            (!points.is_empty()).then(|| PriceCurve { target: assessment.target.clone(), points })
+            (!points.is_empty()).then(|| PriceCurve {
+                target: assessment.target.clone(),
+                points,
+            })
         };
-        report.add_price_of_bounds(&Vec::from_iter(self.assessments.iter().enumerate().filter_map(curve)));
+        report.add_price_of_bounds(&Vec::from_iter(
+            self.assessments.iter().enumerate().filter_map(curve),
+        ));
     }
 
     fn add_making(&self, report: &mut Report) {
         let of_target = |(kinds, assessment): (&Vec<KindScore>, &Assessment)| {
-            let row = |KindScore { kind, weight, nll, folds }| KindRow { target: assessment.target.clone(), kind, weight, nll, folds };
+            let row = |KindScore {
+                           kind,
+                           weight,
+                           nll,
+                           folds,
+                       }| KindRow {
+                target: assessment.target.clone(),
+                kind,
+                weight,
+                nll,
+                folds,
+            };
             Vec::from_iter(kinds.iter().cloned().map(row))
         };
-        report.add_kinds(&Vec::from_iter(self.kinds.iter().zip(self.assessments).flat_map(of_target)));
+        report.add_kinds(&Vec::from_iter(
+            self.kinds.iter().zip(self.assessments).flat_map(of_target),
+        ));
         // Kinds differ in their losses, and so one is drawn.
         let members = self.models.iter().flat_map(|model| &model.members);
         let networks = Vec::from_iter(members.flat_map(MemberHistory::networks));
@@ -105,7 +133,10 @@ impl LabelledReport<'_> {
         let [_, spectra, samples, groups] = self.figures.counts();
         let mut facts = vec![
             ("Seed", self.seed.to_string()),
-            ("Tested on", format!("{spectra} spectra of {samples} samples in {groups} groups")),
+            (
+                "Tested on",
+                format!("{spectra} spectra of {samples} samples in {groups} groups"),
+            ),
             ("Method", self.figures.method().to_owned()),
         ];
         if let folds @ 2.. = self.models.len() {

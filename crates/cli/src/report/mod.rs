@@ -98,7 +98,11 @@ pub(crate) fn finish(
 
 /// For each target, how its kinds of network fared.
 pub(crate) fn kinds_of(model: &Pipeline) -> Vec<Vec<KindScore>> {
-    model.targets().iter().map(|target| target.kinds.clone()).collect()
+    model
+        .targets()
+        .iter()
+        .map(|target| target.kinds.clone())
+        .collect()
 }
 
 /// What a model says of itself. Its warnings go to the top of the page.

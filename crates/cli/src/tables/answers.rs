@@ -54,7 +54,11 @@ pub(crate) fn write(
     let columns = layout.columns(&[]);
     if !json {
         write_header(&mut out, &columns)?;
-        let summary = produce(&mut |answers| layout.rows(answers).try_for_each(|cells| write_line(&mut out, cells)))?;
+        let summary = produce(&mut |answers| {
+            layout
+                .rows(answers)
+                .try_for_each(|cells| write_line(&mut out, cells))
+        })?;
         return out.finish().map(|()| summary);
     }
     let rows = JsonRows {
@@ -69,9 +73,16 @@ pub(crate) fn write(
         .serialize_entry("classes", &layout.classes)
         .map_err(io::Error::from)?;
     if layout.is_panel() {
-        let entry = |target: &super::layout::TargetColumns| (target.name.clone().unwrap_or_default(), target.classes.clone().into());
+        let entry = |target: &super::layout::TargetColumns| {
+            (
+                target.name.clone().unwrap_or_default(),
+                target.classes.clone().into(),
+            )
+        };
         let targets = serde_json::Map::from_iter(layout.targets.iter().map(entry));
-        document.serialize_entry("targets", &targets).map_err(io::Error::from)?;
+        document
+            .serialize_entry("targets", &targets)
+            .map_err(io::Error::from)?;
     }
     let written = document
         .serialize_entry("rows", &rows)
@@ -110,7 +121,9 @@ impl<F: FnOnce(Sink) -> Result<BatchSummary>> Serialize for JsonRows<'_, F> {
             .ok_or_else(|| S::Error::custom("the rows were written already"))?;
         let summary = produce(&mut |answers| {
             let mut rows = self.layout.rows(answers);
-            failure = rows.try_for_each(|cells| list.serialize_element(&Row(self.columns, cells))).err();
+            failure = rows
+                .try_for_each(|cells| list.serialize_element(&Row(self.columns, cells)))
+                .err();
             anyhow::ensure!(failure.is_none(), "the answers cannot be written");
             Ok(())
         });
@@ -123,14 +136,28 @@ impl<F: FnOnce(Sink) -> Result<BatchSummary>> Serialize for JsonRows<'_, F> {
 }
 
 /// The answers with their true label and group, and with their fold if each row of the data has one.
-pub(crate) fn write_labelled(mut out: Output, assessments: &[Assessment], folds: Option<&[String]>) -> Result<()> {
-    let (layout, count) = (Layout::of_assessments(assessments), 2 + usize::from(folds.is_some()));
-    write_header(&mut out, &layout.columns(&["label", "group", "fold"][..count]))?;
+pub(crate) fn write_labelled(
+    mut out: Output,
+    assessments: &[Assessment],
+    folds: Option<&[String]>,
+) -> Result<()> {
+    let (layout, count) = (
+        Layout::of_assessments(assessments),
+        2 + usize::from(folds.is_some()),
+    );
+    write_header(
+        &mut out,
+        &layout.columns(&["label", "group", "fold"][..count]),
+    )?;
     let mut tested = Vec::from_iter(assessments.iter().flat_map(|it| &it.tested));
     tested.sort_by_key(|one| one.row);
     for one in tested {
         let label = &layout.targets[one.answer.target].classes[one.label];
-        let extra = [label.as_str(), &one.group, folds.map_or("", |folds| &folds[one.row])];
+        let extra = [
+            label.as_str(),
+            &one.group,
+            folds.map_or("", |folds| &folds[one.row]),
+        ];
         write_line(&mut out, layout.cells(&one.answer, &extra[..count]))?;
     }
     out.finish()

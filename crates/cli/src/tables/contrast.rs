@@ -8,7 +8,9 @@ use super::metrics::overall_entries;
 /// A difference is its `table`'s value less that of the one that it is `against`.
 pub(crate) fn csv(contrast: &Contrast) -> CsvRows {
     let mut rows = CsvRows::new();
-    let header = ["metric", "value", "low", "high", "table", "against", "target"];
+    let header = [
+        "metric", "value", "low", "high", "table", "against", "target",
+    ];
     header.into_iter().fold(&mut rows, CsvRows::text).end_row();
     let mut add = |metric: &str, numbers: [f64; 3], names: [&str; 3]| {
         let row = numbers.into_iter().fold(rows.text(metric), CsvRows::number);
@@ -22,7 +24,11 @@ pub(crate) fn csv(contrast: &Contrast) -> CsvRows {
     }
     for one in &contrast.differences {
         let target = one.target.as_deref().unwrap_or_default();
-        add(one.metric, [one.value, one.low, one.high], [&one.second, &one.first, target]);
+        add(
+            one.metric,
+            [one.value, one.low, one.high],
+            [&one.second, &one.first, target],
+        );
     }
     rows
 }

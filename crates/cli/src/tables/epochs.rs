@@ -23,7 +23,9 @@ pub(crate) fn csv(models: &[Provenance]) -> CsvRows {
         .end_row();
     for (fold, model) in (0..).zip(models) {
         let members = (1..).zip(&model.members);
-        for (member, history) in members.flat_map(|(member, all)| all.networks().map(move |own| (member, own))) {
+        for (member, history) in
+            members.flat_map(|(member, all)| all.networks().map(move |own| (member, own)))
+        {
             for (number, epoch) in (1..).zip(&history.epochs) {
                 if has_folds {
                     rows.integer(fold);

@@ -38,8 +38,14 @@ pub(crate) struct TargetColumns {
 
 impl Layout {
     pub fn of_model(model: &Pipeline, is_wide: bool) -> Self {
-        let targets = model.targets().iter().map(|target| (&target.name, target.classes()));
-        Self { is_wide, ..Self::new(targets.collect(), model.targets()[0].taxonomy.is_some()) }
+        let targets = model
+            .targets()
+            .iter()
+            .map(|target| (&target.name, target.classes()));
+        Self {
+            is_wide,
+            ..Self::new(targets.collect(), model.targets()[0].taxonomy.is_some())
+        }
     }
 
     pub fn of_assessments(assessments: &[Assessment]) -> Self {
@@ -57,10 +63,18 @@ impl Layout {
             TargetColumns {
                 name: name.clone(),
                 classes: own.to_vec(),
-                places: classes.iter().map(|class| index.get(class).copied()).collect(),
+                places: classes
+                    .iter()
+                    .map(|class| index.get(class).copied())
+                    .collect(),
             }
         };
-        Self { targets: targets.into_iter().map(columns).collect(), classes, has_taxa, is_wide: false }
+        Self {
+            targets: targets.into_iter().map(columns).collect(),
+            classes,
+            has_taxa,
+            is_wide: false,
+        }
     }
 
     pub fn is_panel(&self) -> bool {
@@ -74,19 +88,35 @@ impl Layout {
     /// The columns, with `extra` ones between those of the first release and the later ones.
     pub(super) fn columns(&self, extra: &[&str]) -> Vec<String> {
         let named = |names: &[&str]| names.iter().map(ToString::to_string).collect::<Vec<_>>();
-        let taxa = named(if self.has_taxa { &["taxon", "rank"] } else { &[] });
+        let taxa = named(if self.has_taxa {
+            &["taxon", "rank"]
+        } else {
+            &[]
+        });
         if self.is_wide {
             let own = [named(&BEFORE_TARGETS), named(&AFTER_TARGETS), taxa];
             let column = |name: &String| match own.iter().any(|names| names.contains(name)) {
                 true => format!("target_{name}"),
                 false => name.clone(),
             };
-            let targets = self.targets.iter().flat_map(|target| &target.name).map(column).collect();
+            let targets = self
+                .targets
+                .iter()
+                .flat_map(|target| &target.name)
+                .map(column)
+                .collect();
             let [before, after, taxa] = own;
             return [before, targets, after, taxa].concat();
         }
         [
-            named(&["id", "prediction", "uncertainty", "epistemic", "aleatoric", "set"]),
+            named(&[
+                "id",
+                "prediction",
+                "uncertainty",
+                "epistemic",
+                "aleatoric",
+                "set",
+            ]),
             self.probability_columns().collect(),
             named(&["sample", "status", "decision", "novelty_p"]),
             named(extra),
@@ -99,12 +129,19 @@ impl Layout {
 
     /// The rows of one spectrum or sample, from its answer for each target.
     pub(super) fn rows<'a>(&'a self, answers: &'a [Answer]) -> impl Iterator<Item = Vec<Cell<'a>>> {
-        let long = answers.iter().filter(|_| !self.is_wide).map(|answer| self.cells(answer, &[]));
+        let long = answers
+            .iter()
+            .filter(|_| !self.is_wide)
+            .map(|answer| self.cells(answer, &[]));
         long.chain(self.is_wide.then(|| self.wide_cells(answers)))
     }
 
     pub(super) fn cells<'a>(&'a self, answer: &'a Answer, extra: &[&'a str]) -> Vec<Cell<'a>> {
-        let (subject, estimate, target) = (&answer.subject, answer.estimate.as_ref(), &self.targets[answer.target]);
+        let (subject, estimate, target) = (
+            &answer.subject,
+            answer.estimate.as_ref(),
+            &self.targets[answer.target],
+        );
         let number = |field: fn(&Estimate) -> Option<f64>| Cell::Number(estimate.and_then(field));
         let name = |class: usize| target.classes[class].as_str();
         let set = estimate.and_then(|estimate| estimate.set.as_ref());
@@ -139,24 +176,45 @@ impl Layout {
         // A target that does not apply has a status of its own, which is not the spectrum's.
         let scored = answers.iter().find(|answer| answer.estimate.is_some());
         let subject = &scored.unwrap_or(&answers[0]).subject;
-        let mut cells = Vec::from([Some(&subject.id[..]), subject.sample.as_deref(), Some(subject.status.name())].map(Cell::Text));
+        let mut cells = Vec::from(
+            [
+                Some(&subject.id[..]),
+                subject.sample.as_deref(),
+                Some(subject.status.name()),
+            ]
+            .map(Cell::Text),
+        );
         let mut notes = Vec::new();
         for (answer, target) in answers.iter().zip(&self.targets) {
-            let predicted = answer.estimate.as_ref().map(|it| target.classes[it.prediction].as_str());
-            cells.push(Cell::Text(answer.decision().map(Decision::name).or(predicted)));
+            let predicted = answer
+                .estimate
+                .as_ref()
+                .map(|it| target.classes[it.prediction].as_str());
+            cells.push(Cell::Text(
+                answer.decision().map(Decision::name).or(predicted),
+            ));
             for note in &answer.subject.notes {
                 notes.extend((!notes.contains(note)).then(|| note.clone()));
             }
         }
         let novelty_p = scored.and_then(|answer| answer.estimate.as_ref()?.novelty_p);
-        cells.extend([Cell::Number(novelty_p), joined(&subject.positions, "|"), joined(&notes, "; ")]);
+        cells.extend([
+            Cell::Number(novelty_p),
+            joined(&subject.positions, "|"),
+            joined(&notes, "; "),
+        ]);
         cells.extend(self.taxon_cells(&answers[0]));
         cells
     }
 
     fn taxon_cells<'a>(&self, answer: &'a Answer) -> impl Iterator<Item = Cell<'a>> {
-        let taxon = answer.estimate.as_ref().and_then(|estimate| estimate.taxon.as_ref());
-        let name = taxon.map(|taxon| taxon.name.as_str()).filter(|name| !name.is_empty());
+        let taxon = answer
+            .estimate
+            .as_ref()
+            .and_then(|estimate| estimate.taxon.as_ref());
+        let name = taxon
+            .map(|taxon| taxon.name.as_str())
+            .filter(|name| !name.is_empty());
         let cells = [name, taxon.map(|taxon| taxon.rank.as_str())].map(Cell::Text);
         self.has_taxa.then_some(cells).into_iter().flatten()
     }

@@ -34,32 +34,66 @@ struct Part<'a> {
 /// Those that are of no one class, each with its target.
 pub(super) fn overall_entries(figures: &Figures) -> impl Iterator<Item = (&str, Entry<'_>)> {
     let parts = parts(figures).into_iter();
-    parts.flat_map(|part| part.entries.into_iter().filter(|entry| entry.1.is_empty()).map(move |entry| (part.target, entry)))
+    parts.flat_map(|part| {
+        part.entries
+            .into_iter()
+            .filter(|entry| entry.1.is_empty())
+            .map(move |entry| (part.target, entry))
+    })
 }
 
 /// The overall figures first.
 fn parts(figures: &Figures) -> Vec<Part<'_>> {
     fn of_target<'a>(target: &'a str, by: &'a str, metrics: &'a Metrics) -> Part<'a> {
-        Part { target, by, entries: entries(metrics), promises: metrics.promises.iter().collect() }
+        Part {
+            target,
+            by,
+            entries: entries(metrics),
+            promises: metrics.promises.iter().collect(),
+        }
     }
     fn of_panel<'a>(by: &'a str, panel: &'a PanelMetrics) -> Vec<Part<'a>> {
-        let counts = COUNTS.into_iter().zip([panel.n, panel.spectra, panel.samples, panel.groups].map(|it| it as f64));
-        let figures = counts.chain(panel.means.iter().copied()).chain(panel.row_coverage.map(|it| ("row_coverage", it)));
+        let counts = COUNTS
+            .into_iter()
+            .zip([panel.n, panel.spectra, panel.samples, panel.groups].map(|it| it as f64));
+        let figures = counts
+            .chain(panel.means.iter().copied())
+            .chain(panel.row_coverage.map(|it| ("row_coverage", it)));
         let whole = Part {
             target: "",
             by,
-            entries: figures.map(|(name, value)| (name, "", value, panel.intervals.get(name).copied())).collect(),
-            promises: panel.promises.iter().filter(|check| check.target.is_none()).collect(),
+            entries: figures
+                .map(|(name, value)| (name, "", value, panel.intervals.get(name).copied()))
+                .collect(),
+            promises: panel
+                .promises
+                .iter()
+                .filter(|check| check.target.is_none())
+                .collect(),
         };
-        [whole].into_iter().chain(panel.targets.iter().map(|(name, metrics)| of_target(name, by, metrics))).collect()
+        [whole]
+            .into_iter()
+            .chain(
+                panel
+                    .targets
+                    .iter()
+                    .map(|(name, metrics)| of_target(name, by, metrics)),
+            )
+            .collect()
     }
     match figures {
         Figures::Single(all) => {
-            let values = all.by.iter().map(|part| of_target("", &part.value, &part.metrics));
+            let values = all
+                .by
+                .iter()
+                .map(|part| of_target("", &part.value, &part.metrics));
             [of_target("", "", all)].into_iter().chain(values).collect()
         }
         Figures::Panel(all) => {
-            let values = all.by.iter().flat_map(|part| of_panel(&part.value, &part.metrics));
+            let values = all
+                .by
+                .iter()
+                .flat_map(|part| of_panel(&part.value, &part.metrics));
             of_panel("", all).into_iter().chain(values).collect()
         }
     }
@@ -74,8 +108,18 @@ fn entries(metrics: &Metrics) -> Vec<Entry<'_>> {
     let mut entries: Vec<_> = counts
         .map(|(name, count)| (name, "", count as f64, None))
         .collect();
-    entries.extend(metrics.figures().into_iter().map(|(name, value, interval)| (name, "", value, interval)));
-    entries.extend(metrics.by_rank.iter().map(|(rank, share)| ("by_rank", rank.as_str(), *share, None)));
+    entries.extend(
+        metrics
+            .figures()
+            .into_iter()
+            .map(|(name, value, interval)| (name, "", value, interval)),
+    );
+    entries.extend(
+        metrics
+            .by_rank
+            .iter()
+            .map(|(rank, share)| ("by_rank", rank.as_str(), *share, None)),
+    );
     for class in &all.per_class {
         let values = [
             ("class_n", Some(class.n as f64), None),
@@ -102,14 +146,20 @@ fn entries(metrics: &Metrics) -> Vec<Entry<'_>> {
 
 /// The headline, for a person at the terminal.
 fn summary(figures: &Figures) -> String {
-    let shown = parts(figures).swap_remove(0).entries
+    let shown = parts(figures)
+        .swap_remove(0)
+        .entries
         .into_iter()
         .filter(|(name, ..)| HEADLINES.contains(name));
     let described = shown.map(|(name, _, value, interval)| match interval {
         Some([low, high]) => format!("{name} {value:.3} ({low:.3} to {high:.3})"),
         None => format!("{name} {value:.3}"),
     });
-    let means = if matches!(figures, Figures::Panel(_)) { ", means over the targets" } else { "" };
+    let means = if matches!(figures, Figures::Panel(_)) {
+        ", means over the targets"
+    } else {
+        ""
+    };
     format!(
         "{}, n = {}{means}: {}",
         figures.method(),
@@ -146,9 +196,7 @@ pub(crate) fn write(
             methods: compared,
             warnings,
         })?,
-        false => {
-            out.finish_with(csv(shown, !compared.is_empty()).as_bytes())?
-        }
+        false => out.finish_with(csv(shown, !compared.is_empty()).as_bytes())?,
     }
     warnings.iter().for_each(output::warn);
     shown.iter().map(summary).for_each(output::note);
@@ -182,7 +230,13 @@ fn csv(methods: &[Figures], names_method: bool) -> CsvRows {
     );
     end_row(rows.text("promised").text("verdict"), "target");
     for method in methods {
-        for Part { target, by, entries, promises } in parts(method) {
+        for Part {
+            target,
+            by,
+            entries,
+            promises,
+        } in parts(method)
+        {
             for (name, class, value, interval) in entries {
                 match COUNTS.contains(&name) || name == "class_n" {
                     true => rows.text(name).integer(value as u64),
@@ -191,7 +245,9 @@ fn csv(methods: &[Figures], names_method: bool) -> CsvRows {
                 let [low, high] = interval.unwrap_or([f64::NAN; 2]);
                 add_names(rows.number(low).number(high), class, method.method(), by);
                 let mut checks = promises.iter();
-                match checks.find(|check| check.name == name && check.class.as_deref().unwrap_or_default() == class) {
+                match checks.find(|check| {
+                    check.name == name && check.class.as_deref().unwrap_or_default() == class
+                }) {
                     Some(check) => rows.number(check.promised).text(check.verdict.name()),
                     None => rows.empty().empty(),
                 };

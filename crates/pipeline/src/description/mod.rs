@@ -44,7 +44,10 @@ pub struct Description {
     provenance: Provenance,
 }
 
-fn by_name<S: Serializer>(targets: &[(String, TargetDescription)], serializer: S) -> std::result::Result<S::Ok, S::Error> {
+fn by_name<S: Serializer>(
+    targets: &[(String, TargetDescription)],
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
     serializer.collect_map(targets.iter().map(|(name, target)| (name, target)))
 }
 
@@ -55,10 +58,20 @@ impl Pipeline {
         let mut counts = self.provenance.class_counts.iter().copied();
         let mut targets = Vec::from_iter(self.targets.iter().enumerate().map(|(place, target)| {
             let counts = counts.by_ref().take(target.classes().len()).collect();
-            (target.name.clone().unwrap_or_default(), TargetDescription::new(target, place, &jury, counts))
+            (
+                target.name.clone().unwrap_or_default(),
+                TargetDescription::new(target, place, &jury, counts),
+            )
         }));
-        let only = targets.pop_if(|_| !self.rules.is_panel()).map(|(_, only)| only);
-        let networks = distinct_networks(self.targets.iter().flat_map(|it| it.classifier.components())).0;
+        let only = targets
+            .pop_if(|_| !self.rules.is_panel())
+            .map(|(_, only)| only);
+        let networks = distinct_networks(
+            self.targets
+                .iter()
+                .flat_map(|it| it.classifier.components()),
+        )
+        .0;
 
         let alert = self.alert();
         let mut warnings = Vec::from_iter(alert.iter().chain(&self.provenance.warnings).cloned());
@@ -79,7 +92,11 @@ impl Pipeline {
             networks: networks.len(),
             architecture: networks.first().map(|first| first.architecture().clone()),
             parameters: networks.iter().map(Component::parameter_count).sum(),
-            methods: self.methods().into_iter().map(|method| method.name()).collect(),
+            methods: self
+                .methods()
+                .into_iter()
+                .map(|method| method.name())
+                .collect(),
             labels: self.rules.clone(),
             laplace: self.laplace_settings().copied(),
             conformal: promises.map(|promises| promises.sets.clone()),
@@ -108,14 +125,23 @@ impl Pipeline {
         let (mut absent, mut guessing) = (Vec::new(), Vec::new());
         for target in &self.targets {
             let classes = target.calibration.iter().flat_map(|it| it.absent_classes());
-            absent.extend(classes.map(|class| crate::MemberHistory::name_of_class(target.name.as_deref(), &class)));
+            absent.extend(
+                classes.map(|class| {
+                    crate::MemberHistory::name_of_class(target.name.as_deref(), &class)
+                }),
+            );
             let guesses = !has_alert && target.skill.is_some_and(|skill| !skill.beats_chance);
             guessing.extend(target.name.as_ref().filter(|_| guesses));
         }
         let absent = (!absent.is_empty()).then(|| {
             format!("the calibration spectra have none of {}, so nothing is known of how often the sets cover that", name_some(absent))
         });
-        let guessing = (!guessing.is_empty()).then(|| format!("held-out groups do not show it to beat chance for {}", name_some(guessing)));
+        let guessing = (!guessing.is_empty()).then(|| {
+            format!(
+                "held-out groups do not show it to beat chance for {}",
+                name_some(guessing)
+            )
+        });
         absent.into_iter().chain(guessing).collect()
     }
 }
@@ -124,36 +150,105 @@ impl Description {
     /// Each topic with its sentence, leaving out those that do not apply.
     pub fn lines(&self) -> Vec<(&'static str, String)> {
         let (made, only) = (&self.provenance, self.only.as_ref());
-        let seed = made.seed.map_or(String::new(), |seed| format!(", seed {seed}"));
+        let seed = made
+            .seed
+            .map_or(String::new(), |seed| format!(", seed {seed}"));
         let parts: Vec<String> = made.parts.iter().map(ToString::to_string).collect();
-        let listed = |names: &[String], start: &str| (!names.is_empty()).then(|| format!("{start}{}", names.join(", ")));
+        let listed = |names: &[String], start: &str| {
+            (!names.is_empty()).then(|| format!("{start}{}", names.join(", ")))
+        };
         let mut lines = Vec::new();
         let mut add = |topic: &'static str, texts: &mut dyn Iterator<Item = String>| {
             lines.extend(texts.map(|text| (topic, text)));
         };
-        add("Model", &mut [format!("{}, by Ferulic {}{seed}", made.origin, made.version)].into_iter());
+        add(
+            "Model",
+            &mut [format!(
+                "{}, by Ferulic {}{seed}",
+                made.origin, made.version
+            )]
+            .into_iter(),
+        );
         add("Input", &mut [self.input.clone()].into_iter());
-        add("Classes", &mut only.map(TargetDescription::classes_with_counts).into_iter());
-        add("Ranks", &mut only.and_then(|it| listed(&it.ranks, "")).into_iter());
-        add("Target", &mut self.targets.iter().map(|(name, it)| format!("{name}: {}", it.summary())));
-        add("Species", &mut listed(&self.labels.species, "only ").into_iter());
+        add(
+            "Classes",
+            &mut only.map(TargetDescription::classes_with_counts).into_iter(),
+        );
+        add(
+            "Ranks",
+            &mut only.and_then(|it| listed(&it.ranks, "")).into_iter(),
+        );
+        add(
+            "Target",
+            &mut self
+                .targets
+                .iter()
+                .map(|(name, it)| format!("{name}: {}", it.summary())),
+        );
+        add(
+            "Species",
+            &mut listed(&self.labels.species, "only ").into_iter(),
+        );
         add("Network", &mut self.network().into_iter());
-        add("Kind", &mut only.into_iter().flat_map(TargetDescription::kind_lines));
-        add("Data", &mut (!parts.is_empty()).then(|| parts.join("; ")).into_iter());
+        add(
+            "Kind",
+            &mut only.into_iter().flat_map(TargetDescription::kind_lines),
+        );
+        add(
+            "Data",
+            &mut (!parts.is_empty()).then(|| parts.join("; ")).into_iter(),
+        );
         add("Groups", &mut made.grouping.iter().cloned());
         let skill = only.and_then(|it| it.skill);
-        add("Held out", &mut skill.iter().map(|skill| format!("AUROC {:.3} on {} groups", skill.auroc, skill.groups)));
-        add("Temperature", &mut only.and_then(|it| it.temperature).iter().map(|value| format!("{value:.3}")));
-        let threshold = only.and_then(|it| Some(format!("{} from a probability of {:.3}", it.classes[1], it.threshold?)));
+        add(
+            "Held out",
+            &mut skill
+                .iter()
+                .map(|skill| format!("AUROC {:.3} on {} groups", skill.auroc, skill.groups)),
+        );
+        add(
+            "Temperature",
+            &mut only
+                .and_then(|it| it.temperature)
+                .iter()
+                .map(|value| format!("{value:.3}")),
+        );
+        let threshold = only.and_then(|it| {
+            Some(format!(
+                "{} from a probability of {:.3}",
+                it.classes[1], it.threshold?
+            ))
+        });
         add("Threshold", &mut threshold.into_iter());
         add("Methods", &mut [self.methods.join(", ")].into_iter());
-        add("Laplace", &mut self.laplace.iter().map(|&settings| self.posterior(settings)));
+        add(
+            "Laplace",
+            &mut self
+                .laplace
+                .iter()
+                .map(|&settings| self.posterior(settings)),
+        );
         let sets = only.map_or_else(|| self.panel_sets(), |it| it.promised.guarantee.clone());
         add("Sets", &mut sets.into_iter());
-        add("Replicates", &mut self.pooled.then(|| "pooled into one answer for each sample".into()).into_iter());
-        let decisions = only.map_or_else(|| self.panel_bounds(), |it| it.promised.decision_guarantee.clone());
+        add(
+            "Replicates",
+            &mut self
+                .pooled
+                .then(|| "pooled into one answer for each sample".into())
+                .into_iter(),
+        );
+        let decisions = only.map_or_else(
+            || self.panel_bounds(),
+            |it| it.promised.decision_guarantee.clone(),
+        );
         add("Decisions", &mut decisions.into_iter());
-        add("Novelty", &mut self.smallest_novelty_p.iter().map(|p| format!("p-values down to {p:.4}")));
+        add(
+            "Novelty",
+            &mut self
+                .smallest_novelty_p
+                .iter()
+                .map(|p| format!("p-values down to {p:.4}")),
+        );
         lines
     }
 
@@ -165,7 +260,10 @@ impl Description {
     }
 
     fn panel_bounds(&self) -> Option<String> {
-        let bounds = self.targets.iter().find_map(|(_, it)| it.decisions.as_ref());
+        let bounds = self
+            .targets
+            .iter()
+            .find_map(|(_, it)| it.decisions.as_ref());
         bounds.map(|bounds| bounds.for_a_panel(self.labels.by_species.is_some()))
     }
 
@@ -191,12 +289,16 @@ impl Description {
             (members, Some(resampling)) => {
                 format!("{members} {kind} members, {resampling}; {parameters} parameters in all")
             }
-            (members, None) => format!("{members} members, the first of kind {kind}; {parameters} parameters in all"),
+            (members, None) => format!(
+                "{members} members, the first of kind {kind}; {parameters} parameters in all"
+            ),
         })
     }
 
     fn described(&self) -> impl Iterator<Item = &TargetDescription> {
-        self.only.iter().chain(self.targets.iter().map(|(_, target)| target))
+        self.only
+            .iter()
+            .chain(self.targets.iter().map(|(_, target)| target))
     }
 
     fn posterior(&self, settings: LaplaceSettings) -> String {
@@ -210,7 +312,8 @@ impl Description {
             Hessian::Full => "full",
             _ => "diag",
         };
-        let precisions = Vec::from_iter(self.described().flat_map(|target| &target.prior_precisions));
+        let precisions =
+            Vec::from_iter(self.described().flat_map(|target| &target.prior_precisions));
         let mean = precisions.iter().copied().sum::<f64>() / precisions.len() as f64;
         format!(
             "{subset}, {hessian} Hessian, {}prior precision {mean:.4}{}",

@@ -50,14 +50,23 @@ impl Promised {
             species: species.map(String::from),
             guarantee: referee.sets().map(|sets| sets.guarantee().to_string()),
             decision_guarantee: referee.bounds().map(ToString::to_string),
-            shortage: referee.bounds().and_then(|bounds| bounds.shortage().cloned()),
+            shortage: referee
+                .bounds()
+                .and_then(|bounds| bounds.shortage().cloned()),
         }
     }
 
     fn lack(&self) -> Option<String> {
-        let Shortage { class, needed, found, .. } = self.shortage.as_ref()?;
+        let Shortage {
+            class,
+            needed,
+            found,
+            ..
+        } = self.shortage.as_ref()?;
         let species = (self.species.as_ref()).map_or(String::new(), |name| format!(" in {name}"));
-        Some(format!("always referred{species}: needs {needed} {class} isolates, has {found}"))
+        Some(format!(
+            "always referred{species}: needs {needed} {class} isolates, has {found}"
+        ))
     }
 }
 
@@ -65,8 +74,13 @@ impl TargetDescription {
     pub fn new(target: &Target, place: usize, jury: &Jury, class_counts: Vec<usize>) -> Self {
         let mut temperatures = target.classifier.members().iter().map(Member::temperature);
         let first = temperatures.next();
-        let of_laplace = |values: fn(&LaplaceEstimator) -> Vec<f64>| target.laplace.iter().flat_map(values).collect();
-        let by_species = jury.referees_of(place).into_iter().filter(|(species, _)| species.is_some());
+        let of_laplace = |values: fn(&LaplaceEstimator) -> Vec<f64>| {
+            target.laplace.iter().flat_map(values).collect()
+        };
+        let by_species = jury
+            .referees_of(place)
+            .into_iter()
+            .filter(|(species, _)| species.is_some());
         Self {
             classes: target.classes().to_vec(),
             class_counts,
@@ -78,7 +92,11 @@ impl TargetDescription {
             decisions: target.promises.bounds.clone(),
             promised: Promised::new((None, jury.referee(place))),
             by_species: by_species.map(Promised::new).collect(),
-            ranks: target.taxonomy.iter().flat_map(|it| it.ranks().to_vec()).collect(),
+            ranks: target
+                .taxonomy
+                .iter()
+                .flat_map(|it| it.ranks().to_vec())
+                .collect(),
             skill: target.skill,
         }
     }
@@ -88,7 +106,13 @@ impl TargetDescription {
             Some(count) => format!("{class} ({count})"),
             None => class.clone(),
         };
-        let first: Vec<_> = self.classes.iter().take(CLASSES_NAMED).enumerate().map(named).collect();
+        let first: Vec<_> = self
+            .classes
+            .iter()
+            .take(CLASSES_NAMED)
+            .enumerate()
+            .map(named)
+            .collect();
         match self.classes.len() - first.len() {
             0 => first.join(", "),
             rest => format!("{} and {rest} more", first.join(", ")),
@@ -100,7 +124,12 @@ impl TargetDescription {
         let most = self.kinds.iter().map(|kind| kind.folds).max();
         let mut kinds = Vec::from_iter(&self.kinds);
         kinds.sort_by(|first, second| second.weight.total_cmp(&first.weight));
-        let line = |&KindScore { ref kind, weight, nll, folds }| match Some(folds) == most {
+        let line = |&KindScore {
+                        ref kind,
+                        weight,
+                        nll,
+                        folds,
+                    }| match Some(folds) == most {
             true => format!("{kind}: weight {weight:.2}, out-of-fold NLL {nll:.3}"),
             false => format!("{kind}: dropped after {folds} folds, with NLL {nll:.3} on those"),
         };
@@ -110,15 +139,24 @@ impl TargetDescription {
     /// All that matters of a panel's target, on one line.
     pub fn summary(&self) -> String {
         let mut parts = vec![self.classes_with_counts()];
-        parts.extend(self.skill.map(|skill| format!("held-out AUROC {:.3}", skill.auroc)));
-        let heaviest = self.kinds.iter().max_by(|first, second| first.weight.total_cmp(&second.weight));
-        parts.extend(heaviest.map(|it| format!("{:.0}% {} (NLL {:.3})", 100.0 * it.weight, it.kind, it.nll)));
+        parts.extend(
+            self.skill
+                .map(|skill| format!("held-out AUROC {:.3}", skill.auroc)),
+        );
+        let heaviest = self
+            .kinds
+            .iter()
+            .max_by(|first, second| first.weight.total_cmp(&second.weight));
+        parts.extend(
+            heaviest.map(|it| format!("{:.0}% {} (NLL {:.3})", 100.0 * it.weight, it.kind, it.nll)),
+        );
         match &self.by_species[..] {
             [] => parts.extend(self.promised.lack()),
             each => {
                 let answered = each.iter().filter(|it| it.shortage.is_none());
                 let answered = Vec::from_iter(answered.filter_map(|it| it.species.as_ref()));
-                parts.extend((!answered.is_empty()).then(|| format!("for {}", name_some(answered))));
+                parts
+                    .extend((!answered.is_empty()).then(|| format!("for {}", name_some(answered))));
                 parts.extend(each.iter().filter_map(Promised::lack));
             }
         }

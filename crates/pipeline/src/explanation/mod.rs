@@ -59,7 +59,10 @@ fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 /// change is next to nothing is held to the ensemble's instead.
 fn is_complete(paths: &[Path], shares: &[f64]) -> bool {
     let weighted = |value: fn(&Path) -> f64| {
-        let terms = paths.iter().zip(shares).map(|(path, share)| share * value(path));
+        let terms = paths
+            .iter()
+            .zip(shares)
+            .map(|(path, share)| share * value(path));
         terms.sum::<f64>().abs()
     };
     let change = weighted(|path| path.change);
@@ -91,7 +94,12 @@ impl Pipeline {
     }
 
     /// As [`explain`](Self::explain), for the target at this place in a panel.
-    pub fn explain_target(&self, target: usize, features: ArrayView2<f32>, class: &str) -> Result<Explanation> {
+    pub fn explain_target(
+        &self,
+        target: usize,
+        features: ArrayView2<f32>,
+        class: &str,
+    ) -> Result<Explanation> {
         if self.is_given() {
             return Err(Error::NeedsNetwork("an explanation".into()));
         }
@@ -114,13 +122,24 @@ impl Pipeline {
         let share = 1.0 / features.nrows() as f64;
         // Each network, with its member's place and its weight there.
         let networks = members.iter().enumerate().flat_map(|(place, member)| {
-            (member.components().iter().zip(member.weights())).map(move |(it, &weight)| (it, place, weight))
+            (member.components().iter().zip(member.weights()))
+                .map(move |(it, &weight)| (it, place, weight))
         });
         let networks: Vec<_> = networks.collect();
-        let shares = Vec::from_iter(networks.iter().map(|&(.., weight)| weight / members.len() as f64));
+        let shares = Vec::from_iter(
+            networks
+                .iter()
+                .map(|&(.., weight)| weight / members.len() as f64),
+        );
         for spectrum in features.rows() {
             let paths = networks.iter().map(|&(network, member, _)| {
-                Path::new(network, spectrum, index, classifier.classes().len(), members[member].temperature())
+                Path::new(
+                    network,
+                    spectrum,
+                    index,
+                    classifier.classes().len(),
+                    members[member].temperature(),
+                )
             });
             let mut paths = paths.collect::<Result<Vec<_>>>()?;
             for _ in 0..MOST_REFINEMENTS {

@@ -120,16 +120,18 @@ pub(super) fn upgrade(old: Model, file: &Arrays) -> Result<Pipeline, Fault> {
             .enumerate()
             .map(|(index, posterior)| {
                 let posterior = with(posterior, "temperature", json!(1.0));
-                with(&posterior, "arrays", json!(format!("members.{index}.laplace")))
+                with(
+                    &posterior,
+                    "arrays",
+                    json!(format!("members.{index}.laplace")),
+                )
             });
         json!({
             "settings": with(&laplace.settings, "prior", json!("marginal-likelihood")),
             "posteriors": posteriors.collect::<Vec<_>>(),
         })
     });
-    let network = |(index, member): (usize, &Member)| {
-        json!({ "arrays": format!("members.{index}"), "kind": "", "architecture": member.architecture, "pointwise": member.pointwise })
-    };
+    let network = |(index, member): (usize, &Member)| json!({ "arrays": format!("members.{index}"), "kind": "", "architecture": member.architecture, "pointwise": member.pointwise });
     let member = |(index, member): (usize, &Member)| json!({ "networks": [[index, 1.0]], "temperature": member.temperature });
     let members = || old.members.iter().enumerate();
     let metadata = json!({

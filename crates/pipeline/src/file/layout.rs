@@ -2,7 +2,8 @@
 
 use ferulic_answers::{Calibration, Promises, Skill, Taxonomy};
 use ferulic_classifier::{
-    Architecture, Classifier, Component, Device, Member, Network, Pointwise, Transform, distinct_networks,
+    Architecture, Classifier, Component, Device, Member, Network, Pointwise, Transform,
+    distinct_networks,
 };
 use ferulic_labels::LabelRules;
 use ferulic_novelty::Novelty;
@@ -73,7 +74,12 @@ struct CalibrationEntry {
 
 pub(super) fn write(model: &Pipeline) -> Result<Vec<u8>, Fault> {
     let (mut file, seen) = (Writer::default(), &model.seen);
-    let (networks, places) = distinct_networks(model.targets.iter().flat_map(|it| it.classifier.components()));
+    let (networks, places) = distinct_networks(
+        model
+            .targets
+            .iter()
+            .flat_map(|it| it.classifier.components()),
+    );
     let mut places = places.into_iter();
     let metadata = Metadata {
         features: model.space.clone(),
@@ -104,8 +110,15 @@ pub(super) fn write(model: &Pipeline) -> Result<Vec<u8>, Fault> {
 }
 
 pub(super) fn read(metadata: Metadata, file: &Arrays) -> Result<Pipeline, Fault> {
-    let outputs = metadata.targets.iter().map(|target| target.classes.len()).sum();
-    let networks = metadata.networks.into_iter().map(|entry| read_network(file, entry, outputs));
+    let outputs = metadata
+        .targets
+        .iter()
+        .map(|target| target.classes.len())
+        .sum();
+    let networks = metadata
+        .networks
+        .into_iter()
+        .map(|entry| read_network(file, entry, outputs));
     let networks = networks.collect::<Result<Vec<_>, _>>()?;
     let mut end = 0;
     let classifiers = metadata.targets.iter().map(|target| {
@@ -113,7 +126,12 @@ pub(super) fn read(metadata: Metadata, file: &Arrays) -> Result<Pipeline, Fault>
         read_classifier(target, &networks, end - target.classes.len()..end)
     });
     let classifiers = classifiers.collect::<Result<_, _>>()?;
-    let mut model = Pipeline::new(classifiers, metadata.features, metadata.labels, metadata.provenance)?;
+    let mut model = Pipeline::new(
+        classifiers,
+        metadata.features,
+        metadata.labels,
+        metadata.provenance,
+    )?;
     for (target, entry) in model.targets.iter_mut().zip(metadata.targets) {
         (entry.taxonomy.iter()).try_for_each(|it| it.validate(entry.classes.len()))?;
         (target.skill, target.taxonomy, target.kinds) = (entry.skill, entry.taxonomy, entry.kinds);
@@ -121,7 +139,9 @@ pub(super) fn read(metadata: Metadata, file: &Arrays) -> Result<Pipeline, Fault>
             let calibration = read_calibration(file, &stored, &entry.classes)?;
             target.calibrate(calibration, stored.promises, stored.temperatures)?;
         }
-        let laplace = entry.laplace.map(|it| read_laplace(file, it, &target.classifier));
+        let laplace = entry
+            .laplace
+            .map(|it| read_laplace(file, it, &target.classifier));
         target.laplace = laplace.transpose()?;
     }
     model.own_jury()?;
@@ -140,7 +160,11 @@ pub(super) fn read(metadata: Metadata, file: &Arrays) -> Result<Pipeline, Fault>
     Ok(model)
 }
 
-fn write_network(file: &mut Writer, index: usize, network: &Component) -> Result<NetworkEntry, Fault> {
+fn write_network(
+    file: &mut Writer,
+    index: usize,
+    network: &Component,
+) -> Result<NetworkEntry, Fault> {
     let arrays = format!("networks.{index}");
     for (path, array) in network.network().weights()? {
         file.array(format!("{arrays}.network.{path}"), array.view());
@@ -163,7 +187,10 @@ fn read_network(file: &Arrays, entry: NetworkEntry, outputs: usize) -> Result<Co
         centre: file.list(&format!("{arrays}.transform.centre"))?,
         scale: file.list(&format!("{arrays}.transform.scale"))?,
     };
-    let weights = file.below(&format!("{arrays}.network."))?.into_iter().collect();
+    let weights = file
+        .below(&format!("{arrays}.network."))?
+        .into_iter()
+        .collect();
     let (device, shape) = (Device::cpu(), [transform.centre.len(), outputs]);
     let network = Network::from_weights(&entry.architecture, shape, weights, &device)?;
     Ok(Component::new(entry.architecture, network, transform, &device)?.of_kind(&entry.kind))
@@ -177,18 +204,31 @@ fn read_classifier(
     let classes = target.classes.clone();
     if let ([only], []) = (&target.members[..], networks) {
         let given = Classifier::given(classes.clone())?.with_temperature(only.temperature)?;
-        return Ok(Classifier::new(classes, given.members().to_vec(), target.threshold)?);
+        return Ok(Classifier::new(
+            classes,
+            given.members().to_vec(),
+            target.threshold,
+        )?);
     }
     let part = |&(place, weight): &(usize, f64)| -> Result<_, Fault> {
         let network = networks.get(place);
-        let network = network.ok_or_else(|| Fault::Damaged(format!("it has no network {place}")))?;
+        let network =
+            network.ok_or_else(|| Fault::Damaged(format!("it has no network {place}")))?;
         Ok((weight, network.for_columns(columns.clone())?))
     };
     let member = |entry: &MemberEntry| -> Result<_, Fault> {
-        let parts = entry.networks.iter().map(part).collect::<Result<Vec<_>, _>>()?;
+        let parts = entry
+            .networks
+            .iter()
+            .map(part)
+            .collect::<Result<Vec<_>, _>>()?;
         Ok(Member::new(parts)?.with_temperature(entry.temperature)?)
     };
-    let members = target.members.iter().map(member).collect::<Result<_, _>>()?;
+    let members = target
+        .members
+        .iter()
+        .map(member)
+        .collect::<Result<_, _>>()?;
     Ok(Classifier::new(classes, members, target.threshold)?)
 }
 
@@ -199,9 +239,14 @@ fn write_target(
     target: &Target,
     places: &mut impl Iterator<Item = usize>,
 ) -> TargetEntry {
-    let laplace = target.laplace.as_ref().map(|it| write_laplace(file, index, it));
+    let laplace = target
+        .laplace
+        .as_ref()
+        .map(|it| write_laplace(file, index, it));
     let member = |member: &Member| MemberEntry {
-        networks: (member.weights().iter().zip(places.by_ref())).map(|(&weight, place)| (place, weight)).collect(),
+        networks: (member.weights().iter().zip(places.by_ref()))
+            .map(|(&weight, place)| (place, weight))
+            .collect(),
         temperature: member.temperature(),
     };
     let write_calibration = |calibration: &Calibration| {

@@ -24,7 +24,11 @@ struct PosteriorEntry {
     log_marginal_likelihood: f64,
 }
 
-pub(super) fn write_laplace(file: &mut Writer, target: usize, laplace: &LaplaceEstimator) -> LaplaceEntry {
+pub(super) fn write_laplace(
+    file: &mut Writer,
+    target: usize,
+    laplace: &LaplaceEstimator,
+) -> LaplaceEntry {
     let write_factor = |file: &mut Writer, path: String, factor: &Factor| {
         file.array(format!("{path}.basis"), factor.basis.view());
         file.list(format!("{path}.values"), &factor.values);
@@ -102,4 +106,3 @@ pub(super) fn read_laplace(
         posteriors,
     )?)
 }
-

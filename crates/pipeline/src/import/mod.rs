@@ -129,7 +129,9 @@ fn import_network(path: &Path) -> Result<Imported> {
         .transform()
         .map_err(|problem| refusal(path, problem))?;
     let member = Component::new(architecture, network, transform, &device)
-        .and_then(|it| Member::from(it).with_temperature(sidecar.fitted.temperature_.unwrap_or(1.0)))
+        .and_then(|it| {
+            Member::from(it).with_temperature(sidecar.fitted.temperature_.unwrap_or(1.0))
+        })
         .map_err(|error| refusal(path, error))?;
     Ok(Imported { member, sidecar })
 }

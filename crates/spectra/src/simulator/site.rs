@@ -36,7 +36,14 @@ pub struct Site {
 
 impl Default for Site {
     fn default() -> Self {
-        Self { species: 2, drugs: 4, bins: 100, untested: 0.4, signal: 2.0, identity: 0 }
+        Self {
+            species: 2,
+            drugs: 4,
+            bins: 100,
+            untested: 0.4,
+            signal: 2.0,
+            identity: 0,
+        }
     }
 }
 
@@ -51,7 +58,9 @@ impl Site {
     /// So many isolates, with the target `species` and then one for each drug, such as `drug_1`.
     pub fn simulate(&self, isolates: usize, seed: u64) -> Result<Dataset> {
         let random = &mut ChaCha8Rng::seed_from_u64(self.identity);
-        let species: Vec<Species> = (0..self.species).map(|_| self.draw_species(random)).collect();
+        let species: Vec<Species> = (0..self.species)
+            .map(|_| self.draw_species(random))
+            .collect();
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         random.set_stream(1);
         let mut features = Array2::zeros((isolates, self.bins));
@@ -70,19 +79,34 @@ impl Site {
                     spectrum[bin] += self.signal * VARIATION;
                 }
                 let result = if is_resistant { "R" } else { "S" };
-                labels[1 + drug].push(if random.random_bool(tested) { result } else { "" }.to_owned());
+                labels[1 + drug].push(
+                    if random.random_bool(tested) {
+                        result
+                    } else {
+                        ""
+                    }
+                    .to_owned(),
+                );
                 if drug == 0 {
-                    tested = ((1.0 - self.untested) * if is_resistant { 1.5 } else { 0.7 }).clamp(0.0, 1.0);
+                    tested = ((1.0 - self.untested) * if is_resistant { 1.5 } else { 0.7 })
+                        .clamp(0.0, 1.0);
                 }
             }
             spectrum.mapv_inplace(f32::exp);
         }
         let target = |(place, labels): (usize, Vec<String>)| match place {
             0 => Target::new(Some("species".into()), labels),
-            drug => Target::new(Some(format!("drug_{drug}")), labels).with_classes(vec!["R".into(), "S".into()]),
+            drug => Target::new(Some(format!("drug_{drug}")), labels)
+                .with_classes(vec!["R".into(), "S".into()]),
         };
-        let ids = (1..=isolates).map(|number| format!("isolate_{seed}_{number}")).collect();
-        Dataset::from_features(features, labels.into_iter().enumerate().map(target).collect())?.with_ids(ids)
+        let ids = (1..=isolates)
+            .map(|number| format!("isolate_{seed}_{number}"))
+            .collect();
+        Dataset::from_features(
+            features,
+            labels.into_iter().enumerate().map(target).collect(),
+        )?
+        .with_ids(ids)
     }
 
     fn draw_species(&self, random: &mut ChaCha8Rng) -> Species {
@@ -90,7 +114,15 @@ impl Site {
         for _ in 0..PEAKS_OF_A_SPECIES {
             log_heights[random.random_range(0..self.bins)] = random.random_range(1.5..3.0);
         }
-        let drug = |_| (random.random_range(-1.2..0.0), std::array::from_fn(|_| random.random_range(0..self.bins)));
-        Species { log_heights, drugs: (0..self.drugs).map(drug).collect() }
+        let drug = |_| {
+            (
+                random.random_range(-1.2..0.0),
+                std::array::from_fn(|_| random.random_range(0..self.bins)),
+            )
+        };
+        Species {
+            log_heights,
+            drugs: (0..self.drugs).map(drug).collect(),
+        }
     }
 }

@@ -147,11 +147,14 @@ impl<'a, 'data> Batcher<'a, 'data> {
         let mut shares = vec![0.0; rows.len() * strata.outputs()];
         for (shares, &row) in shares.chunks_mut(strata.outputs()).zip(rows) {
             for (target, columns) in strata.columns.iter().enumerate() {
-                let Some(label) = strata.labels[target][row] else { continue };
+                let Some(label) = strata.labels[target][row] else {
+                    continue;
+                };
                 let own = &mut shares[columns.clone()];
                 own.fill(smoothing / columns.len() as f32);
                 own[label] += 1.0 - smoothing;
-                own.iter_mut().for_each(|share| *share *= self.weights[target][row]);
+                own.iter_mut()
+                    .for_each(|share| *share *= self.weights[target][row]);
             }
         }
         shares

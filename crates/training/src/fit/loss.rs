@@ -41,7 +41,8 @@ pub(super) fn group_lasso(task: &Task, training: &[usize]) -> f64 {
         strata.grouped(&strata.labelled(target, training)).len() * (columns.len() - 1)
     };
     let evidence: usize = strata.columns.iter().enumerate().map(of_target).sum();
-    task.settings.training.group_lasso * ((task.features.ncols() as f64).ln() / evidence.max(1) as f64).sqrt()
+    task.settings.training.group_lasso
+        * ((task.features.ncols() as f64).ln() / evidence.max(1) as f64).sqrt()
 }
 
 /// For each target, the weight of every row of the data set in the loss. Over the `training` rows, the
@@ -61,7 +62,8 @@ pub(super) fn guessing_loss(task: &Task, training: &[usize]) -> f64 {
     let of_target = |columns: &Range<usize>| {
         counts[columns.clone()].iter().sum::<usize>() as f64 * (columns.len() as f64).ln()
     };
-    task.strata.columns.iter().map(of_target).sum::<f64>() / counts.iter().sum::<usize>().max(1) as f64
+    task.strata.columns.iter().map(of_target).sum::<f64>()
+        / counts.iter().sum::<usize>().max(1) as f64
 }
 
 /// One target's weight for every row of the data set: 0 without a label, and with a mean of 1 over
@@ -69,29 +71,42 @@ pub(super) fn guessing_loss(task: &Task, training: &[usize]) -> f64 {
 pub(crate) fn row_weights(task: &Task, target: usize, training: &[usize]) -> Vec<f64> {
     let (strata, settings, classes) = (task.strata, &task.settings.loss, &task.classes[target]);
     let (labels, training) = (&strata.labels[target], strata.labelled(target, training));
-    let mut weights = (task.sample_weights).map_or_else(|| vec![1.0; labels.len()], <[f64]>::to_vec);
+    let mut weights =
+        (task.sample_weights).map_or_else(|| vec![1.0; labels.len()], <[f64]>::to_vec);
     if settings.equal_groups {
         for mut group in strata.grouped(&training) {
             // A row that a bootstrap repeats is meant to count that often.
             group.sort_unstable();
             group.dedup();
-            group.iter().for_each(|&row| weights[row] /= group.len() as f64);
+            group
+                .iter()
+                .for_each(|&row| weights[row] /= group.len() as f64);
         }
     }
     let class_weights: Vec<f64> = match &settings.class_weights {
         ClassWeights::None => vec![1.0; classes.len()],
-        ClassWeights::ByClass(named) => classes.iter().map(|class| named.get(class).copied().unwrap_or(1.0)).collect(),
+        ClassWeights::ByClass(named) => classes
+            .iter()
+            .map(|class| named.get(class).copied().unwrap_or(1.0))
+            .collect(),
         ClassWeights::Balanced => {
             let mut totals = vec![0.0; classes.len()];
             for &row in &training {
-                labels[row].into_iter().for_each(|label| totals[label] += weights[row]);
+                labels[row]
+                    .into_iter()
+                    .for_each(|label| totals[label] += weights[row]);
             }
-            totals.into_iter().map(|total| if total > 0.0 { 1.0 / total } else { 0.0 }).collect()
+            totals
+                .into_iter()
+                .map(|total| if total > 0.0 { 1.0 / total } else { 0.0 })
+                .collect()
         }
     };
     let weight = |row: usize| labels[row].map_or(0.0, |label| weights[row] * class_weights[label]);
     let mean = training.iter().map(|&row| weight(row)).sum::<f64>() / training.len() as f64;
-    (0..weights.len()).map(|row| if mean > 0.0 { weight(row) / mean } else { 0.0 }).collect()
+    (0..weights.len())
+        .map(|row| if mean > 0.0 { weight(row) / mean } else { 0.0 })
+        .collect()
 }
 
 #[cfg(test)]

@@ -52,7 +52,14 @@ pub(crate) struct Task<'a> {
 impl Task<'_> {
     /// The input transform of a member that trains on `rows`.
     pub fn transform(&self, rows: &[usize]) -> Transform {
-        let fit = |rows| Transform::fit(self.settings.input.transform, self.features, rows, &self.strata.labels);
+        let fit = |rows| {
+            Transform::fit(
+                self.settings.input.transform,
+                self.features,
+                rows,
+                &self.strata.labels,
+            )
+        };
         let own = fit(rows);
         Transform {
             centre: self.centring_rows.map_or(own.centre, |all| fit(all).centre),
@@ -83,7 +90,11 @@ pub(crate) fn fit_network(
     } = *task;
     let shape = [features.ncols(), strata.outputs()];
     let (architecture, network, transform) = match start {
-        Some(start) => (start.architecture(), start.network().clone(), start.transform().clone()),
+        Some(start) => (
+            start.architecture(),
+            start.network().clone(),
+            start.transform().clone(),
+        ),
         None => (
             &settings.network,
             Network::random(&settings.network, shape, rows.seed, device)?,
@@ -291,7 +302,9 @@ fn negative_log_likelihood(
     for (target, weights) in loss::loss_weights(task, rows).into_iter().enumerate() {
         let p = probabilities(logits.slice(s![.., strata.columns[target].clone()]), 1.0);
         for (index, &row) in rows.iter().enumerate() {
-            let Some(label) = strata.labels[target][row] else { continue };
+            let Some(label) = strata.labels[target][row] else {
+                continue;
+            };
             sum -= f64::from(weights[row]) * p[[index, label]].max(f64::MIN_POSITIVE).ln();
         }
     }

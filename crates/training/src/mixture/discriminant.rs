@@ -39,29 +39,47 @@ pub(super) fn is_affordable(task: &Task, rows: &[usize]) -> bool {
     let outputs = task.strata.outputs() as f64;
     let of_system = |(rows, targets): (Vec<usize>, Vec<usize>)| {
         let (count, side) = (rows.len() as f64, width.min(rows.len() as f64));
-        let classes = || targets.iter().map(|&target| task.classes[target].len() as f64);
-        let small: f64 = classes().map(|it| 4.0 * (count + it) * width * it + 2.0 * it.powi(3)).sum();
+        let classes = || {
+            targets
+                .iter()
+                .map(|&target| task.classes[target].len() as f64)
+        };
+        let small: f64 = classes()
+            .map(|it| 4.0 * (count + it) * width * it + 2.0 * it.powi(3))
+            .sum();
         count * width * side + tries * (side.powi(3) / 3.0 + small)
     };
     let values = (rows.len() as f64 + tries * outputs) * width;
-    values <= MOST_VALUES && systems(task, rows).into_iter().map(of_system).sum::<f64>() <= MOST_OPERATIONS
+    values <= MOST_VALUES
+        && systems(task, rows).into_iter().map(of_system).sum::<f64>() <= MOST_OPERATIONS
 }
 
 /// The targets that are labelled on the same of `rows`, by those rows.
 fn systems(task: &Task, rows: &[usize]) -> BTreeMap<Vec<usize>, Vec<usize>> {
     let mut systems = BTreeMap::<_, Vec<usize>>::new();
     for target in 0..task.classes.len() {
-        systems.entry(task.strata.labelled(target, rows)).or_default().push(target);
+        systems
+            .entry(task.strata.labelled(target, rows))
+            .or_default()
+            .push(target);
     }
     systems
 }
 
 /// For each target, its head at each of its `penalties`.
-pub(super) fn solve(task: &Task, transform: &Transform, rows: &[usize], penalties: &[&[f64]]) -> Vec<Vec<Head>> {
+pub(super) fn solve(
+    task: &Task,
+    transform: &Transform,
+    rows: &[usize],
+    penalties: &[&[f64]],
+) -> Vec<Vec<Head>> {
     let mut heads = vec![Vec::new(); penalties.len()];
     let mut shared: Option<Regression> = None;
     for (rows, targets) in systems(task, rows) {
-        for target in targets.into_iter().filter(|&target| !penalties[target].is_empty()) {
+        for target in targets
+            .into_iter()
+            .filter(|&target| !penalties[target].is_empty())
+        {
             let all = row_weights(task, target, &rows);
             let weights: Vec<f64> = rows.iter().map(|&row| all[row]).collect();
             let regression = match shared.take() {
@@ -69,9 +87,16 @@ pub(super) fn solve(task: &Task, transform: &Transform, rows: &[usize], penaltie
                 _ => Regression::new(transformed(task, transform, &rows), &rows, weights),
             };
             let regression = shared.insert(regression);
-            let labels: Vec<usize> = rows.iter().filter_map(|&row| task.strata.labels[target][row]).collect();
+            let labels: Vec<usize> = rows
+                .iter()
+                .filter_map(|&row| task.strata.labels[target][row])
+                .collect();
             let classes = task.classes[target].len();
-            heads[target].extend(penalties[target].iter().map(|&penalty| regression.head(&labels, classes, penalty)));
+            heads[target].extend(
+                penalties[target]
+                    .iter()
+                    .map(|&penalty| regression.head(&labels, classes, penalty)),
+            );
         }
     }
     heads
@@ -112,21 +137,51 @@ impl Regression {
             let root = weight.sqrt() as f32;
             row.zip_mut_with(&mean, |value, mean| *value = (*value - mean) * root);
         }
-        let wide = if design.nrows() <= design.ncols() { as_matrix(&design) } else { as_matrix(&design).transpose() };
-        let (mut gram, whole) = (Mat::zeros(wide.nrows(), wide.nrows()), BlockStructure::Rectangular);
+        let wide = if design.nrows() <= design.ncols() {
+            as_matrix(&design)
+        } else {
+            as_matrix(&design).transpose()
+        };
+        let (mut gram, whole) = (
+            Mat::zeros(wide.nrows(), wide.nrows()),
+            BlockStructure::Rectangular,
+        );
         let lower = BlockStructure::TriangularLower;
-        triangular::matmul(&mut gram, lower, Accum::Replace, wide, whole, wide.transpose(), whole, 1.0, Par::Seq);
-        Self { rows: rows.to_vec(), weights, mean, design, gram, factors: BTreeMap::new() }
+        triangular::matmul(
+            &mut gram,
+            lower,
+            Accum::Replace,
+            wide,
+            whole,
+            wide.transpose(),
+            whole,
+            1.0,
+            Par::Seq,
+        );
+        Self {
+            rows: rows.to_vec(),
+            weights,
+            mean,
+            design,
+            gram,
+            factors: BTreeMap::new(),
+        }
     }
 
     fn head(&mut self, labels: &[usize], classes: usize, penalty: f64) -> Head {
         let total = self.weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let mut priors = vec![0.0; classes];
-        labels.iter().zip(&self.weights).for_each(|(&label, weight)| priors[label] += weight / total);
+        labels
+            .iter()
+            .zip(&self.weights)
+            .for_each(|(&label, weight)| priors[label] += weight / total);
         let mut head = Head {
             weights: Array2::zeros((self.design.ncols(), classes)),
             offsets: Array1::zeros(classes),
-            log_priors: priors.iter().map(|prior| prior.max(SMALLEST_PRIOR).ln() as f32).collect(),
+            log_priors: priors
+                .iter()
+                .map(|prior| prior.max(SMALLEST_PRIOR).ln() as f32)
+                .collect(),
         };
         let present = Vec::from_iter((0..classes).filter(|&class| priors[class] > 0.0));
         let (design, count) = (as_matrix(&self.design), present.len());
@@ -137,11 +192,17 @@ impl Regression {
             ridged.llt(Side::Lower).ok()
         };
         // Without two classes, or any spread in the rows, only the priors are known.
-        let (2.., Some(factor)) = (count, self.factors.entry(penalty.to_bits()).or_insert_with(factorise)) else {
+        let (2.., Some(factor)) = (
+            count,
+            self.factors
+                .entry(penalty.to_bits())
+                .or_insert_with(factorise),
+        ) else {
             return head;
         };
         let responses = Mat::from_fn(labels.len(), count, |row, at| {
-            (self.weights[row].sqrt() * (f64::from(labels[row] == present[at]) - priors[present[at]])) as f32
+            (self.weights[row].sqrt()
+                * (f64::from(labels[row] == present[at]) - priors[present[at]])) as f32
         });
         let coefficients = match design.nrows() <= design.ncols() {
             true => design.transpose() * factor.solve(&responses),
@@ -158,15 +219,23 @@ impl Regression {
         let (weights, lengths) = (coefficients * &correction, explained * correction);
         for (at, &class) in present.iter().enumerate() {
             let mut column = head.weights.column_mut(class);
-            column.iter_mut().zip(weights.col(at).iter()).for_each(|(own, weight)| *own = *weight);
-            head.offsets[class] = -0.5 * lengths[(at, at)] / priors[class] as f32 - self.mean.dot(&column);
+            column
+                .iter_mut()
+                .zip(weights.col(at).iter())
+                .for_each(|(own, weight)| *own = *weight);
+            head.offsets[class] =
+                -0.5 * lengths[(at, at)] / priors[class] as f32 - self.mean.dot(&column);
         }
         head
     }
 }
 
 fn as_matrix(values: &Array2<f32>) -> MatRef<'_, f32> {
-    MatRef::from_row_major_slice(values.as_slice().expect("it was built row by row"), values.nrows(), values.ncols())
+    MatRef::from_row_major_slice(
+        values.as_slice().expect("it was built row by row"),
+        values.nrows(),
+        values.ncols(),
+    )
 }
 
 #[cfg(test)]
@@ -177,11 +246,19 @@ mod tests {
     use super::*;
 
     /// The textbook's: the class means through the inverse of the ridged covariance within classes.
-    fn plain(x: &Array2<f32>, labels: &[usize], weights: &[f64], class: usize, penalty: f64) -> (Mat<f64>, f64) {
+    fn plain(
+        x: &Array2<f32>,
+        labels: &[usize],
+        weights: &[f64],
+        class: usize,
+        penalty: f64,
+    ) -> (Mat<f64>, f64) {
         let (width, total) = (x.ncols(), weights.iter().sum::<f64>());
         let row = |row: usize| Mat::from_fn(width, 1, |bin, _| f64::from(x[[row, bin]]));
         let mean = |wanted: Option<usize>| {
-            let rows = || (0..labels.len()).filter(move |&at| wanted.is_none_or(|class| labels[at] == class));
+            let rows = || {
+                (0..labels.len()).filter(move |&at| wanted.is_none_or(|class| labels[at] == class))
+            };
             let sum = rows().fold(Mat::zeros(width, 1), |sum, at| sum + row(at) * weights[at]);
             sum / rows().map(|at| weights[at]).sum::<f64>()
         };
@@ -203,16 +280,29 @@ mod tests {
         let random = &mut ChaCha8Rng::seed_from_u64(0);
         for (count, width) in [(12, 30), (40, 7)] {
             let labels: Vec<usize> = (0..count).map(|row| [0, 1, 3, 3][row % 4]).collect();
-            let x = Array2::from_shape_fn((count, width), |(row, bin)| random.random::<f32>() + f32::from(bin == labels[row]));
+            let x = Array2::from_shape_fn((count, width), |(row, bin)| {
+                random.random::<f32>() + f32::from(bin == labels[row])
+            });
             let weights: Vec<f64> = (0..count).map(|_| random.random_range(0.2..2.0)).collect();
             let head = Regression::new(x.clone(), &[], weights.clone()).head(&labels, 4, 0.3);
             for class in [0, 1, 3] {
                 let (direction, offset) = plain(&x, &labels, &weights, class, 0.3);
-                let is_close = |found: f32, expected: f64| (f64::from(found) - expected).abs() < 2e-3 * (1.0 + expected.abs());
-                assert!((0..width).all(|bin| is_close(head.weights[[bin, class]], direction[(bin, 0)])));
-                assert!(is_close(head.offsets[class], offset), "{} and {offset}", head.offsets[class]);
+                let is_close = |found: f32, expected: f64| {
+                    (f64::from(found) - expected).abs() < 2e-3 * (1.0 + expected.abs())
+                };
+                assert!(
+                    (0..width).all(|bin| is_close(head.weights[[bin, class]], direction[(bin, 0)]))
+                );
+                assert!(
+                    is_close(head.offsets[class], offset),
+                    "{} and {offset}",
+                    head.offsets[class]
+                );
             }
-            assert!(head.weights.column(2).iter().all(|&weight| weight == 0.0) && head.log_priors[2] < -13.0);
+            assert!(
+                head.weights.column(2).iter().all(|&weight| weight == 0.0)
+                    && head.log_priors[2] < -13.0
+            );
         }
     }
 }

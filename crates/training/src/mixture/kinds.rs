@@ -24,7 +24,10 @@ impl Kind {
     pub fn all(task: &Task, plan: &Plan, base: Option<&Pipeline>) -> Result<Vec<Self>> {
         let (settings, width) = (task.settings, task.features.ncols());
         if let Some(base) = base {
-            return networks_of(base, 0).iter().map(|start| Self::like(start, settings)).collect();
+            return networks_of(base, 0)
+                .iter()
+                .map(|start| Self::like(start, settings))
+                .collect();
         }
         let trained = |name: &str, variant| -> Result<Self> {
             Ok(Self {
@@ -44,8 +47,14 @@ impl Kind {
                 is_solved,
             })
         };
-        let networks = settings.mixture.networks.iter().map(|(name, variant)| trained(name, variant));
-        networks.chain(settings.mixture.linear.iter().map(linear)).collect()
+        let networks = settings
+            .mixture
+            .networks
+            .iter()
+            .map(|(name, variant)| trained(name, variant));
+        networks
+            .chain(settings.mixture.linear.iter().map(linear))
+            .collect()
     }
 
     fn like(start: &Component, settings: &Settings) -> Result<Self> {

@@ -65,24 +65,41 @@ impl Candidate {
         let loss = |(fold, step): (usize, usize)| {
             let factor = usual_factor * log_factor(step as f64).exp();
             let likelihoods = folds[fold].likelihoods(&judged[fold], factor);
-            likelihoods.zip(&judged[fold].weights).map(|(p, weight)| -weight * p.ln()).sum()
+            likelihoods
+                .zip(&judged[fold].weights)
+                .map(|(p, weight)| -weight * p.ln())
+                .sum()
         };
         let losses = Array2::from_shape_fn((folds.len(), GRID.count()), loss);
-        Self { folds, usual_factor, losses }
+        Self {
+            folds,
+            usual_factor,
+            losses,
+        }
     }
 
     /// The least loss over `folds`, and its factor.
     fn best(&self, folds: &[usize]) -> (f64, f64) {
         let total = |step: usize| {
             let prior = 0.5 * (log_factor(step as f64) / GRID_DEVIATION).powi(2);
-            prior + folds.iter().map(|&fold| self.losses[[fold, step]]).sum::<f64>()
+            prior
+                + folds
+                    .iter()
+                    .map(|&fold| self.losses[[fold, step]])
+                    .sum::<f64>()
         };
         let inner = 1..GRID.count() - 1;
-        let step = inner.min_by(|&one, &other| total(one).total_cmp(&total(other))).expect("the grid has steps");
+        let step = inner
+            .min_by(|&one, &other| total(one).total_cmp(&total(other)))
+            .expect("the grid has steps");
         // The lowest point of the parabola through it and its neighbours.
         let [below, at, above] = [step - 1, step, step + 1].map(total);
-        let shift = (0.5 * (below - above) / (below - 2.0 * at + above).max(1e-12)).clamp(-1.0, 1.0);
-        (at - 0.25 * (below - above) * shift, self.usual_factor * log_factor(step as f64 + shift).exp())
+        let shift =
+            (0.5 * (below - above) / (below - 2.0 * at + above).max(1e-12)).clamp(-1.0, 1.0);
+        (
+            at - 0.25 * (below - above) * shift,
+            self.usual_factor * log_factor(step as f64 + shift).exp(),
+        )
     }
 }
 
@@ -94,11 +111,19 @@ impl Scores {
     /// The probability of each row's label.
     fn likelihoods(&self, judged: &Judged, factor: f64) -> impl Iterator<Item = f64> {
         let of_row = move |(scores, &label): (ArrayView1<f64>, &usize)| {
-            let logit = |class: usize| factor * scores[class] + self.offsets.as_ref().map_or(0.0, |it| it[class]);
-            let odds: f64 = (0..scores.len()).map(|class| (logit(class) - logit(label)).exp()).sum();
+            let logit = |class: usize| {
+                factor * scores[class] + self.offsets.as_ref().map_or(0.0, |it| it[class])
+            };
+            let odds: f64 = (0..scores.len())
+                .map(|class| (logit(class) - logit(label)).exp())
+                .sum();
             odds.recip().max(1e-15)
         };
-        self.scores.rows().into_iter().zip(&judged.labels).map(of_row)
+        self.scores
+            .rows()
+            .into_iter()
+            .zip(&judged.labels)
+            .map(of_row)
     }
 }
 
@@ -113,10 +138,20 @@ impl Contest<'_> {
     /// The choice for each of `kinds` that suits `folds` best, and each row's likelihood under each.
     fn fit(&self, kinds: &[usize], folds: &[usize]) -> (Vec<Choice>, Vec<Vec<f64>>) {
         let tuned = |&kind: &usize| {
-            let each = self.kinds[kind].iter().map(|candidate| candidate.best(folds)).enumerate();
+            let each = self.kinds[kind]
+                .iter()
+                .map(|candidate| candidate.best(folds))
+                .enumerate();
             // Of equal ones the last, which has the largest penalty.
-            let (candidate, (_, factor)) = each.rev().min_by(|one, other| one.1.0.total_cmp(&other.1.0)).expect("a kind has one");
-            Choice { candidate, factor, weight: (kinds.len() as f64).recip() }
+            let (candidate, (_, factor)) = each
+                .rev()
+                .min_by(|one, other| one.1.0.total_cmp(&other.1.0))
+                .expect("a kind has one");
+            Choice {
+                candidate,
+                factor,
+                weight: (kinds.len() as f64).recip(),
+            }
         };
         let mut choices: Vec<Choice> = kinds.iter().map(tuned).collect();
         let of_kind = |(&kind, choice)| self.likelihoods(kind, choice, folds);
@@ -126,35 +161,71 @@ impl Contest<'_> {
             // One imagined row, which all kinds explain alike.
             let mut shares: Vec<f64> = choices.iter().map(|choice| choice.weight).collect();
             for (row, weight) in weights.iter().enumerate() {
-                let parts = || choices.iter().zip(&likelihoods).map(|(choice, p)| choice.weight * p[row]);
+                let parts = || {
+                    choices
+                        .iter()
+                        .zip(&likelihoods)
+                        .map(|(choice, p)| choice.weight * p[row])
+                };
                 let mixed: f64 = parts().sum();
-                shares.iter_mut().zip(parts()).for_each(|(share, part)| *share += weight * part / mixed);
+                shares
+                    .iter_mut()
+                    .zip(parts())
+                    .for_each(|(share, part)| *share += weight * part / mixed);
             }
             let total: f64 = shares.iter().sum();
-            choices.iter_mut().zip(shares).for_each(|(choice, share)| choice.weight = (share / total).max(1e-6));
+            choices
+                .iter_mut()
+                .zip(shares)
+                .for_each(|(choice, share)| choice.weight = (share / total).max(1e-6));
         }
         (choices, likelihoods)
     }
 
     fn likelihoods(&self, kind: usize, choice: &Choice, folds: &[usize]) -> Vec<f64> {
         let scores = &self.kinds[kind][choice.candidate].folds;
-        folds.iter().flat_map(|&fold| scores[fold].likelihoods(&self.judged[fold], choice.factor)).collect()
+        folds
+            .iter()
+            .flat_map(|&fold| scores[fold].likelihoods(&self.judged[fold], choice.factor))
+            .collect()
     }
 
     fn row_weights(&self, folds: &[usize]) -> Vec<f64> {
-        folds.iter().flat_map(|&fold| &self.judged[fold].weights).copied().collect()
+        folds
+            .iter()
+            .flat_map(|&fold| &self.judged[fold].weights)
+            .copied()
+            .collect()
     }
 
     /// For each member, the choice for each of `kinds`. One that matters little has no weight in any.
     pub fn choose(&self, kinds: &[usize]) -> Vec<Vec<Choice>> {
         let count = self.judged.len();
-        let without = |own| self.fit(kinds, &Vec::from_iter((0..count).filter(|&fold| fold != own))).0;
+        let without = |own| {
+            self.fit(
+                kinds,
+                &Vec::from_iter((0..count).filter(|&fold| fold != own)),
+            )
+            .0
+        };
         let mut members: Vec<Vec<Choice>> = (0..count).map(without).collect();
-        let mean = |at: usize| members.iter().map(|choices| choices[at].weight).sum::<f64>() / count as f64;
+        let mean = |at: usize| {
+            members
+                .iter()
+                .map(|choices| choices[at].weight)
+                .sum::<f64>()
+                / count as f64
+        };
         let means: Vec<f64> = (0..kinds.len()).map(mean).collect();
-        let least = means.iter().fold(0.0_f64, |most, &mean| most.max(mean)).min(LEAST_WEIGHT);
+        let least = means
+            .iter()
+            .fold(0.0_f64, |most, &mean| most.max(mean))
+            .min(LEAST_WEIGHT);
         for choices in &mut members {
-            choices.iter_mut().zip(&means).for_each(|(choice, &mean)| choice.weight *= f64::from(mean >= least));
+            choices
+                .iter_mut()
+                .zip(&means)
+                .for_each(|(choice, &mean)| choice.weight *= f64::from(mean >= least));
             let total: f64 = choices.iter().map(|choice| choice.weight).sum();
             choices.iter_mut().for_each(|choice| choice.weight /= total);
         }
@@ -169,8 +240,16 @@ impl Contest<'_> {
             self.likelihoods(kind, &self.fit(&[kind], &others).0[0], &[own])
         };
         let weights = self.row_weights(&folds);
-        let loss: f64 = folds.iter().flat_map(of_fold).zip(&weights).map(|(p, weight)| -weight * p.ln()).sum();
-        (loss / weights.iter().sum::<f64>().max(f64::MIN_POSITIVE), folds.len())
+        let loss: f64 = folds
+            .iter()
+            .flat_map(of_fold)
+            .zip(&weights)
+            .map(|(p, weight)| -weight * p.ln())
+            .sum();
+        (
+            loss / weights.iter().sum::<f64>().max(f64::MIN_POSITIVE),
+            folds.len(),
+        )
     }
 }
 
@@ -178,16 +257,24 @@ impl Contest<'_> {
 /// mixture's by more than chance, and which have little weight in it.
 pub(super) fn losing(contests: &[Contest], folds: usize) -> Vec<bool> {
     const STANDARD_ERRORS: f64 = 1.5;
-    let (kinds, folds) = (Vec::from_iter(0..contests[0].kinds.len()), Vec::from_iter(0..folds));
+    let (kinds, folds) = (
+        Vec::from_iter(0..contests[0].kinds.len()),
+        Vec::from_iter(0..folds),
+    );
     let mut excess = vec![BTreeMap::<usize, f64>::new(); kinds.len()];
     let (mut weights, mut total) = (vec![0.0; kinds.len()], 0.0);
     for contest in contests {
         let (choices, likelihoods) = contest.fit(&kinds, &folds);
         let groups = folds.iter().flat_map(|&fold| &contest.judged[fold].groups);
         for (row, (&group, weight)) in groups.zip(contest.row_weights(&folds)).enumerate() {
-            let mixed: f64 = choices.iter().zip(&likelihoods).map(|(choice, p)| choice.weight * p[row]).sum();
+            let mixed: f64 = choices
+                .iter()
+                .zip(&likelihoods)
+                .map(|(choice, p)| choice.weight * p[row])
+                .sum();
             for &kind in &kinds {
-                *excess[kind].entry(group).or_default() += weight * (mixed / likelihoods[kind][row]).ln();
+                *excess[kind].entry(group).or_default() +=
+                    weight * (mixed / likelihoods[kind][row]).ln();
                 weights[kind] += weight * choices[kind].weight;
             }
             total += weight;
@@ -195,7 +282,9 @@ pub(super) fn losing(contests: &[Contest], folds: usize) -> Vec<bool> {
     }
     let is_losing = |kind: usize| {
         let by_group = Array1::from_iter(excess[kind].values().copied());
-        let is_worse = || by_group.sum() > STANDARD_ERRORS * (by_group.len() as f64 * by_group.var(1.0)).sqrt();
+        let is_worse = || {
+            by_group.sum() > STANDARD_ERRORS * (by_group.len() as f64 * by_group.var(1.0)).sqrt()
+        };
         by_group.len() > 2 && is_worse() && weights[kind] < 0.5 * total / kinds.len() as f64
     };
     kinds.iter().copied().map(is_losing).collect()
@@ -211,16 +300,23 @@ mod tests {
     /// Five folds, and the scores of a kind that knows the true log odds but tells `slope` of them.
     fn simulated(seed: u64, rows: usize) -> (Vec<Judged>, impl Fn(f64) -> Vec<Scores>) {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
-        let odds: Vec<Vec<f64>> = (0..5).map(|_| (0..rows).map(|_| random.random_range(-4.0..4.0)).collect()).collect();
+        let odds: Vec<Vec<f64>> = (0..5)
+            .map(|_| (0..rows).map(|_| random.random_range(-4.0..4.0)).collect())
+            .collect();
         let judged = |(fold, odds): (usize, &Vec<f64>)| Judged {
-            labels: odds.iter().map(|odds| usize::from(random.random_bool(1.0 / (1.0 + (-odds).exp())))).collect(),
+            labels: odds
+                .iter()
+                .map(|odds| usize::from(random.random_bool(1.0 / (1.0 + (-odds).exp()))))
+                .collect(),
             weights: vec![1.0; rows],
             groups: (fold * rows..(fold + 1) * rows).collect(),
         };
         let judged = odds.iter().enumerate().map(judged).collect();
         let scores = move |slope: f64| {
             let of_fold = |odds: &Vec<f64>| Scores {
-                scores: Array2::from_shape_fn((rows, 2), |(row, class)| slope * odds[row] * class as f64),
+                scores: Array2::from_shape_fn((rows, 2), |(row, class)| {
+                    slope * odds[row] * class as f64
+                }),
                 offsets: None,
             };
             odds.iter().map(of_fold).collect()
@@ -232,9 +328,15 @@ mod tests {
     fn the_kind_that_knows_gets_the_weight_and_its_true_temperature() {
         let (judged, scores) = simulated(0, 400);
         let kinds = [0.0, 3.0].map(|slope| vec![Candidate::new(scores(slope), &judged)]);
-        let contest = Contest { judged: &judged, kinds: kinds.into() };
+        let contest = Contest {
+            judged: &judged,
+            kinds: kinds.into(),
+        };
         for choices in contest.choose(&[0, 1]) {
-            assert!(choices[1].weight > 0.9 && (3.0 * choices[1].factor - 1.0).abs() < 0.15, "{choices:?}");
+            assert!(
+                choices[1].weight > 0.9 && (3.0 * choices[1].factor - 1.0).abs() < 0.15,
+                "{choices:?}"
+            );
         }
         assert!((contest.score(0).0 - 2.0_f64.ln()).abs() < 1e-9);
         assert_eq!(losing(&[contest], 3), [true, false]);
@@ -245,12 +347,19 @@ mod tests {
         let (mut judged, scores) = simulated(1, 30);
         let first_two = |judged: &[Judged]| {
             let kinds = [1.0, 0.2].map(|slope| vec![Candidate::new(scores(slope), judged)]);
-            let mut members = Contest { judged, kinds: kinds.into() }.choose(&[0, 1]);
+            let mut members = Contest {
+                judged,
+                kinds: kinds.into(),
+            }
+            .choose(&[0, 1]);
             members.truncate(2);
             members
         };
         let before = first_two(&judged);
-        judged[0].labels.iter_mut().for_each(|label| *label = 1 - *label);
+        judged[0]
+            .labels
+            .iter_mut()
+            .for_each(|label| *label = 1 - *label);
         let after = first_two(&judged);
         assert!(before[0] == after[0] && before[1] != after[1]);
     }

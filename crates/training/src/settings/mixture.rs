@@ -66,15 +66,25 @@ impl MixtureSettings {
 impl Settings {
     /// Those of one kind of network.
     pub(crate) fn varied(&self, variant: &Variant) -> Result<Self> {
-        let mut settings = Self { mixture: MixtureSettings::default(), ..self.clone() };
+        let mut settings = Self {
+            mixture: MixtureSettings::default(),
+            ..self.clone()
+        };
         match &mut settings.network {
             Architecture::Mlp(mlp) => {
                 mlp.hidden = variant.hidden.clone().unwrap_or(mlp.hidden.clone());
                 mlp.input_dropout = variant.input_dropout.unwrap_or(mlp.input_dropout);
                 mlp.first_layer_scale = variant.first_layer_scale.unwrap_or(mlp.first_layer_scale);
             }
-            _ if variant.hidden.is_some() || variant.input_dropout.or(variant.first_layer_scale).is_some() => {
-                return Err(Error::Settings("it changes an mlp, and the network is of another kind".into()));
+            _ if variant.hidden.is_some()
+                || variant
+                    .input_dropout
+                    .or(variant.first_layer_scale)
+                    .is_some() =>
+            {
+                return Err(Error::Settings(
+                    "it changes an mlp, and the network is of another kind".into(),
+                ));
             }
             _ => {}
         }

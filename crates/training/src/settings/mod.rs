@@ -192,7 +192,13 @@ impl Settings {
     }
 
     fn promising_as(mut self, model: &Pipeline) -> Self {
-        if let Some(Promises { sets, bounds, pooled, joint }) = model.promises().cloned() {
+        if let Some(Promises {
+            sets,
+            bounds,
+            pooled,
+            joint,
+        }) = model.promises().cloned()
+        {
             (self.conformal, self.decisions) = (sets, bounds);
             (self.calibration.pool, self.calibration.joint) = (pooled, joint);
             if self.calibration.scheme == CalibrationScheme::None {
@@ -205,9 +211,12 @@ impl Settings {
     /// What a model is to promise for targets of these classes.
     pub(crate) fn promises(&self, classes: &[Vec<String>], is_panel: bool) -> Result<Promises> {
         if self.calibration.joint && !is_panel {
-            return Err(Error::Settings("a joint promise is about several targets, and there is one".into()));
+            return Err(Error::Settings(
+                "a joint promise is about several targets, and there is one".into(),
+            ));
         }
-        let has_drugs = |usual: &DecisionSettings| classes.iter().any(|own| bounds_for(usual, own).is_some());
+        let has_drugs =
+            |usual: &DecisionSettings| classes.iter().any(|own| bounds_for(usual, own).is_some());
         let usual = (is_panel && self.calibration.panel_bounds).then(DecisionSettings::default);
         Ok(Promises {
             sets: self.conformal.clone(),

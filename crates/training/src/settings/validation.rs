@@ -89,11 +89,16 @@ impl Settings {
             ));
         }
         for (name, variant) in &self.mixture.networks {
-            let checked = self.varied(variant).and_then(|settings| settings.validate());
-            checked.map_err(|cause| Error::Settings(format!("`mixture.networks.{name}`: {cause}")))?;
+            let checked = self
+                .varied(variant)
+                .and_then(|settings| settings.validate());
+            checked
+                .map_err(|cause| Error::Settings(format!("`mixture.networks.{name}`: {cause}")))?;
         }
         if calibration.joint && self.conformal.per_class {
-            return Err(Error::Settings(ferulic_answers::Error::JointPerClass.to_string()));
+            return Err(Error::Settings(
+                ferulic_answers::Error::JointPerClass.to_string(),
+            ));
         }
         Ok(())
     }

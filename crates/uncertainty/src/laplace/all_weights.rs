@@ -155,7 +155,11 @@ pub(super) fn batch_size(component: &Component) -> Result<usize> {
         };
         (site.positions() * inputs).max(classes * jacobian.max(site.positions() * outputs))
     };
-    let largest = blank_sites(component)?.iter().map(elements).max().unwrap_or(1);
+    let largest = blank_sites(component)?
+        .iter()
+        .map(elements)
+        .max()
+        .unwrap_or(1);
     Ok(component
         .device()
         .rows_that_fit(largest)

@@ -59,7 +59,9 @@ pub(super) fn fit<'a>(
         let count = batch.nrows();
         rows += count;
         let input = component.head_input(batch.view());
-        let logits = component.network().head(input.clone(), &mut Pass::predict());
+        let logits = component
+            .network()
+            .head(input.clone(), &mut Pass::predict());
         observe(read_matrix(logits.clone())?);
         let input = input.reshape([count, inputs]);
         let p = activation::softmax(logits, 1);
@@ -139,7 +141,11 @@ pub(super) struct HeadInput {
 impl HeadInput {
     pub fn new(component: &Component, features: ArrayView2<f32>) -> Result<Self> {
         let input = component.head_input(features);
-        let logits = read_matrix(component.network().head(input.clone(), &mut Pass::predict()))?;
+        let logits = read_matrix(
+            component
+                .network()
+                .head(input.clone(), &mut Pass::predict()),
+        )?;
         let values = read_matrix(input)?;
         Ok(Self {
             squares: &values * &values,
@@ -151,14 +157,20 @@ impl HeadInput {
     /// The logits' mean and covariance.
     pub fn moments(&self, blocks: &[Block], prior_precision: f64) -> Moments {
         let variances = |squares: &Array2<f64>| {
-            squares.dot(&blocks[0].variances(prior_precision)) + blocks[1].variances(prior_precision)
+            squares.dot(&blocks[0].variances(prior_precision))
+                + blocks[1].variances(prior_precision)
         };
         let covariance = match &blocks[0] {
             Block::Diagonal(_) => Covariance::Independent(variances(&self.squares)),
             // The weight and the bias share their output factor, so their variances add along its basis.
             Block::Kronecker { inputs, outputs } => Covariance::Rotated {
                 basis: outputs.basis.clone(),
-                variances: variances(&self.values.dot(&inputs.basis).mapv_into(|value| value * value)),
+                variances: variances(
+                    &self
+                        .values
+                        .dot(&inputs.basis)
+                        .mapv_into(|value| value * value),
+                ),
             },
             Block::Full(factor) => Covariance::Dense(full_covariance(
                 factor,

@@ -198,7 +198,9 @@ impl Estimator for LaplaceEstimator {
             .fold(drawn_rows, usize::min);
         let members = self.classifier.members();
         let weights = members.iter().flat_map(|member| member.weights());
-        let shares: Vec<f64> = weights.map(|weight| weight / members.len() as f64).collect();
+        let shares: Vec<f64> = weights
+            .map(|weight| weight / members.len() as f64)
+            .collect();
 
         let zeros = || Array2::<f64>::zeros((samples.len(), classes));
         let [
@@ -277,7 +279,8 @@ impl Estimator for LaplaceEstimator {
             predictive_variance,
         };
         let mut logits = logits.into_iter();
-        let mixed = |member: &Member| member.mix(logits.by_ref().take(member.weights().len()).collect());
+        let mixed =
+            |member: &Member| member.mix(logits.by_ref().take(member.weights().len()).collect());
         Ok((result, members.iter().map(mixed).collect()))
     }
 }

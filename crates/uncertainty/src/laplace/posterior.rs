@@ -50,7 +50,11 @@ impl Posterior {
         let mut labelled = rows.to_vec();
         labelled.retain(|&row| labels[row].is_some());
         // Curvature needs no label, and one row leaves little but the prior.
-        let rows = if labelled.is_empty() { &rows[..rows.len().min(1)] } else { &labelled };
+        let rows = if labelled.is_empty() {
+            &rows[..rows.len().min(1)]
+        } else {
+            &labelled
+        };
         Self::size(component, settings, rows.len())?;
         let batches = |size| rows.chunks(size).map(|rows| rows_of(features, rows));
         let mut true_classes = rows.iter().filter_map(|&row| labels[row]);
@@ -200,7 +204,8 @@ impl<'a> Predictor<'a> {
     pub fn moments(&self, features: ArrayView2<f32>) -> Result<Moments> {
         match &self.all_weights {
             Some(blocks) => all_weights::moments(self.component, blocks, features),
-            None => Ok(last_layer::HeadInput::new(self.component, features)?.moments(self.blocks, self.prior_precision)),
+            None => Ok(last_layer::HeadInput::new(self.component, features)?
+                .moments(self.blocks, self.prior_precision)),
         }
     }
 }

@@ -32,7 +32,9 @@ impl LaplaceEstimator {
         held_out: &[&[usize]],
     ) -> Result<Self> {
         let classes = self.classifier.classes().len();
-        let labelled = |rows: &&[usize]| Vec::from_iter(rows.iter().copied().filter(|&row| labels[row].is_some()));
+        let labelled = |rows: &&[usize]| {
+            Vec::from_iter(rows.iter().copied().filter(|&row| labels[row].is_some()))
+        };
         let held_out: Vec<Vec<usize>> = held_out.iter().map(labelled).collect();
         let count: usize = held_out.iter().map(|rows| rows.len()).sum();
         if count == 0 {
@@ -44,11 +46,15 @@ impl LaplaceEstimator {
             .map(|rows| rows.iter().step_by(stride).copied().collect())
             .collect();
         let both = |&row: &usize| Some((labels[row]?, groups[row]));
-        let (labels, groups): (Vec<usize>, Vec<usize>) = held_out.iter().flatten().filter_map(both).unzip();
+        let (labels, groups): (Vec<usize>, Vec<usize>) =
+            held_out.iter().flatten().filter_map(both).unzip();
         let weights: Vec<f64> = Groups::new(groups.iter().copied()).weights().collect();
 
         let mut trials = Vec::new();
-        for (precision, logits) in PRECISIONS.into_iter().zip(self.moderated_logits(features, &held_out)?) {
+        for (precision, logits) in PRECISIONS
+            .into_iter()
+            .zip(self.moderated_logits(features, &held_out)?)
+        {
             let temperature = fit_temperature_by_group(logits.view(), &labels, &groups)?;
             let p = probabilities(logits.view(), temperature);
             let rows = p.rows().into_iter().zip(&labels).zip(&weights);
@@ -96,16 +102,22 @@ impl LaplaceEstimator {
     }
 
     /// For each of the precisions, each member's logits for its own rows, one member after another.
-    fn moderated_logits(&self, features: ArrayView2<f32>, rows: &[Vec<usize>]) -> Result<Vec<Array2<f64>>> {
+    fn moderated_logits(
+        &self,
+        features: ArrayView2<f32>,
+        rows: &[Vec<usize>],
+    ) -> Result<Vec<Array2<f64>>> {
         let mut all = vec![Array2::zeros((0, self.classifier.classes().len())); PRECISIONS.len()];
         let mut posteriors = self.posteriors.iter();
         for (member, rows) in self.classifier.members().iter().zip(rows) {
             let networks = member.components().iter().zip(posteriors.by_ref());
-            let each = networks.map(|(component, posterior)| self.moderated(component, posterior, features, rows));
+            let each = networks
+                .map(|(component, posterior)| self.moderated(component, posterior, features, rows));
             let each = each.collect::<Result<Vec<_>>>()?;
             for (precision, all) in all.iter_mut().enumerate() {
                 let mixed = member.mix(each.iter().map(|own| own[precision].clone()).collect());
-                all.append(Axis(0), mixed.view()).expect("all members have the same classes");
+                all.append(Axis(0), mixed.view())
+                    .expect("all members have the same classes");
             }
         }
         Ok(all)
@@ -122,7 +134,9 @@ impl LaplaceEstimator {
         let mut all = vec![Array2::zeros((0, self.classifier.classes().len())); PRECISIONS.len()];
         let mut add = |precision: usize, moments: Moments| {
             let batch = moments.moderated(&moments.variances());
-            all[precision].append(Axis(0), batch.view()).expect("all batches have the same classes");
+            all[precision]
+                .append(Axis(0), batch.view())
+                .expect("all batches have the same classes");
         };
         if self.settings.for_network(component).subset == Subset::LastLayer {
             // The head's input does not depend on the prior.
