@@ -1,5 +1,6 @@
 //! Finds the rows of a sheet that name a spectrum.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use ferulic_spectra::Identity;
@@ -17,10 +18,12 @@ type Rows = HashMap<String, Vec<usize>>;
 pub(super) struct Index {
     exact: Rows,
     /// By [`loosen`]ed id, for names that are not in the sheet to the letter.
-    loose: Rows,
+    loose: OnceCell<Rows>,
     /// As `loose`, without a file's ending, and with less and less of the folder that all of the
     /// sheet's paths start with. Beyond that folder they differ, so all of the rest has to match.
-    moved: Rows,
+    moved: OnceCell<Rows>,
+    /// The tests of one isolate are all its own, however its id is typed in each.
+    is_long: bool,
     pattern: Option<Regex>,
 }
 
@@ -34,32 +37,32 @@ impl Index {
     pub fn new(ids: &[String], pattern: Option<Regex>, is_long: bool) -> Self {
         let mut index = Self {
             pattern,
+            is_long,
             ..Self::default()
         };
-        // A long sheet has each id many times, so the costly work is done once for each.
         for (row, id) in ids.iter().enumerate().filter(|(_, id)| !id.is_empty()) {
             match index.exact.get_mut(id) {
                 Some(rows) => rows.push(row),
                 None => drop(index.exact.insert(id.clone(), vec![row])),
             }
         }
-        let loose = Vec::from_iter(index.exact.iter().map(|(id, rows)| (loosen(id), rows)));
-        let paths = loose.iter().map(|(id, _)| id).filter(|id| id.contains('/'));
-        let common = common_folder(paths).len();
-        for (loose, rows) in loose {
-            let bare = without_ending(&loose);
-            for tail in tails(bare).filter(|tail| bare.len() - tail.len() <= common) {
-                index.moved.entry(loosen(tail)).or_default().extend(rows);
-            }
-            index.loose.entry(loose).or_default().extend(rows);
-        }
-        let merged = index.loose.values_mut().chain(index.moved.values_mut());
-        merged.for_each(|rows| rows.sort_unstable());
-        // The tests of one isolate are all its own, however its id is typed in each.
-        if is_long {
-            index.exact.clear();
-        }
         index
+    }
+
+    fn loose(&self) -> &Rows {
+        let pairs = self.exact.iter().map(|(id, rows)| (loosen(id), rows));
+        self.loose.get_or_init(|| merged(pairs))
+    }
+
+    fn moved(&self) -> &Rows {
+        self.moved.get_or_init(|| {
+            let common = common_folder(self.loose().keys().filter(|id| id.contains('/'))).len();
+            merged(self.loose().iter().flat_map(|(id, rows)| {
+                let bare = without_ending(id);
+                let tails = tails(bare).filter(move |tail| bare.len() - tail.len() <= common);
+                tails.map(move |tail| (loosen(tail), rows))
+            }))
+        })
     }
 
     pub fn has_pattern(&self) -> bool {
@@ -68,8 +71,8 @@ impl Index {
 
     /// Each set of rows that share an id.
     pub fn duplicates(&self) -> Vec<&[usize]> {
-        let all = match self.exact.is_empty() {
-            true => &self.loose,
+        let all = match self.is_long {
+            true => self.loose(),
             false => &self.exact,
         };
         let repeated = (all.iter()).filter(|(id, rows)| rows.len() > 1 && !is_missing(id));
@@ -81,7 +84,8 @@ impl Index {
     /// The full id, if the sheet has it, settles the matter. Otherwise every name counts.
     pub fn find(&self, identity: &Identity) -> Vec<Hit<'_>> {
         let hit = |name: String| {
-            let rows = (self.exact.get(&name)).or_else(|| self.loose.get(&loosen(&name)))?;
+            let exact = self.exact.get(&name).filter(|_| !self.is_long);
+            let rows = exact.or_else(|| self.loose().get(&loosen(&name)))?;
             Some(Hit { name, rows })
         };
         if self.pattern.is_none()
@@ -99,7 +103,7 @@ impl Index {
     /// For a sheet whose paths were written where the files lay before.
     fn find_moved(&self, identity: &Identity) -> Vec<Hit<'_>> {
         let hit = |name: &str| {
-            let rows = self.moved.get(&loosen(without_ending(&loosen(name))))?;
+            let rows = self.moved().get(&loosen(without_ending(&loosen(name))))?;
             let name = name.to_owned();
             Some(Hit { name, rows })
         };
@@ -136,6 +140,16 @@ impl Index {
             found.and_then(|groups| groups.iter().skip(1).flatten().next().or(groups.get(0)));
         Vec::from_iter(part.map(|part| part.as_str().to_owned()))
     }
+}
+
+/// The rows of each id, in order.
+fn merged<'a>(pairs: impl Iterator<Item = (String, &'a Vec<usize>)>) -> Rows {
+    let mut all = Rows::new();
+    for (id, rows) in pairs {
+        all.entry(id).or_default().extend(rows);
+    }
+    all.values_mut().for_each(|rows| rows.sort_unstable());
+    all
 }
 
 /// The longest folder that all of `paths` start with, and its slash.

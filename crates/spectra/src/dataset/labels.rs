@@ -97,17 +97,13 @@ impl Dataset {
     }
 
     /// Gives the replicates of each sample its one label for each target.
-    pub(super) fn share_labels(&mut self) -> Result<()> {
+    pub(super) fn share_labels(&mut self, replicates: &[(usize, usize)]) -> Result<()> {
         let samples = self.samples.as_deref().unwrap_or(&self.ids);
-        let mut first_rows = HashMap::with_capacity(samples.len());
-        let first = |(row, sample)| (*first_rows.entry(sample).or_insert(row), row);
-        let pairs = samples.iter().enumerate().map(first);
-        let replicates: Vec<(usize, usize)> = pairs.filter(|(first, row)| first != row).collect();
         let is_panel = self.targets.len() > 1;
         for target in &mut self.targets {
             // For a sample whose first row has no label, the first that has.
             let mut donors = HashMap::new();
-            for &(first, row) in &replicates {
+            for &(first, row) in replicates {
                 let Some(label) = target.label(row) else {
                     continue;
                 };

@@ -1,6 +1,7 @@
 //! Labelled features, held in memory for training and evaluation.
 
 mod binning;
+mod columns;
 mod groups;
 mod labels;
 mod target;
@@ -9,8 +10,8 @@ mod tests;
 
 use std::sync::Arc;
 
-use ferulic_tables::{BadCell, Column, DecimalMark, advice, same_name};
-use groups::close_groups;
+use ferulic_tables::Column;
+use groups::{close_groups, repeats};
 use ndarray::{Array2, ArrayView2, Axis};
 pub use target::Target;
 
@@ -45,6 +46,8 @@ pub struct Dataset {
     samples: Option<Vec<String>>,
     groups: Option<Vec<String>>,
     has_named_groups: bool,
+    /// The [`repeats`] among the samples, once they have been sought.
+    replicates: Option<Vec<(usize, usize)>>,
     columns: Vec<Column>,
     /// One a row while there is an alignment to learn; otherwise empty.
     prepared: Vec<Arc<Prepared>>,
@@ -95,6 +98,7 @@ impl Dataset {
             samples: None,
             groups: None,
             has_named_groups: false,
+            replicates: None,
             columns: Vec::new(),
             prepared: Vec::new(),
         }
@@ -156,12 +160,14 @@ impl Dataset {
     /// Names the spectra.
     pub fn with_ids(mut self, ids: Vec<String>) -> Result<Self> {
         self.ids = self.one_a_row(ids, "ids")?;
+        self.replicates = None;
         self.settle()
     }
 
     /// Says which spectra are replicates of one isolate. Their labels must not differ.
     pub fn with_samples(mut self, samples: Vec<String>) -> Result<Self> {
         self.samples = Some(self.one_a_row(samples, "samples")?);
+        self.replicates = None;
         self.has_named_groups = true;
         self.settle()
     }
@@ -177,26 +183,6 @@ impl Dataset {
     pub fn with_implied_groups(mut self, groups: Vec<String>) -> Result<Self> {
         self.groups = Some(self.one_a_row(groups, "groups")?);
         self.settle()
-    }
-
-    /// Adds or replaces a column of text, such as folds, weights or dates.
-    pub fn with_column(self, name: impl Into<String>, cells: Vec<String>) -> Result<Self> {
-        let mut column = Column::new(name, cells, DecimalMark::Unknown, None);
-        column.unify();
-        self.with_columns([column])
-    }
-
-    /// Adds or replaces columns that were read from a file, as they are.
-    pub fn with_columns(mut self, columns: impl IntoIterator<Item = Column>) -> Result<Self> {
-        for column in columns {
-            self.check_length(
-                column.cells(),
-                &format!("cells in column {:?}", column.name()),
-            )?;
-            self.columns.retain(|known| known.name() != column.name());
-            self.columns.push(column);
-        }
-        Ok(self)
     }
 
     fn check_length(&self, cells: &[String], what: &str) -> Result<()> {
@@ -222,11 +208,12 @@ impl Dataset {
 
     /// Restores the rules that a sample has one label and lies in one group.
     fn settle(mut self) -> Result<Self> {
-        self.share_labels()?;
-        let samples = self.samples.as_deref().unwrap_or(&self.ids);
+        let replicates = (self.replicates.take()).unwrap_or_else(|| repeats(self.samples()));
+        self.share_labels(&replicates)?;
         if let Some(groups) = &mut self.groups {
-            close_groups(groups, samples);
+            close_groups(groups, &replicates);
         }
+        self.replicates = Some(replicates);
         Ok(self)
     }
 
@@ -275,49 +262,6 @@ impl Dataset {
         self.groups.as_deref().unwrap_or(self.samples())
     }
 
-    /// A column that was added. Cells that say the same are spelled alike.
-    pub fn column(&self, name: &str) -> Result<&[String]> {
-        Ok(self.find_column(name)?.cells())
-    }
-
-    fn find_column(&self, name: &str) -> Result<&Column> {
-        let find = |matches: fn(&str, &str) -> bool| {
-            (self.columns.iter()).find(|column| matches(column.name(), name))
-        };
-        find(|a, b| a == b).or(find(same_name)).ok_or_else(|| {
-            let advice = advice(name, self.columns.iter().map(Column::name));
-            Error::Invalid(format!("the data set has no column {name:?}; {advice}"))
-        })
-    }
-
-    /// A column of finite numbers. A missing or ambiguous one is an error.
-    pub fn numbers(&self, name: &str) -> Result<Vec<f64>> {
-        self.complete(name, self.find_column(name)?.numbers())
-    }
-
-    /// A column of dates, in days since 1970-01-01. A missing or ambiguous date is an error.
-    pub fn dates(&self, name: &str) -> Result<Vec<i64>> {
-        self.complete(name, self.find_column(name)?.dates())
-    }
-
-    fn complete<T>(&self, name: &str, values: Result<Vec<Option<T>>, BadCell>) -> Result<Vec<T>> {
-        let refuse = |row: usize, problem: &str| {
-            Error::Invalid(format!(
-                "column {name:?}, id {:?}: {problem}",
-                self.ids[row]
-            ))
-        };
-        let missing =
-            "the value is missing; fill it in, or leave such rows out with the option `where`";
-        let values = values
-            .map_err(|bad| refuse(bad.row, &bad.problem))?
-            .into_iter()
-            .enumerate();
-        values
-            .map(|(row, value)| value.ok_or_else(|| refuse(row, missing)))
-            .collect()
-    }
-
     /// A copy of these rows, in this order. Each target keeps its classes, except a lone one whose
     /// classes were only found among its labels.
     ///
@@ -362,6 +306,7 @@ impl Dataset {
                 .map(|&row| self.positions[row].clone())
                 .collect(),
             has_named_groups: self.has_named_groups,
+            replicates: None,
             space: self.space.clone(),
             lost_recipe: self.lost_recipe.clone(),
             prepared: Vec::new(),

@@ -110,7 +110,7 @@ fn alignment_is_learned_from_the_training_rows_alone() {
 #[test]
 fn groups_merge_along_chains_of_shared_samples() {
     let mut groups = strings("a b b c d");
-    close_groups(&mut groups, &strings("1 1 2 2 3"));
+    close_groups(&mut groups, &repeats(&strings("1 1 2 2 3")));
     assert_eq!(groups, strings("a a a a d"));
 }
 
