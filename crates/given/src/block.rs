@@ -100,7 +100,12 @@ impl Blocks<'_> {
         let Some(choice) = search.run(notes)? else {
             return Ok(None);
         };
-        let named = Vec::from_iter(choice.classes.iter().map(|class| rules.class_named(class)));
+        let named = Vec::from_iter(
+            choice
+                .classes
+                .iter()
+                .map(|class| rules.class_named(class, known)),
+        );
         let classes = self.classes(name, &named, known)?;
         let places = Vec::from_iter(named.iter().filter_map(|class| place_of(class, &classes)));
         let given = self.probabilities(&rows, &choice)?;

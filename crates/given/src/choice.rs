@@ -123,7 +123,7 @@ impl Search<'_> {
 
     /// Whether a table's `class` is one that the labels have, or could have.
     fn is_known(&self, class: &str) -> bool {
-        let class = self.rules.class_named(class);
+        let class = self.rules.class_named(class, self.known);
         let is_result = |class: &str| Phenotype::of(class).is_some();
         self.known
             .iter()

@@ -15,7 +15,7 @@ impl Search<'_> {
             |it: &&ScoreRules| it.column.as_ref().is_some_and(|it| same_name(it, heading));
         let remembered = self.remembered().filter(is_same).map(|it| &it.classes[..]);
         let stated = (input.given.classes.as_deref()).or(remembered.filter(|it| !it.is_empty()));
-        let named = |class: &String| self.rules.class_named(class).to_owned();
+        let named = |class: &String| self.rules.class_named(class, self.known).to_owned();
         let stated: Option<Vec<String>> = stated.map(|classes| classes.iter().map(named).collect());
         let classes = stated.as_deref().unwrap_or(self.known);
         let usual = default_pair(classes).filter(|_| classes.len() <= 2);
@@ -35,8 +35,9 @@ impl Search<'_> {
             .name
             .and_then(|name| after_target(text, name))
             .unwrap_or(text);
-        let is_headed =
-            |class: &&str| input.table.is_named && same_label(class, self.rules.class_named(text));
+        let is_headed = |class: &&str| {
+            input.table.is_named && same_label(class, self.rules.class_named(text, self.known))
+        };
         let second = match (pair.iter().position(is_headed), usual, &stated) {
             (Some(headed), ..) => headed,
             (None, None, None) => {

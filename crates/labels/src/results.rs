@@ -7,7 +7,7 @@ use ferulic_tables::{same_name, unify};
 use crate::columns::respellings;
 use crate::options::Intermediate;
 use crate::rules::LabelRules;
-use crate::spelling::{Phenotype, label_key, same_label};
+use crate::spelling::{Phenotype, is_missing_label, label_key, same_label};
 
 /// How often each distinct cell occurs.
 pub(crate) type Tally<'a> = BTreeMap<&'a str, usize>;
@@ -26,7 +26,7 @@ pub(crate) enum Likeness {
     Unlike,
     /// There are no labels at all.
     Empty,
-    /// Most are, and S and R both occur.
+    /// Most are, and they are not all one letter.
     Most,
     /// All but a few slips are.
     All,
@@ -34,21 +34,26 @@ pub(crate) enum Likeness {
 
 impl Likeness {
     pub(crate) fn of(cells: &Tally, rules: &LabelRules) -> Self {
-        let (mut counts, mut labelled, spellings) = ([0; 3], 0, BTreeSet::new());
-        for (cell, count) in cells {
-            let Some(class) = rules.class_of(cell, &spellings) else {
-                continue;
+        let (mut counts, mut labelled) = ([0; 3], 0);
+        for (&cell, count) in cells {
+            let class = match rules.mapped(cell) {
+                Some("") => continue,
+                None if is_missing_label(cell) => continue,
+                mapped => mapped.unwrap_or(cell),
             };
             labelled += count;
             if let Some(phenotype) = Phenotype::of(class) {
                 counts[phenotype as usize] += count;
             }
         }
-        let ([susceptible, _, resistant], results) = (counts, counts.iter().sum::<usize>());
+        let results: usize = counts.iter().sum();
+        let kinds = counts.iter().filter(|&&count| count > 0).count();
+        // Among other labels, `I` alone is a numeral.
+        let is_numeral = counts[Phenotype::Intermediate as usize] == results && results < labelled;
         match labelled {
             0 => Self::Empty,
-            _ if 10 * results >= 9 * labelled => Self::All,
-            _ if 2 * results > labelled && susceptible.min(resistant) > 0 => Self::Most,
+            _ if 10 * results >= 9 * labelled && !is_numeral => Self::All,
+            _ if 2 * results > labelled && kinds > 1 => Self::Most,
             _ => Self::Unlike,
         }
     }

@@ -181,10 +181,13 @@ impl LabelRules {
         }
     }
 
-    /// The class that a column of probabilities for `label` is of. A label whose rows are left out
-    /// still has its probability, and so stays a class.
-    pub fn class_named<'a>(&'a self, label: &'a str) -> &'a str {
-        self.class_of(label, &BTreeSet::new()).unwrap_or(label)
+    /// The class that a column of probabilities for `label` is of, in a target known to have
+    /// `classes`. A label whose rows are left out still has its probability, and so stays a class.
+    pub fn class_named<'a>(&'a self, label: &'a str, classes: &[String]) -> &'a str {
+        match self.mapped(label).is_none() && classes.iter().any(|it| same_label(it, label)) {
+            true => label,
+            false => self.class_of(label, &BTreeSet::new()).unwrap_or(label),
+        }
     }
 
     /// The replacement for `label`. An exact spelling comes before any other.

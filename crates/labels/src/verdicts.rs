@@ -130,6 +130,9 @@ impl Verdicts {
 
         let mut interpreter = Interpreter::new(columns, wanted);
         let mut summary = Summary::default();
+        // In a panel's other targets, `I` may be a stage or a type.
+        let mut plain = rules.clone();
+        plain.intermediate.take_if(|_| wanted.is_panel);
         let species = species.iter().map(|source| (source, true));
         for (source, is_species) in species.chain(sources.iter().map(|source| (source, false))) {
             let cell = |&row: &usize| source.column.map_or("", |it| it.cells()[row].as_str());
@@ -152,7 +155,7 @@ impl Verdicts {
                 continue;
             } else {
                 check_intermediate(source, &counts, columns, wanted)?;
-                let (classes, note) = own_classes(&counts, rules);
+                let (classes, note) = own_classes(&counts, &plain);
                 verdicts.notes.extend(note);
                 classes
             };

@@ -91,7 +91,8 @@ impl<'a> Wanted<'a> {
             rules.label = named.first().cloned().or(rules.label);
             named = Vec::from_iter(rules.label.clone());
         }
-        if named.is_empty() && !is_long && !options.panel && !(is_panel && model.is_some()) {
+        let finds_them = is_long || options.panel || is_panel && model.is_some();
+        if named.is_empty() && !finds_them {
             return refuse(
                 "name the column of labels with the option `label`, or for DRIAMS with the option `antibiotic`; \
                  the option `panel` takes every column of S, I and R",

@@ -114,3 +114,26 @@ fn ferulic_s_own_answers_need_no_options() {
     assert_eq!(shown(Call::new("").load_for(&model, panel)), expected);
     assert_eq!(shown(Ok(model)), expected);
 }
+
+#[test]
+fn damaged_tables_never_panic() {
+    let tables = [
+        MODELS,
+        "id,drug,y,p_R,p_S\na,x,R,0.8,0.2\na,z,S,0.3,0.7\nb,x,S,0.5,0.5\n",
+    ];
+    let calls = [Call::new("y").only("model=net"), Call::new("y").long()];
+    for (table, call) in tables.into_iter().zip(calls) {
+        let model = call.load(table).unwrap();
+        let joined = Call::new("y").sheet(table);
+        for at in 0..table.len() {
+            for stray in ["", ",", "\n", "é", "-"] {
+                let damaged = format!("{}{stray}{}", &table[..at], &table[at + 1..]);
+                drop((call.load(&damaged), joined.load(&damaged)));
+                drop((
+                    call.load_for(&model, &damaged),
+                    call.read_for(&model, &damaged),
+                ));
+            }
+        }
+    }
+}

@@ -255,3 +255,11 @@ fn real_panels_load() {
     }
     assert!(groups.warning().is_some());
 }
+
+#[test]
+fn a_numeral_is_not_intermediate() {
+    let sheet = "id,cip,stage\na,I,I\nb,I,II\nc,I,I\n";
+    assert_eq!(shown(&read(sheet, &panel()).unwrap()), ["cip=RRR"]);
+    let data = read(sheet, &labels("cip stage")).unwrap();
+    assert_eq!(data.targets()[1].classes(), ["I", "II"]);
+}
