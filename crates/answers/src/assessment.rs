@@ -154,7 +154,22 @@ impl Assessment {
         })
     }
 
-    pub(crate) fn measure(&self, tested: &[&Tested]) -> Result<Metrics> {
+    fn measure(&self, tested: &[&Tested]) -> Result<Metrics> {
+        let samples = codes(tested.iter().map(|one| one.answer.subject.sample_or_id()));
+        self.measure_by(
+            tested,
+            &samples,
+            &codes(tested.iter().map(|one| &one.group)),
+        )
+    }
+
+    /// The figures of these answers, given the code of each one's sample and group.
+    pub(crate) fn measure_by(
+        &self,
+        tested: &[&Tested],
+        samples: &[usize],
+        groups: &[usize],
+    ) -> Result<Metrics> {
         fn each<'a, T, C: FromIterator<T>>(
             tested: &[&'a Tested],
             field: impl Fn(&'a Tested) -> T,
@@ -175,22 +190,20 @@ impl Assessment {
         let predictions: Vec<_> = each(tested, |one| one.estimate().prediction);
         let uncertainty: Vec<_> = each(tested, |one| one.estimate().uncertainty);
         let referred: Vec<_> = each(tested, |one| one.answer.is_referred());
-        let samples = codes(tested.iter().map(|one| one.answer.subject.sample_or_id()));
-        let groups = codes(tested.iter().map(|one| &one.group));
 
         let mut scored = Scored::new(&self.classes, &labels, probabilities.view());
         scored.predictions = Some(&predictions);
         scored.uncertainty = Some(&uncertainty);
         scored.sets = sets.as_ref().map(|sets| sets.view());
         scored.decisions = decisions.as_deref();
-        scored.samples = Some(&samples);
-        scored.groups = Some(&groups);
+        scored.samples = Some(samples);
+        scored.groups = Some(groups);
         scored.positive = self.resistant;
         scored.intermediate = self
             .intermediate
             .filter(|&class| self.resistant.is_some_and(|other| other != class));
         let mut evaluation = Evaluation::new(&scored)?;
-        let interval: Option<Interval> = share_interval(&referred, &groups, 0.95);
+        let interval: Option<Interval> = share_interval(&referred, groups, 0.95);
         evaluation
             .intervals
             .extend(interval.map(|ends| ("referred", ends)));
@@ -201,7 +214,7 @@ impl Assessment {
             let right: Vec<bool> = pairs
                 .map(|(taxon, &label)| taxonomy.admits(taxon, label))
                 .collect();
-            let interval = share_interval(&right, &groups, 0.95);
+            let interval = share_interval(&right, groups, 0.95);
             (evaluation.intervals).extend(interval.map(|ends| ("taxon_coverage", ends)));
             taxon_coverage = Some(share(&right));
             for rank in taxonomy

@@ -11,12 +11,13 @@ use crate::error::Result;
 
 /// Numbers the distinct names from 0, in the order in which they first occur.
 pub fn codes<T: Eq + Hash>(names: impl IntoIterator<Item = T>) -> Vec<usize> {
-    let mut known = HashMap::new();
+    let names = names.into_iter();
+    let mut known = HashMap::with_capacity(names.size_hint().0);
     let code = |name| {
         let next = known.len();
         *known.entry(name).or_insert(next)
     };
-    names.into_iter().map(code).collect()
+    names.map(code).collect()
 }
 
 /// A division of a matrix's rows into samples, in the order in which they first occur.

@@ -12,10 +12,15 @@ pub struct Groups {
 impl Groups {
     /// From one code a row.
     pub fn new(codes: impl IntoIterator<Item = usize>) -> Self {
-        let mut numbers = HashMap::new();
+        let codes = codes.into_iter();
+        // Most codes are below the number of rows, and need no hashing.
+        let (mut small, mut large) = (vec![None; codes.size_hint().0], HashMap::new());
         let (mut of_row, mut sizes) = (Vec::new(), Vec::new());
         for code in codes {
-            let group = *numbers.entry(code).or_insert(sizes.len());
+            let group = match small.get_mut(code) {
+                Some(number) => *number.get_or_insert(sizes.len()),
+                None => *large.entry(code).or_insert(sizes.len()),
+            };
             if group == sizes.len() {
                 sizes.push(0);
             }

@@ -217,7 +217,7 @@ fn add_groups(tables: &[Table], targets: &mut [Joined], warnings: &mut Vec<Strin
     }
     if differ {
         warnings.push(format!(
-            "the tables group their rows differently; the differences use the groups of {:?}, which has the fewest",
+            "the tables group their rows differently; the comparison uses the groups of {:?}, which has the fewest",
             tables[chosen.0].0
         ));
     }

@@ -9,9 +9,11 @@ use serde::Serialize;
 pub use conclusion::{Conclusion, Outcome};
 use join::{Joined, join};
 
+use crate::answer::Subject;
 use crate::assessment::{Assessment, Metrics};
 use crate::error::{Error, Result};
 use crate::panel::{PanelMetrics, joint_promise};
+use crate::samples::codes;
 
 const CONFIDENCE: f64 = 0.95;
 
@@ -172,7 +174,16 @@ fn paired(joined: &Joined, place: usize) -> Result<Paired> {
 
 impl ContrastedTable {
     fn new(name: &str, place: usize, targets: &[Joined]) -> Result<Self> {
-        let measure = |joined: &Joined| joined.terms[place].measure(&joined.rows[place]);
+        let measure = |joined: &Joined| {
+            let rows = &joined.rows[place];
+            let subjects = || rows.iter().map(|one| &one.answer.subject);
+            // Ids are known to differ, which spares hashing them again.
+            let samples = match subjects().all(|it| it.sample_or_id() == it.id) {
+                true => (0..rows.len()).collect(),
+                false => codes(subjects().map(Subject::sample_or_id)),
+            };
+            joined.terms[place].measure_by(rows, &samples, &joined.groups)
+        };
         let metrics = match targets {
             [only] if only.target.is_none() => TableMetrics::Single(measure(only)?.into()),
             _ => {
@@ -182,7 +193,7 @@ impl ContrastedTable {
                 let answers =
                     Vec::from_iter(targets.iter().flat_map(|it| &it.rows[place]).copied());
                 // A long table gives each of an isolate's targets a row of its own.
-                let isolates = crate::codes(answers.iter().map(|one| &one.answer.subject.id));
+                let isolates = codes(answers.iter().map(|one| &one.answer.subject.id));
                 let joint = joint_promise(&targets[0].terms[place]);
                 TableMetrics::Panel(
                     PanelMetrics::of(isolates.into_iter().zip(answers), each, joint).into(),

@@ -4,6 +4,8 @@ use super::interval::{Estimate, Spread, Term};
 
 /// An error among the surest answers counts several times in the area under the risk curve.
 const RISK_CEILING: f64 = 2.0;
+/// Among more scores than this, searching at random costs more than sorting the rows first.
+const CUTS_IN_CACHE: usize = 1 << 14;
 
 /// The areas under the ROC and precision-recall curves.
 #[derive(Clone, Copy)]
@@ -147,20 +149,27 @@ impl RowSums {
     }
 }
 
-/// The steps by falling score, and each row's place among them. Only the positive rows are sorted.
+/// The steps by falling score, and each row's place among them.
 fn steps(rows: &[(f64, bool)]) -> (Vec<Step>, Vec<usize>) {
     let mut cuts: Vec<f64> = rows.iter().filter(|row| row.1).map(|row| row.0).collect();
     cuts.sort_unstable_by(|a, b| b.total_cmp(a));
     cuts.dedup();
     let mut steps = vec![Step::default(); 2 * cuts.len() + 1];
-    let place = |&(score, positive): &(f64, bool)| {
+    let mut places = vec![0; rows.len()];
+    let mut place = |(row, (score, positive)): (usize, (f64, bool))| {
         let higher = cuts.partition_point(|&cut| cut > score);
-        let place = 2 * higher + usize::from(cuts.get(higher) == Some(&score));
-        steps[place].positives += f64::from(positive);
-        steps[place].negatives += f64::from(!positive);
-        place
+        places[row] = 2 * higher + usize::from(cuts.get(higher) == Some(&score));
+        steps[places[row]].positives += f64::from(positive);
+        steps[places[row]].negatives += f64::from(!positive);
     };
-    let places = rows.iter().map(place).collect();
+    let numbered = rows.iter().copied().enumerate();
+    if cuts.len() > CUTS_IN_CACHE {
+        let mut sorted = Vec::from_iter(numbered);
+        sorted.sort_unstable_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
+        sorted.into_iter().for_each(&mut place);
+    } else {
+        numbered.for_each(&mut place);
+    }
 
     let (mut positives, mut negatives) = (0.0, 0.0);
     for step in &mut steps {

@@ -202,3 +202,17 @@ fn errors_to_or_from_the_intermediate_class_are_minor() {
         assert!(Evaluation::new(&scored).is_err());
     }
 }
+
+#[test]
+fn a_long_ranking_has_the_area_of_its_pairs() {
+    // Every other row is positive, and the scores rise: the k-th positive beats k negatives.
+    let (half, classes) = (20_000, names(2));
+    let order = Vec::from_iter((0..2 * half).map(|row| row * 7919 % (2 * half)));
+    let labels = Vec::from_iter(order.iter().map(|rank| rank % 2));
+    let p = ndarray::Array2::from_shape_fn((2 * half, 2), |(row, class)| {
+        let score = order[row] as f64 / (2 * half) as f64;
+        [1.0 - score, score][class]
+    });
+    let evaluation = Evaluation::new(&Scored::new(&classes, &labels, p.view())).unwrap();
+    assert_near(evaluation.auroc.unwrap(), 0.5 + 0.5 / half as f64, 1e-12);
+}
