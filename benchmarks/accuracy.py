@@ -1,6 +1,6 @@
-"""Compares Ferulic's default with MaldiDeepKit's MLP, logistic regression and a random forest.
+"""Compares Ferulic's default with MaldiDeepKit's MLP, and with scikit-learn's and LightGBM's models.
 
-DATA holds the folders micromass, mrsa and mouse_sepsis (see tasks.py).
+DATA holds a folder for each task of tasks.py.
 """
 
 import argparse
@@ -28,8 +28,8 @@ def run_ferulic(task: Task, data: Path, seed: int, out: Path) -> float:
     common: Command = ["--label", task.label, "--seed", seed]
     commands: list[Command]
     if isinstance(task, CrossValidated):
-        folds: Command = ["--labels", task.sheet(data), "--group", task.group]
-        folds = [*folds, "--fold-column", "fold"]
+        folds: Command = ["--labels", task.sheet(data), "--fold-column", "fold"]
+        folds = [*folds, "--group", task.group] if task.group else folds
         commands = [["cv", folder / task.spectra, *common, *folds, "--predictions", out]]
     else:
         commands = [

@@ -12,22 +12,33 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
+from sklearn.svm import SVC
 
 from harness import timed
-from tasks import TASKS, CrossValidated, Task
+from tasks import TASKS, CrossValidated, Task, ids_of, read_rows
 
 
 def classifier(model: str, seed: int) -> Any:
+    roots = FunctionTransformer(np.sqrt), Normalizer()
+    threads = int(os.environ.get("OMP_NUM_THREADS", 1))
     if model == "logistic":
-        regression = LogisticRegression(C=100, max_iter=5000)
-        return make_pipeline(FunctionTransformer(np.sqrt), Normalizer(), regression)
+        return make_pipeline(*roots, LogisticRegression(C=100, max_iter=5000))
+    if model == "standardised":
+        return make_pipeline(*roots, StandardScaler(), LogisticRegression(C=0.1, max_iter=5000))
+    if model == "svm":
+        return make_pipeline(*roots, SVC(C=10, probability=True, random_state=seed))
     if model == "forest":
-        threads = int(os.environ.get("OMP_NUM_THREADS", 1))
         return RandomForestClassifier(300, random_state=seed, n_jobs=threads)
+    if model == "extra":
+        return ExtraTreesClassifier(300, random_state=seed, n_jobs=threads)
+    if model == "lightgbm":
+        from lightgbm import LGBMClassifier
+
+        return LGBMClassifier(colsample_bytree=0.3, random_state=seed, n_jobs=threads, verbose=-1)
     # PyTorch takes seconds to import, and only this peer needs it.
     from maldideepkit import MaldiMLPClassifier
 
@@ -38,7 +49,10 @@ def load(task: Task, data: Path) -> tuple[Any, Any, Any]:
     """Features, labels and folds. The rows of fold -1 are never scored."""
     if isinstance(task, CrossValidated):
         path, sheet = data / task.name / task.spectra, pd.read_csv(task.sheet(data))
-        features = np.load(path) if path.suffix == ".npy" else np.loadtxt(path, delimiter=";")
+        if "id" in sheet:
+            features = pd.read_csv(path, index_col="id").loc[sheet["id"]].to_numpy()
+        else:
+            features = np.load(path) if path.suffix == ".npy" else np.loadtxt(path, delimiter=";")
         return features, sheet[task.label].to_numpy(str), sheet["fold"].to_numpy()
     test, train = pd.read_csv(task.sheet(data)), pd.read_csv(data / task.name / "train.csv")
     rows = pd.concat([test, train])
@@ -66,6 +80,7 @@ def main() -> None:
     table.insert(0, "prediction", classes[scored.argmax(axis=1)])
     # An interrupted run must not leave half a file in the cache.
     partial = Path(f"{out}.partial")
+    table.index = pd.Index(ids_of(read_rows(TASKS[task].sheet(Path(data)))))
     table.to_csv(partial, index_label="id")
     partial.replace(out)
 

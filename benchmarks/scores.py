@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tasks import TASKS, CrossValidated, read_rows
+from tasks import TASKS, CrossValidated, ids_of, read_rows
 
 RESAMPLES = 1000
 SMALLEST_PROBABILITY = 1e-15  # keeps the NLL finite where a forest says 0
@@ -38,11 +38,12 @@ def auroc(scores: Floats, positive: NDArray[np.bool_], weights: Floats) -> Float
         return np.asarray(wins / (positives.sum(axis=1) * negatives.sum(axis=1)))
 
 
-def metrics(path: Path, labels: list[str], weights: Floats) -> dict[str, Floats]:
+def metrics(path: Path, ids: list[str], labels: list[str], weights: Floats) -> dict[str, Floats]:
     """Each metric of one run, for each line of weights."""
-    rows = sorted(read_rows(path), key=lambda row: int(row["id"]))
-    if [int(row["id"]) for row in rows] != list(range(len(labels))):
-        sys.exit(f"{path} does not have one row for each of the {len(labels)} spectra")
+    by_id = {row["id"]: row for row in read_rows(path)}
+    if sorted(by_id) != sorted(ids):
+        sys.exit(f"{path} does not have one row for each of the {len(ids)} spectra")
+    rows = [by_id[name] for name in ids]
     pairs = list(zip(rows, labels, strict=True))
     truth = np.array([float(row[f"p_{label}"]) for row, label in pairs])
     by_row = {
@@ -65,11 +66,10 @@ def main() -> None:
     data, name, *paths = sys.argv[1:]
     task = TASKS[name]
     sheet = read_rows(task.sheet(Path(data)))
-    if isinstance(task, CrossValidated):
-        weights = resampled_weights([row[task.group] for row in sheet])
-    else:
-        weights = resampled_weights([str(row) for row in range(len(sheet))])
-    runs = [metrics(Path(path), [row[task.label] for row in sheet], weights) for path in paths]
+    ids, labels = ids_of(sheet), [row[task.label] for row in sheet]
+    group = task.group if isinstance(task, CrossValidated) else None
+    weights = resampled_weights([row[group] for row in sheet] if group else ids)
+    runs = [metrics(Path(path), ids, labels, weights) for path in paths]
     means = {metric: np.mean([run[metric] for run in runs], axis=0) for metric in runs[0]}
     summary = {
         metric: [values[0], *np.quantile(values[1:], [0.025, 0.975])]

@@ -8,7 +8,11 @@ SEEDS = (0, 1, 2)
 PEER_MODELS = {
     "maldideepkit": "MaldiDeepKit MLP",
     "logistic": "Logistic regression",
+    "standardised": "Standardised logistic",
+    "svm": "SVM",
     "forest": "Random forest",
+    "extra": "Extra trees",
+    "lightgbm": "LightGBM",
 }
 
 
@@ -19,7 +23,7 @@ class CrossValidated:
     name: str
     spectra: str
     label: str
-    group: str
+    group: str | None
 
     def sheet(self, data: Path) -> Path:
         return data / self.name / "labels.csv"
@@ -42,6 +46,9 @@ TASKS: dict[str, Task] = {
     "micromass": CrossValidated("micromass", "spectra.csv", "species", "strain"),
     "mrsa": TrainTest("mrsa", "Label"),
     "mouse_sepsis": CrossValidated("mouse_sepsis", "spectra.npy", "condition", "mouse"),
+    "covid_swabs": CrossValidated("covid_swabs", "spectra.csv.gz", "status", "group"),
+    "liver_glycans": CrossValidated("liver_glycans", "spectra.csv.gz", "diagnosis", None),
+    "mixtures": CrossValidated("mixtures", "spectra.csv.gz", "k_oxytoca", "group"),
 }
 
 
@@ -53,3 +60,8 @@ def predictions_file(folder: Path, task: Task, model: str, seed: int) -> Path:
 def read_rows(path: Path) -> list[dict[str, str]]:
     with path.open(newline="") as file:
         return list(csv.DictReader(file))
+
+
+def ids_of(sheet: list[dict[str, str]]) -> list[str]:
+    """A sheet without ids counts its rows from 0, as `ferulic predict` does."""
+    return [row.get("id", str(place)) for place, row in enumerate(sheet)]

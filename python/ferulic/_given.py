@@ -137,7 +137,7 @@ def compare(
         (str(name), _labelled(aligned(table, y, str(name)), classes, y, groups)[0])
         for name, table in tables.items()
     ]
-    return dict(json.loads(_native.compare(each, 0)))
+    return dict(json.loads(_native.compare(each)))
 
 
 def _labelled(

@@ -58,7 +58,7 @@ impl Calibration {
     }
 
     /// Gives each row the code of its sample, whose replicates can be pooled, and of its group.
-    /// Every group weighs the same.
+    /// Every group weighs the same. A code means the same in all of a panel's targets.
     pub fn with_groups(self, samples: Vec<usize>, groups: Vec<usize>) -> Result<Self> {
         check_length("samples", self.labels.len(), samples.len())?;
         check_length("groups", self.labels.len(), groups.len())?;

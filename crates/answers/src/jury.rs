@@ -7,7 +7,6 @@ use ferulic_statistics::{Decision, argmax};
 use crate::bounds::DecisionRule;
 use crate::calibration::Calibration;
 use crate::error::{Error, Result};
-use crate::linking::linked;
 use crate::referee::{Evidence, Promises, Referee, Ruling};
 use crate::referral::Referral;
 use crate::sets::SetRule;
@@ -193,18 +192,10 @@ impl Jury {
 fn pooled_if_promised(
     targets: &[(Option<&Calibration>, &Promises)],
 ) -> Result<Vec<Option<Calibration>>> {
-    let pooled = targets.iter().filter(|(_, promises)| promises.pooled);
-    // A sample's first labelled replicate can differ between targets, and must still be one row.
-    let samples = linked(
-        &Vec::from_iter(pooled.filter_map(|it| it.0)),
-        Calibration::samples,
-    );
     let pool = |&(calibration, promises): &(Option<&Calibration>, &Promises)| {
         let pooled = |rows: &Calibration| match promises.pooled {
-            true => {
-                let shared = rows.spectra().iter().map(|spectrum| samples[spectrum]);
-                rows.clone().with_spectra(shared.collect())?.pooled()
-            }
+            // A sample's first labelled replicate can differ between targets, and must still be one row.
+            true => rows.clone().with_spectra(rows.samples().to_vec())?.pooled(),
             false => Ok(rows.clone()),
         };
         calibration.map(pooled).transpose()

@@ -31,7 +31,6 @@ mod error;
 mod figures;
 mod guarantee;
 mod jury;
-mod linking;
 mod panel;
 mod referee;
 mod referral;

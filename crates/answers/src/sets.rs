@@ -9,7 +9,6 @@ use ndarray::{Array2, ArrayView2};
 use crate::calibration::Calibration;
 use crate::error::{Error, Result};
 use crate::guarantee::Guarantee;
-use crate::linking::linked;
 use crate::score::{ConformalSettings, Score};
 use crate::stratum::{Level, Stratum, kept_classes};
 use crate::summary::Warning;
@@ -48,7 +47,6 @@ impl SetRule {
         for calibration in calibrations {
             check_length("calibrated models", first.models(), calibration.models())?;
         }
-        let groups = linked(calibrations, Calibration::groups);
         // For each spectrum: its worst score, its group and its fold.
         let mut worst = BTreeMap::<usize, (f64, usize, usize)>::new();
         for calibration in calibrations {
@@ -59,9 +57,10 @@ impl SetRule {
             {
                 let fold = calibration.folds().map_or(0, |folds| folds[row]);
                 let spectrum = calibration.spectra()[row];
-                let known = worst
-                    .entry(spectrum)
-                    .or_insert((score, groups[&spectrum], fold));
+                let known =
+                    worst
+                        .entry(spectrum)
+                        .or_insert((score, calibration.groups()[row], fold));
                 known.0 = known.0.max(score);
             }
         }

@@ -127,15 +127,20 @@ impl HeldOut<'_> {
         probabilities: Array2<f64>,
         seed: u64,
     ) -> Result<Calibration> {
-        let (rows, (labels, groups)) = (self.labelled(target), self.labels_and_groups(target));
-        let samples = codes(rows.iter().map(|&row| &self.dataset.samples()[row]));
+        // All targets share these codes. They count among the held-out rows, since a row's own number
+        // could point into a sheet.
+        let all = self.all_rows();
+        let labelled = |codes: Vec<usize>| {
+            let coded = codes.into_iter().zip(&all);
+            Vec::from_iter(coded.filter_map(|(code, &row)| self.labels[target][row].map(|_| code)))
+        };
+        let samples = labelled(codes(all.iter().map(|&row| &self.dataset.samples()[row])));
+        let groups = labelled(codes(all.iter().map(|&row| self.groups[row])));
+        let labels = self.labels_and_groups(target).0;
         let mut calibration = Calibration::new(classes.to_vec(), probabilities, labels, seed)?
-            .with_groups(samples, codes(groups))?;
+            .with_groups(samples, groups)?;
         if self.labels.len() > 1 {
-            // Places among the held-out rows, since a row's own number could point into a sheet.
-            let all = self.all_rows().into_iter().enumerate();
-            let places = all.filter(|&(_, row)| self.labels[target][row].is_some());
-            calibration = calibration.with_spectra(places.map(|(place, _)| place).collect())?;
+            calibration = calibration.with_spectra(labelled((0..all.len()).collect()))?;
         }
         Ok(match self.folds(target) {
             Some((folds, count)) => calibration.with_folds(folds, count)?,

@@ -46,16 +46,12 @@ pub(crate) fn evaluate_given(
 }
 
 #[pyfunction]
-pub(crate) fn compare(
-    py: Python<'_>,
-    tables: Vec<(String, Labelled)>,
-    seed: u64,
-) -> PyResult<String> {
+pub(crate) fn compare(py: Python<'_>, tables: Vec<(String, Labelled)>) -> PyResult<String> {
     worker::run(py, move |_| {
         let tables = tables
             .into_iter()
             .map(|(name, data)| Ok((name, assess(data)?)));
-        let contrast = Contrast::new(&tables.collect::<Result<Vec<_>, Refusal>>()?, seed)?;
+        let contrast = Contrast::new(&tables.collect::<Result<Vec<_>, Refusal>>()?)?;
         Ok(serde_json::to_string(&contrast)?)
     })
 }

@@ -18,8 +18,9 @@ pub(crate) struct Moments {
 type ClassSum = (f64, Vec<f64>);
 
 impl Moments {
+    /// Of the rows after `before`.
     pub fn new(
-        pointwise: Pointwise,
+        before: &Transform,
         features: ArrayView2<f32>,
         rows: &[usize],
         labels: &[Vec<Option<usize>>],
@@ -39,7 +40,7 @@ impl Moments {
         for &row in rows {
             spectrum.clear();
             append_row(&mut spectrum, features.row(row));
-            pointwise.apply(&mut spectrum);
+            before.apply(&mut spectrum);
             for ((&value, sum), square) in spectrum.iter().zip(&mut sums).zip(&mut squares) {
                 *sum += f64::from(value);
                 *square += f64::from(value) * f64::from(value);
@@ -56,7 +57,7 @@ impl Moments {
         let variance = |(square, mean): (&f64, &f64)| (square / total - mean * mean).max(0.0);
         targets.retain(|classes| !classes.is_empty());
         Self {
-            pointwise,
+            pointwise: before.pointwise,
             variance: squares.iter().zip(&mean).map(variance).collect(),
             between_classes: targets
                 .iter()
@@ -75,18 +76,16 @@ impl Moments {
         )
     }
 
-    /// The floor keeps a bin that is nearly constant from being blown up.
-    pub fn inverse_deviations(&self) -> Vec<f64> {
-        let deviations: Vec<f64> = self
-            .variance
-            .iter()
-            .map(|variance| variance.sqrt())
-            .collect();
-        let usual = mean(&deviations);
-        deviations
-            .iter()
-            .map(|deviation| (deviation / usual + 0.1).recip())
-            .collect()
+    /// Takes one deviation to two thirds of the bound. The floor keeps a bin that is nearly constant
+    /// from being blown up.
+    pub fn bounding(&self) -> Transform {
+        let deviations = Vec::from_iter(self.variance.iter().map(|variance| variance.sqrt()));
+        let floor = 0.1 * mean(&deviations);
+        let scale = |deviation: &f64| 2.0 * inverse_or_one(deviation + floor, 1e-2);
+        Transform {
+            gains: vec![1.0; deviations.len()],
+            ..self.with_scale(deviations.iter().map(scale).collect())
+        }
     }
 
     /// `(F / mean F + 0.05)^a / (W / mean W + 0.2)^b`, with W a bin's variance within classes and
@@ -137,6 +136,7 @@ impl Moments {
             pointwise: self.pointwise,
             centre: self.mean.iter().map(|&mean| mean as f32).collect(),
             scale,
+            gains: Vec::new(),
         }
     }
 }

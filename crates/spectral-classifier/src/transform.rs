@@ -31,10 +31,11 @@ pub enum TransformKind {
     /// A signed fourth root, unit length, centred bins weighted by how well they separate the
     /// classes and how little they vary within them, and one global scale.
     WeightedRoot,
-    /// As [`Self::Root`], with each bin divided by its deviation plus a tenth of the mean one.
-    StandardisedRoot,
     /// As [`Self::WeightedRoot`], with more weight on the bins that separate best.
     SelectiveRoot,
+    /// A signed fourth root, unit length, and each bin standardised and then squashed, so that no
+    /// outlying peak can decide alone. The bins that separate the classes then count more.
+    BoundedRoot,
 }
 
 /// The part of a transform that has nothing to fit.
@@ -62,7 +63,7 @@ impl Pointwise {
     }
 }
 
-/// A fitted transform: `(pointwise(x) − centre) × scale`.
+/// A fitted transform: `z = (pointwise(x) − centre) × scale`, and then `gain × z / (1 + |z|)` if it has gains.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Transform {
     /// What is done before centring.
@@ -71,6 +72,8 @@ pub struct Transform {
     pub centre: Vec<f32>,
     /// One value for each feature.
     pub scale: Vec<f32>,
+    /// One value for each feature, or none.
+    pub gains: Vec<f32>,
 }
 
 impl Transform {
@@ -80,6 +83,7 @@ impl Transform {
             pointwise,
             centre: vec![0.0; width],
             scale: vec![1.0; width],
+            gains: Vec::new(),
         }
     }
 
@@ -91,24 +95,34 @@ impl Transform {
         labels: &[Vec<Option<usize>>],
     ) -> Self {
         let width = features.ncols();
-        let moments = |pointwise| Moments::new(pointwise, features, rows, &[]);
+        let moments = |pointwise, labels| {
+            Moments::new(&Self::unscaled(pointwise, width), features, rows, labels)
+        };
         let separating = |exponents| {
-            let moments = Moments::new(Pointwise::UnitFourthRoot, features, rows, labels);
+            let moments = moments(Pointwise::UnitFourthRoot, labels);
             moments.weighting(moments.separation_weights(exponents))
         };
         match kind {
             TransformKind::None => Self::unscaled(Pointwise::Identity, width),
             TransformKind::Log1p => Self::unscaled(Pointwise::Log1p, width),
             TransformKind::Robust => Self::robust(features, rows),
-            TransformKind::Standardise => moments(Pointwise::Identity).standardising(),
-            TransformKind::Log1pStandardise => moments(Pointwise::Log1p).standardising(),
-            TransformKind::Root => moments(Pointwise::UnitSquareRoot).weighting(vec![1.0; width]),
-            TransformKind::StandardisedRoot => {
-                let moments = moments(Pointwise::UnitSquareRoot);
-                moments.weighting(moments.inverse_deviations())
+            TransformKind::Standardise => moments(Pointwise::Identity, &[]).standardising(),
+            TransformKind::Log1pStandardise => moments(Pointwise::Log1p, &[]).standardising(),
+            TransformKind::Root => {
+                moments(Pointwise::UnitSquareRoot, &[]).weighting(vec![1.0; width])
             }
             TransformKind::WeightedRoot => separating([0.3, 0.4]),
-            TransformKind::SelectiveRoot => separating([0.7, 0.5]),
+            TransformKind::SelectiveRoot => separating([1.5, 0.5]),
+            TransformKind::BoundedRoot => {
+                let bounded = moments(Pointwise::UnitFourthRoot, &[]).bounding();
+                let moments = Moments::new(&bounded, features, rows, labels);
+                Self {
+                    gains: moments
+                        .weighting(moments.separation_weights([0.5, 0.0]))
+                        .scale,
+                    ..bounded
+                }
+            }
         }
     }
 
@@ -128,6 +142,7 @@ impl Transform {
             pointwise: Pointwise::Identity,
             centre,
             scale,
+            gains: Vec::new(),
         }
     }
 
@@ -142,11 +157,16 @@ impl Transform {
         for ((value, centre), scale) in spectrum.iter_mut().zip(&self.centre).zip(&self.scale) {
             *value = (*value - centre) * scale;
         }
+        for (value, gain) in spectrum.iter_mut().zip(&self.gains) {
+            *value *= gain / (1.0 + value.abs());
+        }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
         let sound = !self.centre.is_empty()
             && self.centre.len() == self.scale.len()
+            && [0, self.centre.len()].contains(&self.gains.len())
+            && all_finite(&self.gains)
             && all_finite(&self.centre)
             && all_finite(&self.scale);
         sound.then_some(()).ok_or_else(|| {
@@ -270,6 +290,23 @@ mod tests {
             scale[0] > 2.0 * scale[2] && scale[1] > 2.0 * scale[2],
             "{scale:?}"
         );
+    }
+
+    #[test]
+    fn bounded_root_limits_what_one_outlying_peak_can_do() {
+        let height = |(row, bin): (usize, usize)| 10.0 + ((row * 7 + bin * 3) % 5 + row % 2) as f32;
+        let (features, rows) = (
+            Array2::from_shape_fn((40, 30), height),
+            Vec::from_iter(0..40),
+        );
+        let first_bin = |kind, peak| {
+            let mut spectrum = features.row(0).to_vec();
+            spectrum[0] = peak;
+            transformed(kind, features.view(), &rows, &spectrum)[0]
+        };
+        let growth = |kind| first_bin(kind, 4000.0) / first_bin(kind, 40.0);
+        assert!((1.0..1.1).contains(&growth(TransformKind::BoundedRoot)));
+        assert!(growth(TransformKind::WeightedRoot) > 5.0);
     }
 
     #[test]

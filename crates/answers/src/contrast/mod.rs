@@ -66,8 +66,8 @@ pub struct Difference {
 
 impl Contrast {
     /// From each table's name and its assessment of each target. Targets and classes are matched by
-    /// name, and rows by id. The intervals are analytic, so the seed changes nothing.
-    pub fn new(tables: &[(String, Vec<Assessment>)], _seed: u64) -> Result<Self> {
+    /// name, and rows by id.
+    pub fn new(tables: &[(String, Vec<Assessment>)]) -> Result<Self> {
         if tables.len() < 2 {
             let reason = format!("it takes two or more, and there are {}", tables.len());
             return Err(Error::Incomparable(reason));

@@ -19,7 +19,7 @@ fn named(target: &str, assessment: Assessment) -> Assessment {
 
 fn contrast<const N: usize>(tables: [Vec<Assessment>; N]) -> Result<Contrast> {
     let names = ["a", "b", "c", "d", "e"].map(String::from);
-    Contrast::new(&Vec::from_iter(names.into_iter().zip(tables)), 0)
+    Contrast::new(&Vec::from_iter(names.into_iter().zip(tables)))
 }
 
 fn pair(first: Assessment, second: Assessment) -> Result<Contrast> {
@@ -174,7 +174,7 @@ fn a_panel_is_matched_by_target_and_its_mean_comes_first() {
 
 #[test]
 fn tables_of_one_name_are_told_apart() {
-    let contrast = Contrast::new(&vec![("p.csv".into(), vec![missing(0)]); 2], 0).unwrap();
+    let contrast = Contrast::new(&vec![("p.csv".into(), vec![missing(0)]); 2]).unwrap();
     assert_eq!(contrast.differences[0].second, "p.csv (2)");
 }
 

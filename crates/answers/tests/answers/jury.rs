@@ -26,7 +26,8 @@ impl Target {
     fn calibration(&self) -> Calibration {
         let rows = Vec::from_iter((0..self.tested.len()).filter(|&row| self.tested[row]));
         let calibration = self.answers.select(rows.clone()).calibration();
-        calibration.with_spectra(rows).unwrap()
+        let calibration = calibration.with_groups(rows.clone(), rows.clone());
+        calibration.and_then(|it| it.with_spectra(rows)).unwrap()
     }
 }
 
@@ -127,18 +128,18 @@ fn joint_sets_cover_whole_rows_where_separate_ones_do_not() {
 }
 
 #[test]
-fn joint_sets_count_groups_however_each_target_numbers_them() {
+fn joint_sets_count_a_group_once_though_its_spectra_have_different_targets() {
     let of = |spectra: Vec<usize>, groups: Vec<usize>| {
         let mut answers = Answers::new(binary(&vec![0.8; groups.len()]), vec![0; groups.len()]);
         answers.groups = groups;
         answers.calibration().with_spectra(spectra).unwrap()
     };
     let first = of(vec![0, 1, 2], vec![0, 1, 2]);
-    let second = of(vec![2, 3, 4, 5], vec![0, 0, 1, 2]);
+    let second = of(vec![2, 3, 4, 5], vec![2, 2, 0, 3]);
     let guarantee = SetRule::joint(&[&first, &second], &joint().sets)
         .unwrap()
         .guarantee();
-    assert_eq!((guarantee.count, guarantee.groups), (6, 5));
+    assert_eq!((guarantee.count, guarantee.groups), (6, 4));
 }
 
 #[test]

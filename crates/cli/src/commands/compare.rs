@@ -63,10 +63,11 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             tables.push((name, assessments));
         }
     }
-    let contrast = Contrast::new(&tables, 0)?;
+    let contrast = Contrast::new(&tables)?;
 
     let write_report = |out| {
         let mut page = Report::new("Comparison", &report::named(&data.paths()));
+        page.speak_of_rows();
         page.add_contrast(&contrast);
         report::finish(page, out, Vec::new(), None)
     };

@@ -53,6 +53,9 @@ impl BatchReport {
     ) -> Result<()> {
         let model = session.model();
         let mut report = Report::new("Worklist", subject);
+        if model.is_given() {
+            report.speak_of_rows();
+        }
         summary
             .warnings
             .iter()

@@ -151,6 +151,9 @@ impl LabelledReport<'_> {
 
     pub fn write(&self, out: Output, title: &str, subject: &str) -> Result<()> {
         let mut report = Report::new(title, subject);
+        if self.description.is_given() {
+            report.speak_of_rows();
+        }
         self.add_to(&mut report)?;
         self.finish(report, out)
     }

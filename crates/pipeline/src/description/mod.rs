@@ -147,6 +147,11 @@ impl Pipeline {
 }
 
 impl Description {
+    /// Whether the model only calibrates someone else's probabilities.
+    pub fn is_given(&self) -> bool {
+        self.networks == 0
+    }
+
     /// Each topic with its sentence, leaving out those that do not apply.
     pub fn lines(&self) -> Vec<(&'static str, String)> {
         let (made, only) = (&self.provenance, self.only.as_ref());

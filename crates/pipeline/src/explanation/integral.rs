@@ -13,7 +13,7 @@ const FIRST_STEPS: usize = 18;
 /// The straight line from the origin of a network's input to one spectrum.
 pub(super) struct Path<'a> {
     component: &'a Component,
-    /// The network's network with autodiff on, and no gradients for its weights.
+    /// Its network with autodiff on, and no gradients for its weights.
     network: Network,
     /// A weight for each class's logit.
     direction: Vec<f32>,

@@ -172,6 +172,9 @@ fn write_network(
     let transform = network.transform();
     file.list(format!("{arrays}.transform.centre"), &transform.centre);
     file.list(format!("{arrays}.transform.scale"), &transform.scale);
+    if !transform.gains.is_empty() {
+        file.list(format!("{arrays}.transform.gains"), &transform.gains);
+    }
     Ok(NetworkEntry {
         arrays,
         kind: network.kind().into(),
@@ -182,10 +185,16 @@ fn write_network(
 
 fn read_network(file: &Arrays, entry: NetworkEntry, outputs: usize) -> Result<Component, Fault> {
     let arrays = &entry.arrays;
+    let gains = format!("{arrays}.transform.gains");
     let transform = Transform {
         pointwise: entry.pointwise,
         centre: file.list(&format!("{arrays}.transform.centre"))?,
         scale: file.list(&format!("{arrays}.transform.scale"))?,
+        gains: if file.has(&gains) {
+            file.list(&gains)?
+        } else {
+            Vec::new()
+        },
     };
     let weights = file
         .below(&format!("{arrays}.network."))?

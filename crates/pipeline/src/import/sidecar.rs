@@ -208,6 +208,7 @@ impl Sidecar {
                     .iter()
                     .map(|spread| spread.max(SMALLEST_SPREAD).recip())
                     .collect(),
+                gains: Vec::new(),
             }),
             false => Err(format!(
                 "its input transform does not cover exactly its {width} features"

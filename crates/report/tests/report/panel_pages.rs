@@ -141,7 +141,7 @@ pub fn contrast(targets: &[Option<String>], ids: &[String]) -> Contrast {
         };
         (name.clone(), targets.iter().map(own).collect())
     };
-    Contrast::new(&Vec::from_iter(ids.iter().zip([20, 5, 21]).map(table)), 0).unwrap()
+    Contrast::new(&Vec::from_iter(ids.iter().zip([20, 5, 21]).map(table))).unwrap()
 }
 
 /// Every section that a panel can have, with these names wherever a user's text can go.

@@ -120,6 +120,7 @@ impl<'a> Judge<'a> {
     pub fn contest<'s>(
         &self,
         target: usize,
+        priors: Vec<f64>,
         kinds: impl Iterator<Item = Vec<&'s [Scores]>>,
     ) -> Contest<'_> {
         let judged = &self.judged[target];
@@ -134,6 +135,7 @@ impl<'a> Judge<'a> {
         };
         Contest {
             judged,
+            priors,
             kinds: kinds.map(candidates).collect(),
         }
     }

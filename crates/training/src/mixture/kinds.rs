@@ -17,6 +17,8 @@ pub(crate) struct Kind {
     pub settings: Settings,
     /// Whether it is solved in closed form, and not trained.
     pub is_solved: bool,
+    /// In proportion to its weight before any row is seen.
+    pub prior: f64,
 }
 
 impl Kind {
@@ -29,11 +31,12 @@ impl Kind {
                 .map(|start| Self::like(start, settings))
                 .collect();
         }
-        let trained = |name: &str, variant| -> Result<Self> {
+        let trained = |name: &str, variant: &Variant| -> Result<Self> {
             Ok(Self {
                 name: name.into(),
                 settings: narrowed(settings.varied(variant)?, width),
                 is_solved: false,
+                prior: variant.prior,
             })
         };
         if settings.mixture.is_empty() || plan.resampling != Resampling::Folds {
@@ -45,6 +48,7 @@ impl Kind {
                 name: linear_name(view),
                 settings: settings.linear_on(view)?,
                 is_solved,
+                prior: 1.0,
             })
         };
         let networks = settings
@@ -70,6 +74,7 @@ impl Kind {
             name: start.kind().into(),
             settings: own,
             is_solved: false,
+            prior: 1.0,
         })
     }
 }

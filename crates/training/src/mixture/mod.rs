@@ -199,7 +199,8 @@ impl Assembly<'_> {
                     .map(|it| &it.scores[target][..])
                     .collect()
             };
-            judge.contest(target, (0..self.kinds.len()).map(of_kind))
+            let priors = self.kinds.iter().map(|kind| kind.prior).collect();
+            judge.contest(target, priors, (0..self.kinds.len()).map(of_kind))
         };
         (0..self.task.classes.len()).map(of_target).collect()
     }

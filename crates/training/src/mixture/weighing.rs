@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array1, Array2, ArrayView1};
 
-/// Stopping early keeps the weights near equal where the rows say little.
-const WEIGHING_STEPS: usize = 20;
+/// Steps of EM, by the root of the groups. Stopping early keeps the weights near their priors where
+/// the rows say little.
+const STEPS_BY_ROOT: f64 = 2.0;
 /// A kind with less weight is not worth storing and running.
 const LEAST_WEIGHT: f64 = 0.04;
 
@@ -130,6 +131,8 @@ impl Scores {
 /// All that is known of one target's kinds.
 pub(super) struct Contest<'a> {
     pub judged: &'a [Judged],
+    /// For each kind.
+    pub priors: Vec<f64>,
     /// For each kind, at each of its penalties.
     pub kinds: Vec<Vec<Candidate>>,
 }
@@ -137,6 +140,7 @@ pub(super) struct Contest<'a> {
 impl Contest<'_> {
     /// The choice for each of `kinds` that suits `folds` best, and each row's likelihood under each.
     fn fit(&self, kinds: &[usize], folds: &[usize]) -> (Vec<Choice>, Vec<Vec<f64>>) {
+        let all_priors: f64 = kinds.iter().map(|&kind| self.priors[kind]).sum();
         let tuned = |&kind: &usize| {
             let each = self.kinds[kind]
                 .iter()
@@ -150,14 +154,15 @@ impl Contest<'_> {
             Choice {
                 candidate,
                 factor,
-                weight: (kinds.len() as f64).recip(),
+                weight: self.priors[kind] / all_priors,
             }
         };
         let mut choices: Vec<Choice> = kinds.iter().map(tuned).collect();
         let of_kind = |(&kind, choice)| self.likelihoods(kind, choice, folds);
         let likelihoods: Vec<Vec<f64>> = kinds.iter().zip(&choices).map(of_kind).collect();
         let weights = self.row_weights(folds);
-        for _ in 0..WEIGHING_STEPS {
+        let groups: f64 = weights.iter().sum();
+        for _ in 0..(STEPS_BY_ROOT * groups.sqrt()).round() as usize {
             // One imagined row, which all kinds explain alike.
             let mut shares: Vec<f64> = choices.iter().map(|choice| choice.weight).collect();
             for (row, weight) in weights.iter().enumerate() {
@@ -330,6 +335,7 @@ mod tests {
         let kinds = [0.0, 3.0].map(|slope| vec![Candidate::new(scores(slope), &judged)]);
         let contest = Contest {
             judged: &judged,
+            priors: vec![1.0; 2],
             kinds: kinds.into(),
         };
         for choices in contest.choose(&[0, 1]) {
@@ -349,6 +355,7 @@ mod tests {
             let kinds = [1.0, 0.2].map(|slope| vec![Candidate::new(scores(slope), judged)]);
             let mut members = Contest {
                 judged,
+                priors: vec![1.0; 2],
                 kinds: kinds.into(),
             }
             .choose(&[0, 1]);

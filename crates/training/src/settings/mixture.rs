@@ -38,8 +38,10 @@ pub struct Variant {
     pub learning_rate_factor: f64,
     /// A factor on `training.group_lasso`.
     pub group_lasso_factor: f64,
-    /// A factor on `training.epochs` and `training.most_steps`.
-    pub epochs_factor: f64,
+    /// In place of `training.most_first_weights`.
+    pub most_first_weights: Option<usize>,
+    /// Its share of the mixture before any row is seen, against 1 for each linear head.
+    pub prior: f64,
 }
 
 impl Default for Variant {
@@ -51,7 +53,8 @@ impl Default for Variant {
             first_layer_scale: None,
             learning_rate_factor: 1.0,
             group_lasso_factor: 1.0,
-            epochs_factor: 1.0,
+            most_first_weights: None,
+            prior: 1.0,
         }
     }
 }
@@ -92,9 +95,9 @@ impl Settings {
         let training = &mut settings.training;
         training.learning_rate *= variant.learning_rate_factor;
         training.group_lasso *= variant.group_lasso_factor;
-        for count in [&mut training.epochs, &mut training.most_steps] {
-            *count = (*count as f64 * variant.epochs_factor).ceil() as usize;
-        }
+        training.most_first_weights = variant
+            .most_first_weights
+            .unwrap_or(training.most_first_weights);
         Ok(settings)
     }
 

@@ -89,8 +89,8 @@ impl Settings {
             ));
         }
         for (name, variant) in &self.mixture.networks {
-            let checked = self
-                .varied(variant)
+            let checked = check_range("prior", variant.prior, 1e-3, 1e3)
+                .and_then(|()| self.varied(variant))
                 .and_then(|settings| settings.validate());
             checked
                 .map_err(|cause| Error::Settings(format!("`mixture.networks.{name}`: {cause}")))?;

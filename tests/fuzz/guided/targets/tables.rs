@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 fn join(text: &str) {
     let (condition, sheet) = text.split_once('\n').unwrap_or((text, ""));
     let mut options = LabelOptions::default();
-    options.label = Some("label".into());
+    options.labels = vec!["label".into()];
     options.sheet = Some(write("sheet.csv", sheet.as_bytes()));
     options.filters.extend(condition.parse().ok());
     let paths = [write("features.csv", FEATURES)];
