@@ -1,89 +1,10 @@
 //! All that is known of one spectrum or sample.
 
-use ferulic_spectra::{Row, Status};
 use ferulic_statistics::Decision;
 
 use crate::referral::Referral;
+use crate::subject::Subject;
 use crate::taxonomy::Taxon;
-
-/// What is known of a spectrum before it is scored.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Subject {
-    /// The spectrum's id; the sample's name once replicates are pooled.
-    pub id: String,
-    /// The isolate, where a sheet or the instrument names it.
-    pub sample: Option<String>,
-    /// The plate spot, such as `D5`; when pooled, that of each replicate.
-    pub positions: Vec<String>,
-    /// The species, where a sheet names it.
-    pub species: Option<String>,
-    /// Whether it can be scored and, if not, why.
-    pub status: Status,
-    /// What a reader should know of it.
-    pub notes: Vec<String>,
-    /// How many spectra it stands for.
-    pub spectra: usize,
-}
-
-impl Subject {
-    /// A usable spectrum, of which only the id is known.
-    pub fn new(id: impl Into<String>) -> Self {
-        Self {
-            id: id.into(),
-            sample: None,
-            positions: Vec::new(),
-            species: None,
-            status: Status::Ok,
-            notes: Vec::new(),
-            spectra: 1,
-        }
-    }
-
-    /// A row as it was read.
-    pub fn of_row(row: &Row, species: Option<String>) -> Self {
-        let damage = match &row.status {
-            Status::Damaged(reason) => Some(reason.clone()),
-            _ => None,
-        };
-        Self {
-            id: row.identity.id.clone(),
-            sample: row.identity.sample.clone(),
-            positions: row.identity.position.iter().cloned().collect(),
-            species,
-            status: row.status.clone(),
-            notes: damage
-                .into_iter()
-                .chain(row.warnings.iter().map(ToString::to_string))
-                .collect(),
-            spectra: 1,
-        }
-    }
-
-    /// Its sample; by default its id.
-    pub fn sample_or_id(&self) -> &str {
-        self.sample.as_deref().unwrap_or(&self.id)
-    }
-
-    /// Makes this stand for its whole sample, which also has these `others`.
-    pub fn pool<'a>(&mut self, others: impl IntoIterator<Item = &'a Self>) {
-        self.id = self.sample_or_id().to_owned();
-        for other in others {
-            self.spectra += other.spectra;
-            for (own, theirs) in [
-                (&mut self.positions, &other.positions),
-                (&mut self.notes, &other.notes),
-            ] {
-                let new: Vec<_> = theirs
-                    .iter()
-                    .filter(|text| !own.contains(text))
-                    .cloned()
-                    .collect();
-                own.extend(new);
-            }
-        }
-    }
-}
 
 /// What a model makes of a spectrum that it could score.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -43,6 +43,8 @@ pub struct Evidence<'a> {
     pub entropies: Option<&'a [[f64; 2]]>,
     /// Small for a row that is far from the training data.
     pub novelty_p: Option<&'a [f64]>,
+    /// Whether a row fails a check of its quality; empty where there are no checks.
+    pub poor: &'a [bool],
 }
 
 impl<'a> Evidence<'a> {
@@ -55,6 +57,7 @@ impl<'a> Evidence<'a> {
             draws: &[],
             entropies: None,
             novelty_p: None,
+            poor: &[],
         }
     }
 }
@@ -162,6 +165,7 @@ impl Referee {
             draws: &pick(evidence.draws, rows),
             entropies: entropies.as_deref(),
             novelty_p: novelty_p.as_deref(),
+            poor: &pick(evidence.poor, rows),
         })
     }
 
@@ -197,6 +201,7 @@ impl Referee {
                 )
             });
             let referral = refer(&Grounds {
+                is_poor: evidence.poor.get(row) == Some(&true),
                 is_unfamiliar: evidence
                     .novelty_p
                     .is_some_and(|p| p[row] < self.novelty_level),

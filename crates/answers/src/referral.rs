@@ -16,6 +16,8 @@ pub enum Referral {
     Unreadable,
     /// It is of a species that the model is not for.
     NotApplicable,
+    /// It fails a check of its quality.
+    PoorQuality,
     /// It is far from the spectra that the model knows.
     Unfamiliar,
     /// No class is left.
@@ -32,6 +34,7 @@ impl Referral {
         match self {
             Self::Unreadable => "unreadable",
             Self::NotApplicable => "not applicable",
+            Self::PoorQuality => "poor quality",
             Self::Unfamiliar => "unfamiliar",
             Self::NoClassFits => "no class fits",
             Self::MembersDisagree => "members disagree",
@@ -73,6 +76,7 @@ pub enum Basis {
 
 /// All that the referral of a scored spectrum depends on.
 pub(crate) struct Grounds {
+    pub is_poor: bool,
     pub is_unfamiliar: bool,
     pub fitting_by_bounds: Option<usize>,
     pub set_size: Option<usize>,
@@ -88,7 +92,9 @@ pub(crate) fn refer(grounds: &Grounds) -> Option<Referral> {
     let members_disagree = grounds.entropies.is_some_and(|[within, between]| {
         between >= DISAGREEING_BITS.max(DISAGREEING_SHARE * (within + between))
     });
-    if grounds.is_unfamiliar {
+    if grounds.is_poor {
+        Some(Referral::PoorQuality)
+    } else if grounds.is_unfamiliar {
         Some(Referral::Unfamiliar)
     } else if is_settled {
         None

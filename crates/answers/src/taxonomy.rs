@@ -120,7 +120,9 @@ impl Taxonomy {
         novelty_level: f64,
     ) -> Taxon {
         let set = match (&ruling.set, ruling.referral) {
-            (_, Some(Referral::Unfamiliar)) | (None, Some(_)) => return Taxon::none(),
+            (_, Some(Referral::PoorQuality | Referral::Unfamiliar)) | (None, Some(_)) => {
+                return Taxon::none();
+            }
             (Some(set), _) => &set[..],
             (None, None) => &[prediction],
         };

@@ -18,11 +18,13 @@
 //! assert!(report.html().contains("no signal"));
 //! ```
 
+mod audit;
 mod blocks;
 mod contrast;
 mod ensemble;
 mod kinds;
 mod labelled;
+mod monitor;
 mod page;
 mod panel;
 mod peaks;

@@ -9,12 +9,12 @@ use serde::Serialize;
 pub use conclusion::{Conclusion, Outcome};
 use join::{Joined, join};
 
-use crate::answer::Subject;
 use crate::assessment::Assessment;
 use crate::error::{Error, Result};
 use crate::figures::Figures;
 use crate::panel::{PanelMetrics, joint_promise};
 use crate::samples::codes;
+use crate::subject::Subject;
 
 const CONFIDENCE: f64 = 0.95;
 

@@ -10,6 +10,7 @@ fn wording(referral: Option<Referral>) -> [&'static str; 2] {
     match referral {
         Some(Referral::Unreadable) => ["Unreadable", "bad"],
         Some(Referral::NotApplicable) => ["Not applicable", "plain"],
+        Some(Referral::PoorQuality) => ["Poor quality", "bad"],
         Some(Referral::Unfamiliar) => ["Unfamiliar", "bad"],
         Some(Referral::NoClassFits) => ["No class fits", "doubt"],
         Some(Referral::MembersDisagree) => ["Members disagree", "doubt"],
@@ -36,6 +37,7 @@ pub(super) fn meaning(referral: Option<Referral>, input: Input) -> &'static str 
         (Some(Referral::Unfamiliar), Input::Rows) => {
             "Unlike the rows that were used in calibration."
         }
+        (Some(Referral::PoorQuality), _) => "It fails a check of its quality.",
         (Some(Referral::NoClassFits), _) => "No class is likely enough to be named.",
         (Some(Referral::MembersDisagree), Input::Spectra) => {
             "The ensemble's networks give different probabilities. That may mean too few training spectra like it, or only a fragile fit."

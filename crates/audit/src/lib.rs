@@ -1,0 +1,1 @@
+//! What is wrong with labelled spectra, before anything is trained on them.

@@ -1,0 +1,1 @@
+//! Issued answers, confirmed results, and whether the promises held.

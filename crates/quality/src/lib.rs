@@ -1,0 +1,1 @@
+//! Limits on a raw spectrum's quality, taken from training spectra.
