@@ -4,6 +4,7 @@ Research software, not a diagnostic device.
 """
 
 from . import uncertainty
+from ._adopt import adopt
 from ._classifier import BaseSpectralClassifier, SpectralClassifier
 from ._decompose import Decomposition, decompose
 from ._given import GivenClassifier, compare, evaluate
@@ -30,6 +31,7 @@ __all__ = [
     "PanelResult",
     "SpectralClassifier",
     "__version__",
+    "adopt",
     "compare",
     "decompose",
     "evaluate",

@@ -126,11 +126,11 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             start.native if start else None,
             bool(self.verbose),
         )
-        self._adopt(Model(native, classes))
+        self._take(Model(native, classes))
         warn(self.description_["warnings"])
         return self
 
-    def _adopt(self, model: Model) -> None:
+    def _take(self, model: Model) -> None:
         self._model = model
         self.description_ = model.description
         self.targets_ = model.panel
@@ -230,7 +230,7 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             settings=model.description["settings"],
             random_state=model.description["provenance"]["seed"] or 0,
         )
-        classifier._adopt(model)
+        classifier._take(model)
         return classifier
 
 

@@ -68,7 +68,7 @@ class GivenClassifier:
         for name, table in (self.settings or {}).items():
             tables[name] = {**tables.get(name, {}), **table}
         native = _native.train(data, to_json(tables), seed_of(self.random_state), "cpu", None, False)
-        self._adopt(Model(native, classes))
+        self._take(Model(native, classes))
         warn(self.description_["warnings"])
         return self
 
@@ -77,10 +77,10 @@ class GivenClassifier:
     @classmethod
     def _of(cls, model: Model) -> Self:
         given = cls()
-        given._adopt(model)
+        given._take(model)
         return given
 
-    def _adopt(self, model: Model) -> None:
+    def _take(self, model: Model) -> None:
         self._model, self.description_ = model, model.description
         classes = [target.classes for target in model.targets]
         self.classes_: Any = classes if model.panel else classes[0]
@@ -110,11 +110,15 @@ class GivenClassifier:
 
     def evaluate(self, X: Any, y: Any, *, groups: Any = None, **batch: Unpack[BatchOptions]) -> dict[str, Any]:
         """What `ferulic evaluate --json` prints: metrics, intervals and a verdict on each promise."""
+        data = self._labelled(X, y, groups, batch.get("samples"))
+        return self._model.evaluate(data, device="cpu", **describe_batch(None, len(data.rows), batch))
+
+    def _labelled(self, X: Any, y: Any, groups: Any = None, samples: Any = None) -> Labelled:
         rows, model = self._rows(X), self._model
         labels = model.label_texts(aligned(y, X, "y"), X)
-        data = Labelled(rows, labels, group_names(groups), group_names(batch.get("samples"), "samples"))
+        data = Labelled(rows, labels, group_names(groups), group_names(samples, "samples"))
         data.classes = [own["classes"] for own in model.described]
-        return model.evaluate(data, device="cpu", **describe_batch(None, len(rows), batch))
+        return data
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the calibration as a model file. The other model is no part of it."""

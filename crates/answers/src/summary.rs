@@ -181,7 +181,7 @@ impl fmt::Display for Warning {
             Self::Drifted { p_value } => write!(
                 f,
                 "this batch has drifted from the spectra that the model was calibrated on (p = {p_value:.1e}), so its \
-                 guarantees may not hold; check it on recent labelled spectra, and calibrate its sets on them"
+                 guarantees may not hold; label a few dozen recent spectra, and `adopt` the model with them"
             ),
             Self::TooFamiliar { p_value } => write!(
                 f,

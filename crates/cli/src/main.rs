@@ -16,8 +16,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::{
-    calibrate, compare, completions, cv, decompose, demo, devices, evaluate, explain, features,
-    import, inspect, predict, train,
+    adopt, calibrate, compare, completions, cv, decompose, demo, devices, evaluate, explain,
+    features, import, inspect, predict, train,
 };
 
 /// Each step makes and frees tensors of many megabytes. The system's allocator hands them back to
@@ -51,6 +51,7 @@ enum Command {
     Compare(compare::Arguments),
     Explain(explain::Arguments),
     Calibrate(calibrate::Arguments),
+    Adopt(adopt::Arguments),
     Decompose(decompose::Arguments),
     Features(features::Arguments),
     Inspect(inspect::Arguments),
@@ -111,6 +112,7 @@ fn run(cli: Cli) -> anyhow::Result<Outcome> {
         Command::Compare(arguments) => compare::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Calibrate(arguments) => calibrate::run(arguments),
+        Command::Adopt(arguments) => adopt::run(arguments),
         Command::Decompose(arguments) => decompose::run(arguments),
         Command::Features(arguments) => features::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),

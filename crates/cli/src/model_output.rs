@@ -16,7 +16,7 @@ pub(crate) struct ModelOutputArguments {
 
     /// Also print the model's description as one JSON object
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 impl ModelOutputArguments {
@@ -26,12 +26,17 @@ impl ModelOutputArguments {
     }
 
     pub fn save(&self, model: &Pipeline) -> Result<()> {
+        self.save_with(model, &model.describe()?)
+    }
+
+    /// `document` is what `--json` prints.
+    pub fn save_with(&self, model: &Pipeline, document: &impl serde::Serialize) -> Result<()> {
         model.save(&self.out)?;
         let description = model.describe()?;
         description.to_string().lines().for_each(output::note);
         output::note(format!("{:<12} {}", "Saved", self.out.display()));
         if self.json {
-            Output::standard().finish_with_json(&description)
+            Output::standard().finish_with_json(document)
         } else {
             Ok(())
         }

@@ -280,7 +280,8 @@ impl Pipeline {
         self.targets.iter().zip(theirs).map(encode).collect()
     }
 
-    pub(crate) fn check_space(&self, dataset: &Dataset) -> Result<()> {
+    /// Refuses data that were not read as it takes them.
+    pub fn check_space(&self, dataset: &Dataset) -> Result<()> {
         let (model, data) = (self.space(), dataset.space());
         let is_bare = |space: &FeatureSpace| *space == FeatureSpace::unnamed(space.width());
         if model != data && !is_bare(model) && !is_bare(data) {

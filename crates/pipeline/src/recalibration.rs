@@ -87,6 +87,37 @@ impl Pipeline {
         })
     }
 
+    /// As [`calibrate_conformal`](Self::calibrate_conformal), and then fits the temperature too, unless
+    /// it has left given probabilities as they are.
+    pub fn calibrate_for_site(
+        &self,
+        dataset: &Dataset,
+        promises: &Promises,
+        seed: u64,
+    ) -> Result<Recalibrated> {
+        self.on_new_spectra(dataset, |held_out, _, warnings| {
+            let model = self.moved_to(held_out, Some(promises), seed, warnings)?;
+            if self.is_given() && self.classifier().members()[0].temperature() == 1.0
+                || group_count(held_out) < FEWEST_GROUPS
+            {
+                return Ok(model);
+            }
+            let scores = model.score_held_out(held_out)?;
+            Ok(model.with_temperature_from(&scores)?.having_seen(
+                dataset,
+                &held_out.all_rows(),
+                None,
+            ))
+        })
+    }
+
+    /// Takes from `other` what spectra look like at its site, where it knows that. A few local
+    /// spectra alone would describe it less well.
+    pub fn with_site_of(mut self, other: &Self) -> Self {
+        self.novelty = other.novelty.clone().or(self.novelty);
+        self
+    }
+
     /// Fits one temperature on held-out spectra, which then count as seen.
     ///
     /// Sets and error bounds do not depend on it, and stay. But where these spectra have drifted, or

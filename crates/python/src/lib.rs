@@ -2,6 +2,7 @@
 //!
 //! Arrays cross as buffers, and settings as JSON. `python/ferulic/_native.pyi` has the signatures.
 
+mod adopt;
 mod answers;
 mod arrays;
 mod assess;
@@ -24,6 +25,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<model::Model>()?;
     module.add_function(wrap_pyfunction!(train::train, module)?)?;
+    module.add_function(wrap_pyfunction!(adopt::adopt, module)?)?;
     module.add_function(wrap_pyfunction!(assess::evaluate_given, module)?)?;
     module.add_function(wrap_pyfunction!(assess::compare, module)?)?;
     module.add_function(wrap_pyfunction!(read::read, module)?)?;

@@ -22,6 +22,8 @@ pub(crate) struct Encoded {
     pub strata: Strata,
     pub grouping: Grouping,
     pub sample_weights: Option<Vec<f64>>,
+    /// Rows that every member trains on, and none is judged or calibrated on.
+    pub teaching_only: Vec<usize>,
 }
 
 impl Trainer {
@@ -101,6 +103,7 @@ impl Trainer {
             strata: Strata::new(labels, &counts, grouping.codes().to_vec()),
             promises: settings.promises(&classes, rules.is_panel())?,
             sample_weights: weights.transpose()?,
+            teaching_only: Vec::new(),
             grouping,
             classes,
             rules,

@@ -25,6 +25,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod adoption;
 mod assembly;
 mod checkpoint;
 mod cross_validation;
@@ -43,6 +44,7 @@ mod split;
 mod trainer;
 mod warnings;
 
+pub use adoption::{Adoption, Candidate, Way};
 pub use cross_validation::{CrossValidation, Folds};
 pub use error::{Error, Result};
 pub use progress::Progress;

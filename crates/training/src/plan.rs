@@ -36,6 +36,8 @@ pub(crate) struct Plan {
     /// For split conformal alone.
     pub calibration: Vec<usize>,
     pub cross_conformal: bool,
+    /// Those of `fitting` that are in no fold.
+    teaching_only: Vec<usize>,
 }
 
 impl Plan {
@@ -128,7 +130,17 @@ impl Plan {
             validation,
             calibration,
             cross_conformal,
+            teaching_only: Vec::new(),
         })
+    }
+
+    /// Has every member train on `rows` too, which follow all the others.
+    pub fn also_teaching(mut self, rows: &[usize]) -> Self {
+        let members = self.members.iter_mut().map(|member| &mut member.training);
+        for own in members.chain([&mut self.fitting, &mut self.teaching_only]) {
+            own.extend(rows);
+        }
+        self
     }
 
     fn folds(&self) -> HeldOutRows<'_> {
@@ -167,7 +179,17 @@ impl Plan {
             _ => "training".into(),
         };
         let parts = [
-            (training, &without(&self.fitting, &self.validation)),
+            (
+                training,
+                &without(
+                    &without(&self.fitting, &self.validation),
+                    &self.teaching_only,
+                ),
+            ),
+            (
+                "training only, from earlier data".into(),
+                &self.teaching_only,
+            ),
             ("validation".into(), &self.validation),
             ("calibration".into(), &self.calibration),
         ];

@@ -57,6 +57,13 @@ impl Trainer {
         })
     }
 
+    /// One of this seed and device, with nothing to start from or to report to.
+    pub(crate) fn with_settings(&self, settings: Settings) -> Result<Self> {
+        Ok(Self::new(settings)?
+            .with_seed(self.seed)
+            .with_device(self.device))
+    }
+
     /// Uses another seed than 0.
     pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -208,6 +215,7 @@ impl Trainer {
             _ => error,
         };
         let plan = Plan::new(strata, rows, &self.settings, self.seed).map_err(explained)?;
+        let plan = plan.also_teaching(&encoded.teaching_only);
         let aligned = dataset.aligned_on(&plan.fitting)?;
         let dataset = aligned.as_ref().unwrap_or(dataset);
         let features = dataset.features();

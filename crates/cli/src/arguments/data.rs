@@ -46,16 +46,26 @@ impl DataArguments {
         if model.is_some_and(Pipeline::is_given) {
             return self.load_given(model, columns);
         }
+        let mut labels = self.labels.options()?;
+        labels.extra_columns.extend(columns.into_iter().cloned());
+        self.load_spectra(&self.spectra.paths, &labels, model, recipe)
+    }
+
+    pub fn load_spectra(
+        &self,
+        paths: &[PathBuf],
+        labels: &LabelOptions,
+        model: Option<&Pipeline>,
+        recipe: Option<Recipe>,
+    ) -> Result<Labelled> {
         self.refuse_given_flags()?;
         let mut read = self.spectra.options();
         read.recipe = recipe;
-        let mut labels = self.labels.options()?;
-        labels.extra_columns.extend(columns.into_iter().cloned());
         let bar = output::progress(None, "spectra read");
         let stored = model.map(|model| (model.space(), model.label_rules()));
         let progress = |count| bar.set_position(count);
-        let mut labelled = Labelled::load(&self.spectra.paths, &read, &labels, stored, &progress)
-            .map_err(classify)?;
+        let mut labelled =
+            Labelled::load(paths, &read, labels, stored, &progress).map_err(classify)?;
         bar.finish_and_clear();
         if let Some(model) = model {
             labelled = labelled.spelled_as(&model.classes())?;

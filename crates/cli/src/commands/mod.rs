@@ -1,5 +1,6 @@
 //! One file for each command.
 
+pub(crate) mod adopt;
 pub(crate) mod calibrate;
 pub(crate) mod compare;
 pub(crate) mod completions;
