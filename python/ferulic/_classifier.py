@@ -100,7 +100,9 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             check_classification_targets(y)
             classes = start.targets[0].classes if start else np.unique(y)
             if len(classes) < 2:
-                raise ValueError(f"y has only one class, {classes[0]}; a classifier needs two or more")
+                raise ValueError(
+                    f"y has only one class, {classes[0]}; a classifier needs two or more"
+                )
             labels = start.label_texts(y, X) if start else [_label_texts(y)]
         ranks = {} if ranks is None else aligned(ranks, X, "ranks")
         names = getattr(checked, "feature_names_in_", None)
@@ -192,14 +194,21 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         """
         return self._answer(None, X, batch, {})
 
-    def evaluate(self, X: Any, y: Any, *, groups: Any = None, **batch: Unpack[BatchOptions]) -> dict[str, Any]:
+    def evaluate(
+        self, X: Any, y: Any, *, groups: Any = None, **batch: Unpack[BatchOptions]
+    ) -> dict[str, Any]:
         """What `ferulic evaluate --json` prints: metrics, intervals and a verdict on each promise."""
         data = self._labelled(X, y, groups, batch.get("samples"))
         request = describe_batch(None, len(data.rows), batch)
         return self._model.evaluate(data, device=str(self.device), **request)
 
     def _answer(
-        self, model: Model | None, X: Any, batch: BatchOptions, extra: dict[str, Any], **request: Any
+        self,
+        model: Model | None,
+        X: Any,
+        batch: BatchOptions,
+        extra: dict[str, Any],
+        **request: Any,
     ) -> Any:
         """By `model`, which has this classifier's networks; by default its own."""
         features = self._features(X)

@@ -86,7 +86,9 @@ class Model:
         if not columns.keys() & set(self.panel):
             raise ValueError(f"y must be a DataFrame with some of the columns {self.panel}")
         y = aligned(y, X, "y")
-        return [column_texts(y, columns[it]) if it in columns else [""] * len(y) for it in self.panel]
+        return [
+            column_texts(y, columns[it]) if it in columns else [""] * len(y) for it in self.panel
+        ]
 
     def probabilities(self, features: NDArray[np.float32], device: str) -> list[dict[str, Any]]:
         """Each target's `proba_mean` and `predictions` for every row, with nothing that judges them."""
@@ -100,7 +102,9 @@ class Model:
         each = zip(self.targets, answers, strict=True)
         return [target.fields(*own) | {"summary": json.loads(summary)} for target, own in each]
 
-    def answer(self, rows: Rows, extra: dict[str, Any], **request: Any) -> UncertaintyResult | PanelResult:
+    def answer(
+        self, rows: Rows, extra: dict[str, Any], **request: Any
+    ) -> UncertaintyResult | PanelResult:
         """`extra` goes into the metadata. Warns as the summary does."""
         fields = self.fields(rows, **request)
         warn(fields[0]["summary"]["warnings"], depth=4)

@@ -102,7 +102,22 @@ def test_the_example_config_plans_a_job_for_each_task_fold_and_member(
     for folder in ("plates", "new-plates"):
         (tmp_path / folder).mkdir()
     run = snakemake(checkout, tmp_path, "-n", f"--configfile={checkout}/workflow/config.yaml")
-    assert run.stdout.count("rule member:") == (10 + 5) * (3 + 1), run.stderr
+    assert run.stdout.count("rule member:") == (10 + 5 + 10) * (3 + 1), run.stderr
+
+
+def test_a_panel_goes_through_beside_a_single_label(checkout: Path, study: Path) -> None:
+    tasks = {
+        "species": {"data": {"label": "species"}},
+        "panel": {"data": {"label": ["species", "it's a $drug"]}},
+    }
+    settings = STUDY | {"tasks": tasks, "predict": {"spectra": ["spectra"]}}
+    (study / "panel.json").write_text(json.dumps(settings))
+    (study / "killed").touch()
+    run = snakemake(checkout, study, "--configfile=panel.json")
+    assert run.returncode == 0, run.stderr
+    for name in ("metrics.csv", "panel/predictions.csv"):
+        targets = pd.read_csv(study / "my results" / name)["target"].dropna()
+        assert set(targets) == {"species", "it's a $drug"}
 
 
 def test_a_sheet_of_sample_folders_labels_and_pools_shards(

@@ -99,7 +99,9 @@ class ConformalPredictor(CalibratedEstimator):
     def _use(self, model: Model) -> Self:
         # Every answer carries the thresholds, whatever the spectrum.
         flat = np.ones((1, self.classifier.n_features_in_), dtype=np.float32)
-        details = model.fields(flat, device="cpu", method="conformal", conformal=self._settings())[0]
+        details = model.fields(flat, device="cpu", method="conformal", conformal=self._settings())[
+            0
+        ]
         self._keep(model)
         self.quantile_ = details["quantile"]
         self.calibration_coverage_ = details["calibration_coverage"]

@@ -87,7 +87,9 @@ class LaplaceEstimator(CalibratedEstimator):
         self.subset_of_weights = fitted["laplace"]["subset"].replace("-", "_")
         self.hessian_structure = fitted["laplace"]["hessian"]
         keys = ("prior_precisions", "log_marginal_likelihoods")
-        self.la_ = LaplacePosterior(*(np.concatenate([own[key] for own in model.described]) for key in keys))
+        self.la_ = LaplacePosterior(
+            *(np.concatenate([own[key] for own in model.described]) for key in keys)
+        )
         return self
 
     def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> Any:
@@ -96,7 +98,10 @@ class LaplaceEstimator(CalibratedEstimator):
             self._model(),
             X,
             batch,
-            {"subset_of_weights": self.subset_of_weights, "hessian_structure": self.hessian_structure},
+            {
+                "subset_of_weights": self.subset_of_weights,
+                "hessian_structure": self.hessian_structure,
+            },
             method="laplace",
             entropy_split=self.split == "entropy",
             seed=seed_of(self.random_state),
