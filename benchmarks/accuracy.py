@@ -1,4 +1,4 @@
-"""Compares Ferulic's default with MaldiDeepKit's MLP, and with scikit-learn's and LightGBM's models.
+"""Compares Ferulic's default with MaldiDeepKit's MLP, and scikit-learn's and LightGBM's models.
 
 DATA holds a folder for each task of tasks.py.
 """

@@ -79,8 +79,8 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
 
         Args:
             y: The labels. A DataFrame of several columns is a panel, whose cells may be missing.
-            by_species: The column of a panel that holds the species, for which each drug is then calibrated.
-            ranks: A DataFrame of the ranks above the labels, finest first, with a row for each spectrum.
+            by_species: A panel's column of species, for each of which the drugs are calibrated.
+            ranks: A DataFrame of the ranks above the labels, finest first; one row a spectrum.
             sample_weight: How much each spectrum counts in the loss.
             groups: The isolate, patient or donor of each spectrum. No split divides a group.
                 Without it or `samples`, likely replicates are found and kept together.
@@ -146,7 +146,7 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             self.feature_names_in_ = np.array(names, dtype=object)
 
     def _each(self, values: list[Any]) -> Any:
-        """A list for a panel, as scikit-learn has for several outputs, and otherwise the one value."""
+        """A list for a panel, as for scikit-learn's several outputs; else the one value."""
         return values if self._model.panel else values[0]
 
     def _features(self, X: Any) -> NDArray[np.float32]:
@@ -197,7 +197,7 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
     def evaluate(
         self, X: Any, y: Any, *, groups: Any = None, **batch: Unpack[BatchOptions]
     ) -> dict[str, Any]:
-        """What `ferulic evaluate --json` prints: metrics, intervals and a verdict on each promise."""
+        """What `ferulic evaluate --json` prints: metrics, intervals and verdicts."""
         data = self._labelled(X, y, groups, batch.get("samples"))
         request = describe_batch(None, len(data.rows), batch)
         return self._model.evaluate(data, device=str(self.device), **request)

@@ -68,7 +68,7 @@ def is_panel(y: Any) -> bool:
 
 
 def column_texts(table: Any, name: Any) -> list[str]:
-    """A DataFrame's column, empty where it is missing. Gaps turn pandas's 1 into 1.0; this does not."""
+    """A DataFrame's column, empty where missing. A 1 stays 1, though gaps made it a float."""
     column = table[name].convert_dtypes()
     return ["" if gap else str(cell) for cell, gap in zip(column, column.isna(), strict=True)]
 

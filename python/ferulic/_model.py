@@ -79,7 +79,7 @@ class Model:
         return Model(native, None if self.panel else self.targets[0].classes)
 
     def label_texts(self, y: Any, X: Any) -> list[list[str]]:
-        """Each target's labels. A panel's come from the columns of a DataFrame, some of which may be absent."""
+        """Each target's labels. A panel's are a DataFrame's columns, and some may be absent."""
         if not self.panel:
             return [self.targets[0].label_texts(np.asarray(y))]
         columns = {str(name): name for name in getattr(y, "columns", [])}
@@ -91,7 +91,7 @@ class Model:
         ]
 
     def probabilities(self, features: NDArray[np.float32], device: str) -> list[dict[str, Any]]:
-        """Each target's `proba_mean` and `predictions` for every row, with nothing that judges them."""
+        """Each target's `proba_mean` and `predictions` for every row, unjudged."""
         requests = (to_json({"device": device, "target": at}) for at in range(len(self.targets)))
         blocks = (self.native.probabilities(features, request) for request in requests)
         return [target.joined(own) for target, own in zip(self.targets, blocks, strict=True)]

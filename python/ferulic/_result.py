@@ -66,7 +66,7 @@ class PanelResult(dict[str, UncertaintyResult]):
         return pd.concat(frames).iloc[order]
 
     def to_wide(self, index: Any = None) -> "pd.DataFrame":
-        """As `ferulic predict --wide`: one row an isolate, and each target's decision or else its class."""
+        """As `ferulic predict --wide`: each target's decision, or else its class."""
         import pandas as pd
 
         def words(own: UncertaintyResult) -> NDArray[Any]:

@@ -29,7 +29,7 @@ class BaseUncertaintyEstimator(ABC):
 
     @abstractmethod
     def predict_with_uncertainty(self, X: Any) -> Any:
-        """An `UncertaintyResult` for the features `[spectra, bins]`; for a panel, a `PanelResult`."""
+        """An `UncertaintyResult` for the features `[spectra, bins]`, or a `PanelResult`."""
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(classifier={type(self.classifier).__name__})"
