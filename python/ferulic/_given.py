@@ -109,7 +109,7 @@ class GivenClassifier:
         return self._model.answer(rows, {}, device="cpu", **describe_batch(X, len(rows), batch))
 
     def evaluate(self, X: Any, y: Any, *, groups: Any = None, **batch: Unpack[BatchOptions]) -> dict[str, Any]:
-        """What `ferulic evaluate --json` prints: metrics, intervals and a verdict on each promise."""
+        """What `ferulic evaluate --json` prints: metrics, intervals and verdicts."""
         data = self._labelled(X, y, groups, batch.get("samples"))
         return self._model.evaluate(data, device="cpu", **describe_batch(None, len(data.rows), batch))
 
