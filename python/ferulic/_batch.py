@@ -2,7 +2,7 @@
 
 from typing import Any, TypedDict
 
-from ._data import cells, texts
+from ._data import IDENTITY_KEYS, cells, texts
 
 
 class BatchOptions(TypedDict, total=False):
@@ -12,6 +12,8 @@ class BatchOptions(TypedDict, total=False):
         samples: The isolate of each spectrum; by default as `read_spectra` found it.
         pool: Whether each sample gets one answer. By default it does if `samples` is given.
         species: The species of each spectrum. A model that is for others gives it no answer.
+        quality: Whether to add each answer's figures of quality, which are NaN unless the model
+            has a recipe. The checks run without it too.
         novelty_level: A spectrum whose `novelty_p` is below this is referred; 0.05 by default.
         very_major: Another bound than the model's on resistant isolates called susceptible.
         major: The same for susceptible isolates called resistant.
@@ -21,6 +23,7 @@ class BatchOptions(TypedDict, total=False):
     samples: Any
     pool: bool
     species: Any
+    quality: bool
     novelty_level: float
     very_major: float
     major: float
@@ -33,6 +36,7 @@ def describe_batch(X: Any, rows: int, options: BatchOptions) -> dict[str, Any]:
         raise TypeError(f"predict_with_uncertainty has no argument {min(unknown)!r}")
     request: dict[str, Any] = {
         "pool": bool(options.get("pool", options.get("samples") is not None)),
+        "quality": bool(options.get("quality")),
         "novelty_level": options.get("novelty_level"),
         "very_major": options.get("very_major"),
         "major": options.get("major"),
@@ -40,7 +44,7 @@ def describe_batch(X: Any, rows: int, options: BatchOptions) -> dict[str, Any]:
     }
     if hasattr(X, "attrs"):
         request["ids"] = texts(X.index)
-        for key in ("samples", "positions"):
+        for key in IDENTITY_KEYS:
             known = X.attrs.get(key, {})
             request[key] = [known.get(name) for name in request["ids"]]
     for key, values in (("samples", options.get("samples")), ("species", options.get("species"))):

@@ -188,7 +188,7 @@ class BaseSpectralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         """What `ferulic predict` gives: entropy, and the model's sets, decisions and referrals.
 
         That is an `UncertaintyResult`, or for a panel a `PanelResult`. It takes `samples`, `pool`,
-        `species`, `novelty_level`, `very_major` and `major`, as every estimator's does.
+        `species`, `quality`, `novelty_level`, `very_major` and `major`, as every estimator's does.
         """
         return self._answer(None, X, batch, {})
 

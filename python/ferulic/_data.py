@@ -14,6 +14,8 @@ from sklearn.utils import check_random_state, column_or_1d
 
 # The key in a DataFrame's `attrs` under which `read_spectra` says how it was made.
 SPACE_KEY = "ferulic_space"
+# And those under which it maps ids to what the files say of them, in the extension's order.
+IDENTITY_KEYS = ("samples", "positions", "runs", "acquired")
 
 
 # Features are float32, and someone else's probabilities float64.

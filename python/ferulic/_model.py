@@ -28,7 +28,7 @@ class Target:
         spelling = dict(zip(self.classes.tolist(), texts(self.classes), strict=True))
         return [spelling.get(label, str(label)) for label in labels.tolist()]
 
-    def fields(self, words: dict[str, list[str]], blocks: list[dict[str, Any]]) -> dict[str, Any]:
+    def fields(self, words: dict[str, list[Any]], blocks: list[dict[str, Any]]) -> dict[str, Any]:
         """Every field of the result. An answer that was not scored has NaN for its numbers."""
         scored = np.array(words["status"]) == "ok"
         blank = {

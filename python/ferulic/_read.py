@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._classifier import BaseSpectralClassifier
-from ._data import SPACE_KEY, warn
+from ._data import IDENTITY_KEYS, SPACE_KEY, warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +24,7 @@ def read_spectra(
     skip_damaged: bool = False,
     encoding: str | None = None,
     missing_as_zero: bool = False,
+    quality: bool = False,
 ) -> "pd.DataFrame":
     """Preprocesses and bins spectra, as `ferulic features` does. Needs pandas.
 
@@ -35,11 +36,14 @@ def read_spectra(
         skip_damaged: Whether to carry on past a bad row of a table.
         encoding: That of text files without a byte-order mark; by default UTF-8.
         missing_as_zero: Whether a missing value in a table of features is 0.
+        quality: Whether to measure each spectrum beside the others, as `features --quality` does.
 
     Returns:
         float32 features, indexed by id. A spectrum that is damaged or has no signal gets a warning
-        and no row; `attrs["unusable"]` has its id and the reason. `attrs["samples"]` and
-        `attrs["positions"]` map ids to isolates and to plate spots, where the files name them.
+        and no row; `attrs["unusable"]` has its id and the reason. `attrs["samples"]`,
+        `["positions"]`, `["runs"]` and `["acquired"]` map ids to isolates, plate spots, plates and
+        times, where the files name them. With `quality`, `pd.DataFrame(attrs["quality"])` has
+        each spectrum's figures, and a `note` if it is poor or disagrees with its replicates.
     """
     import pandas as pd
 
@@ -50,7 +54,7 @@ def read_spectra(
     files = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
     native = None if model is None else model._model.native
     recipe = None if recipe is None else Path(recipe)
-    read = _native.read(files, recipe, kind, native, skip_damaged, encoding, missing_as_zero)
+    read = _native.read(files, recipe, kind, native, skip_damaged, encoding, missing_as_zero, quality)
     warn(read["messages"])
     rows = read["rows"]
     index = pd.Index([name for name, *_, status in rows if status == "ok"], name="id")
@@ -58,7 +62,10 @@ def read_spectra(
     frame.attrs = {
         SPACE_KEY: read["space"],
         "unusable": {name: status for name, *_, status in rows if status != "ok"},
-        "samples": {name: sample for name, sample, *_ in rows if sample is not None},
-        "positions": {name: spot for name, _, spot, _ in rows if spot is not None},
     }
+    for place, key in enumerate(IDENTITY_KEYS, start=1):
+        frame.attrs[key] = {row[0]: row[place] for row in rows if row[place] is not None}
+    if quality:
+        figures = read["quality"].items()
+        frame.attrs["quality"] = {key: dict(zip(index, own, strict=False)) for key, own in figures}
     return frame

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 _COLUMNS = (
     *("set_sizes", "predictive_variance", "decisions", "novelty_p", "unfamiliar"),
     *("referral", "position", "notes", "taxon", "rank"),
+    *("peaks", "highest_mz", "range_covered", "mass_error_ppm", "replicate_agreement"),
 )
 
 

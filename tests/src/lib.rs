@@ -19,6 +19,7 @@ mod new_site;
 mod panels;
 mod privacy;
 mod promises;
+mod quality;
 mod real_data;
 mod recipes;
 mod report;

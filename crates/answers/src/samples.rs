@@ -50,6 +50,16 @@ impl Samples {
         Self { rows, bounds }
     }
 
+    /// Keeps of each sample the rows that `choose` returns, which must be at least one.
+    pub fn narrowed(&self, mut choose: impl FnMut(&[usize]) -> Vec<usize>) -> Self {
+        let (mut rows, mut bounds) = (Vec::new(), vec![0]);
+        for sample in self.iter() {
+            rows.extend(choose(sample));
+            bounds.push(rows.len());
+        }
+        Self { rows, bounds }
+    }
+
     /// The number of samples.
     pub fn len(&self) -> usize {
         self.bounds.len() - 1
@@ -127,6 +137,17 @@ mod tests {
         let samples = Samples::by_name(["a", "b", "a", "c", "a", "d"]);
         let batches: Vec<&[usize]> = samples.batches(2).map(|(_, rows, _)| rows).collect();
         assert_eq!(batches, [&[0, 2, 4][..], &[1, 3], &[5]]);
+    }
+
+    #[test]
+    fn batches_of_narrowed_samples_lack_the_rows_that_were_left_out() {
+        let samples = Samples::by_name(["a", "b", "a", "a"]);
+        let narrowed = samples.narrowed(|rows| rows[rows.len() / 2..].to_vec());
+        let (_, rows, within) = narrowed.batches(9).next().unwrap();
+        assert_eq!(
+            (rows, within),
+            (&[2, 3, 1][..], Samples::by_name([0, 0, 1]))
+        );
     }
 
     #[test]

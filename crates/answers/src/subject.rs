@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ferulic_spectra::{Row, Status};
+use ferulic_spectra::{Quality, Row, Status};
 
 /// What is known of a spectrum before it is scored.
 #[derive(Debug, Clone, PartialEq)]
@@ -14,14 +14,17 @@ pub struct Subject {
     pub sample: Option<String>,
     /// The plate spot, such as `D5`; when pooled, that of each replicate.
     pub positions: Vec<String>,
-    /// The plate or run that those spots are on, where the files name one.
+    /// The plate or run that those spots are on, where the files name one; when pooled, the first.
     pub run: Option<String>,
-    /// When the instrument took it, as `2024-03-25T14:05:09`, where the files say.
+    /// When the instrument took it, as `2024-03-25T14:05:09`, where the files say; when pooled, the earliest.
     pub acquired: Option<String>,
     /// The file of each of its spectra. Inside an archive, the archive's path and then the member's.
     pub sources: Vec<PathBuf>,
     /// A hash of what was scored: its features, or its given probabilities. A session fills it in.
     pub digest: Option<u64>,
+    /// Its figures of quality, if a recipe made its features; when pooled, the middle ones of the
+    /// replicates in the pool. A session fills them in.
+    pub quality: Option<Quality>,
     /// The species, where a sheet names it.
     pub species: Option<String>,
     /// Whether it can be scored and, if not, why.
@@ -43,6 +46,7 @@ impl Subject {
             acquired: None,
             sources: Vec::new(),
             digest: None,
+            quality: None,
             species: None,
             status: Status::Ok,
             notes: Vec::new(),
@@ -60,10 +64,11 @@ impl Subject {
             id: row.identity.id.clone(),
             sample: row.identity.sample.clone(),
             positions: row.identity.position.iter().cloned().collect(),
-            run: None,
-            acquired: None,
+            run: row.identity.run.clone(),
+            acquired: row.identity.acquired.clone(),
             sources: vec![row.identity.source.clone()],
             digest: None,
+            quality: None,
             species,
             status: row.status.clone(),
             notes: damage
@@ -84,6 +89,9 @@ impl Subject {
         self.id = self.sample_or_id().to_owned();
         for other in others {
             self.spectra += other.spectra;
+            self.run = self.run.take().or_else(|| other.run.clone());
+            let times = [self.acquired.take(), other.acquired.clone()];
+            self.acquired = times.into_iter().flatten().min();
             self.sources.extend_from_slice(&other.sources);
             for (own, theirs) in [
                 (&mut self.positions, &other.positions),

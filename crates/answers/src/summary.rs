@@ -131,6 +131,12 @@ pub enum Warning {
     Drifted { p_value: f64 },
     /// The batch lies closer to the training data than new spectra do.
     TooFamiliar { p_value: f64 },
+    /// The masses of so many spectra of one plate or run are shifted alike.
+    Miscalibrated {
+        run: Option<String>,
+        ppm: f64,
+        spectra: usize,
+    },
     /// Replicates were to be pooled, and there were none.
     NothingPooled,
     /// So many spectra of unknown species were scored by a model that is for these.
@@ -187,6 +193,12 @@ impl fmt::Display for Warning {
                 f,
                 "this batch lies closer to the training data than new spectra do (p = {p_value:.1e}); if it \
                  holds training spectra, their answers are optimistic, and otherwise it has drifted"
+            ),
+            Self::Miscalibrated { run, ppm, spectra } => write!(
+                f,
+                "the masses of {spectra} spectra{} are off by about {ppm:+.0} ppm alike, so the instrument's \
+                 calibration is at fault, and not the spots; calibrate it, and measure them again",
+                run.as_ref().map_or(String::new(), |run| format!(" of {run:?}"))
             ),
             Self::NothingPooled => f.write_str(
                 "replicates are to be pooled, but no two spectra share a sample; name it with the option `sample`, or do not pool",

@@ -56,6 +56,8 @@ impl Session {
             let mut subject = Subject::new(&dataset.ids()[row]);
             subject.sample = Some(dataset.samples()[row].clone());
             subject.positions.extend(dataset.positions()[row].clone());
+            subject.run.clone_from(&dataset.runs()[row]);
+            subject.acquired.clone_from(&dataset.acquired()[row]);
             subject
         };
         let mut places = rows

@@ -16,6 +16,7 @@ mod inputs;
 mod options;
 mod pipeline;
 mod provenance;
+mod quality;
 mod recalibration;
 mod scorer;
 mod seen;

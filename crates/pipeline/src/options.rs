@@ -32,6 +32,8 @@ pub struct ScoringOptions {
     pub weights: Option<Vec<f64>>,
     /// Whether replicates get one answer; without a choice, as the model was calibrated.
     pub pool: Option<bool>,
+    /// Whether replicates that are not pooled get their agreement too. The whole batch is then held.
+    pub compare_replicates: bool,
     /// The species to score; if empty, those that the model is for.
     pub species: Vec<String>,
     /// A spectrum whose novelty p-value is below this is unfamiliar, and is referred.
@@ -53,6 +55,7 @@ impl Default for ScoringOptions {
             bounds: None,
             weights: None,
             pool: None,
+            compare_replicates: false,
             species: Vec::new(),
             novelty_level: 0.05,
             block_size: None,

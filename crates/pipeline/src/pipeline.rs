@@ -4,6 +4,7 @@ use ferulic_answers::{Jury, Layout, Promises, Taxonomy, Warning};
 use ferulic_classifier::{Classifier, Device};
 use ferulic_labels::LabelRules;
 use ferulic_novelty::Novelty;
+use ferulic_quality::Standard;
 use ferulic_spectra::{Dataset, FeatureSpace};
 use ferulic_tables::{advice, same_name};
 use ferulic_uncertainty::{LaplaceEstimator, LaplaceSettings};
@@ -25,6 +26,7 @@ pub struct Pipeline {
     /// Never empty.
     pub(crate) targets: Vec<Target>,
     pub(crate) novelty: Option<Novelty>,
+    pub(crate) standard: Option<Standard>,
     pub(crate) seen: Seen,
     pub(crate) provenance: Provenance,
 }
@@ -66,6 +68,7 @@ impl Pipeline {
             space,
             rules,
             novelty: None,
+            standard: None,
             seen: Seen::default(),
             provenance,
         })

@@ -1,6 +1,6 @@
 //! Calibrating a saved model anew. Each gives a new pipeline, and keeps all that is still true.
 
-use ferulic_answers::{DriftVerdict, PanelMetrics, Promises, Verdict};
+use ferulic_answers::{DriftVerdict, PanelMetrics, Promises, Referral, Verdict};
 use ferulic_labels::Grouping;
 use ferulic_spectra::Dataset;
 use ferulic_uncertainty::{LaplaceEstimator, LaplaceSettings};
@@ -16,6 +16,8 @@ use crate::target::Target;
 const FEWEST_GROUPS: usize = 5;
 /// Fewer say less of whether the model beats chance than its own training did.
 const FEWEST_GROUPS_FOR_SKILL: usize = 50;
+/// A larger share of poor spectra shows another instrument or method, and not failed spots.
+const MOST_POOR: f64 = 0.2;
 
 /// A model that was calibrated anew.
 #[derive(Clone, Debug)]
@@ -74,8 +76,8 @@ impl Pipeline {
         })
     }
 
-    /// Calibrates sets, error bounds and novelty on spectra that had no part in making the model;
-    /// others are refused. Afterwards all three refer to spectra like these.
+    /// Calibrates sets, error bounds, novelty and quality on spectra that had no part in making the model;
+    /// others are refused. Afterwards all refer to spectra like these.
     pub fn calibrate_conformal(
         &self,
         dataset: &Dataset,
@@ -125,9 +127,12 @@ impl Pipeline {
         let checks = PanelMetrics::new(&assessments, None)?.promises;
         let broken = checks.iter().find(|check| check.verdict == Verdict::Broken);
         let drifted = matches!(summary.drift, DriftVerdict::Drifted(_));
+        let poor = summary.referrals.get(&Referral::PoorQuality);
+        let is_unlike = poor.is_some_and(|&poor| poor as f64 > MOST_POOR * summary.answers as f64);
         Ok(broken
             .map(ToString::to_string)
-            .or(drifted.then(|| "these spectra have drifted".into())))
+            .or(drifted.then(|| "these spectra have drifted".into()))
+            .or(is_unlike.then(|| "many of these spectra fail the limits on quality".into())))
     }
 
     /// Sets, bounds and novelty always move together: the drift test guards the other two.
@@ -144,13 +149,23 @@ impl Pipeline {
             model = model.with_promises_from(&scores, promises, seed)?;
         }
         model = model.with_skill_from(&scores, FEWEST_GROUPS_FOR_SKILL)?;
+        if groups >= FEWEST_GROUPS {
+            let (dataset, rows) = (held_out.dataset, held_out.all_rows());
+            model = model.with_quality_from(
+                dataset,
+                &rows,
+                held_out.labels,
+                held_out.groups,
+                Some(self),
+            );
+        }
         match &self.novelty {
             Some(novelty) if groups >= FEWEST_GROUPS => {
                 let features = held_out.dataset.features();
                 model.novelty = Some(novelty.for_site(features, &novelty_classes(held_out.labels), held_out.groups, seed)?);
             }
             Some(_) => warnings.push(format!(
-                "novelty and drift still refer to the earlier spectra, since it takes {FEWEST_GROUPS} groups to move them and there are {groups}"
+                "novelty, drift and any limits on quality still refer to the earlier spectra, since it takes {FEWEST_GROUPS} groups to move them and there are {groups}"
             )),
             None => {}
         }

@@ -1,14 +1,19 @@
-//! From batches of spectra to answers: species, pooling, novelty, referral and drift.
+//! From batches of spectra to answers: species, quality, pooling, novelty, referral and drift.
+
+mod block;
+mod drift;
+mod screening;
 
 use ferulic_answers::{
     Answer, BatchSummary, DriftVerdict, GivenSpecies, Jury, Promises, Referral, Samples, Status,
     Subject, Warning, codes,
 };
-use ferulic_labels::{LabelRules, lookalikes};
+use ferulic_labels::LabelRules;
+use ferulic_quality::{Checker, Plates};
 use ferulic_tables::same_name;
-use ferulic_uncertainty::{Method, UncertaintyResult};
-use ndarray::ArrayView2;
+use ferulic_uncertainty::Method;
 
+pub use self::block::Block;
 use crate::error::{Error, Result};
 use crate::inputs::Inputs;
 use crate::options::ScoringOptions;
@@ -20,40 +25,11 @@ const VALUES_IN_A_BLOCK: usize = 1 << 22;
 
 /// More gain nothing, and their answers take memory.
 const MOST_IN_A_BLOCK: usize = 1 << 15;
-/// More spectra that look alike are a pattern in the batch, not the replicates of one isolate.
-const MOST_REPLICATES: usize = 12;
-
-/// Consecutive answers.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Block {
-    /// In the order of the input, each spectrum's for one target after another. A pooled sample takes
-    /// the place of its first usable replicate.
-    pub answers: Vec<Answer>,
-    /// For each target, the method's whole result; none if no spectrum could be scored.
-    pub results: Vec<UncertaintyResult>,
-    /// For each spectrum or sample, its row in those.
-    rows: Vec<Option<usize>>,
-}
-
-impl Block {
-    /// The answers of each spectrum or sample.
-    pub fn by_subject(&self) -> impl Iterator<Item = &[Answer]> {
-        self.answers.chunks(self.answers.len() / self.rows.len())
-    }
-
-    /// One target's answers that have an estimate, each with its row in that target's result.
-    pub fn scored(&self, target: usize) -> impl Iterator<Item = (usize, &Answer)> {
-        let all = self.rows.iter().zip(self.by_subject());
-        all.filter_map(move |(row, answers)| Some(((*row)?, &answers[target])))
-            .filter(|(_, answer)| answer.estimate.is_some())
-    }
-}
 
 /// A model with its options, which turns a batch of spectra into answers.
 ///
 /// [`add`](Self::add) the batch in as many pieces as it comes in, then [`finish`](Self::finish).
-/// Memory does not grow with the batch, unless replicates are pooled.
+/// Memory does not grow with the batch, unless replicates are pooled or compared.
 pub struct Session {
     model: Pipeline,
     /// For each target.
@@ -66,6 +42,10 @@ pub struct Session {
     /// Whether the rows have labels, and so every answer must count.
     pub(crate) is_assessing: bool,
     selection: LabelRules,
+    /// `None` unless a recipe makes the model's features.
+    checker: Option<Checker>,
+    /// Whether replicates are compared even where they are not pooled.
+    compares: bool,
     novelty_level: f64,
     block_size: usize,
     batch: Batch,
@@ -83,6 +63,7 @@ struct Batch {
     /// For each scored answer, its novelty distance, and a name that dependent answers share.
     distances: Vec<f64>,
     units: Vec<String>,
+    plates: Plates,
 }
 
 impl Session {
@@ -106,6 +87,7 @@ impl Session {
             .sum();
         let draws = model.classifier().members().len().saturating_mul(passes);
         let fitting = VALUES_IN_A_BLOCK / draws.saturating_mul(classes).max(1);
+        let checker = model.checker();
         let scorer = |target| Scorer::new(model, target, options, &jury, promises[target].pooled);
         Ok(Self {
             scorers: (0..model.targets.len())
@@ -115,6 +97,8 @@ impl Session {
             names_method: options.method.is_some(),
             is_assessing: false,
             selection,
+            compares: options.compare_replicates && checker.is_some(),
+            checker,
             novelty_level: options.novelty_level,
             block_size: (options.block_size.unwrap_or(MOST_IN_A_BLOCK))
                 .min(fitting)
@@ -181,7 +165,7 @@ impl Session {
         let inputs = inputs.into();
         let kept = self.select(&mut subjects, &inputs)?;
         let inputs = inputs.rows(&kept);
-        if !self.pools() {
+        if !self.pools() && !self.compares {
             return self.score(subjects, &inputs, take);
         }
         let (all_subjects, all_inputs) = &mut self.batch.waiting;
@@ -205,6 +189,7 @@ impl Session {
             scored_answers,
             distances,
             units,
+            plates,
             ..
         } = std::mem::take(&mut self.batch);
         summary.warnings = self.warnings();
@@ -218,6 +203,7 @@ impl Session {
                 species,
             });
         }
+        summary.warnings.extend(self.miscalibrated(plates));
         if let Some(novelty) = &self.model.novelty {
             summary.drift = DriftVerdict::of(novelty.scale().drift(&distances, &codes(&units)));
             summary.warnings.extend(summary.drift.warning());
@@ -265,14 +251,11 @@ impl Session {
         inputs: &Inputs,
         take: &mut impl FnMut(Block) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let (subjects, samples) = match self.pools() {
-            true => pooled(subjects),
-            false => (subjects, Samples::each_alone(inputs.len())),
-        };
+        let (subjects, samples, poor) = self.screen(subjects, inputs);
         self.batch.scored_spectra += inputs.len();
         self.batch.scored_answers += samples.len();
         let mut subjects = subjects.into_iter();
-        for (_, rows, samples) in samples.batches(self.block_size) {
+        for (places, rows, samples) in samples.batches(self.block_size) {
             let (mut own, mut usable) = (Vec::new(), 0);
             while usable < samples.len() {
                 own.extend(
@@ -281,7 +264,7 @@ impl Session {
                         .inspect(|it| usable += usize::from(it.status.is_ok())),
                 );
             }
-            take(self.answer(own, &inputs.rows(rows), &samples)?)?;
+            take(self.answer(own, &inputs.rows(rows), &samples, &poor[places])?)?;
         }
         match subjects.len() {
             0 => Ok(()),
@@ -289,12 +272,13 @@ impl Session {
         }
     }
 
-    /// The block of `subjects`, whose usable ones are `samples` of `inputs`.
+    /// The block of `subjects`, whose usable ones are `samples` of `inputs`. Each is `poor` or not.
     fn answer(
         &mut self,
         subjects: Vec<Subject>,
         inputs: &Inputs,
         samples: &Samples,
+        poor: &[bool],
     ) -> Result<Block> {
         let novelty_p = self.novelty_p(inputs.features.view(), samples);
         let (targets, members) = (&self.model.targets, self.model.classifier().members().len());
@@ -309,7 +293,9 @@ impl Session {
         let findings = findings.collect::<Result<Vec<_>>>()?;
         let usable = Vec::from_iter(subjects.iter().filter(|it| it.status.is_ok()));
         let given = Vec::from_iter(usable.iter().map(|it| self.given_species(it)));
-        let evidence = Vec::from_iter(findings.iter().map(|it| it.evidence(novelty_p.as_deref())));
+        let mut evidence =
+            Vec::from_iter(findings.iter().map(|it| it.evidence(novelty_p.as_deref())));
+        evidence.iter_mut().for_each(|it| it.poor = poor);
         let mut rulings = Vec::from_iter(
             self.jury
                 .rule(&evidence, &given)
@@ -398,65 +384,4 @@ impl Session {
             .position(|class| same_name(class, name));
         known.map_or(GivenSpecies::Other, GivenSpecies::Known)
     }
-
-    /// Takes the scored answers so far as dependent where they share a name in `groups`.
-    pub(crate) fn regroup(&mut self, groups: Vec<String>) {
-        self.batch.units = groups;
-    }
-
-    /// Names each scored subject's sample, for the drift test. Where none is known, likely replicates
-    /// share a name: counted singly, they would raise false alarms.
-    fn add_units(&mut self, scored: &[&Subject], features: ArrayView2<f32>, predictions: &[usize]) {
-        if self.model.novelty.is_none() {
-            return;
-        }
-        let names: Vec<&str> = scored.iter().map(|it| it.sample_or_id()).collect();
-        let mut units = names.clone();
-        if scored.iter().all(|it| it.sample.is_none()) && names.len() == features.nrows() {
-            let alike = Samples::by_name(lookalikes(features, predictions));
-            for rows in alike.iter().filter(|rows| rows.len() <= MOST_REPLICATES) {
-                rows.iter().for_each(|&row| units[row] = names[rows[0]]);
-            }
-        }
-        self.batch.units.extend(units.into_iter().map(String::from));
-    }
-
-    /// A sample is as unfamiliar as its middle replicate, the further one of an even number.
-    fn novelty_p(&mut self, features: ArrayView2<f32>, samples: &Samples) -> Option<Vec<f64>> {
-        let novelty = self.model.novelty.as_ref()?;
-        let of_spectra = novelty.distances(features);
-        let middle = |rows: &[usize]| {
-            let mut distances: Vec<f64> = rows.iter().map(|&row| of_spectra[row]).collect();
-            *distances
-                .select_nth_unstable_by(rows.len() / 2, f64::total_cmp)
-                .1
-        };
-        let distances: Vec<f64> = samples.iter().map(middle).collect();
-        self.batch.distances.extend(&distances);
-        Some(
-            distances
-                .into_iter()
-                .map(|distance| novelty.scale().p_value(distance))
-                .collect(),
-        )
-    }
-}
-
-/// One subject for each sample and for each unusable spectrum, and the usable rows of each sample.
-fn pooled(subjects: Vec<Subject>) -> (Vec<Subject>, Samples) {
-    let usable: Vec<usize> = (0..subjects.len())
-        .filter(|&place| subjects[place].status.is_ok())
-        .collect();
-    let samples = Samples::by_name(usable.iter().map(|&place| subjects[place].sample_or_id()));
-    let mut subjects: Vec<Option<Subject>> = subjects.into_iter().map(Some).collect();
-    for rows in samples.iter() {
-        let others: Vec<Subject> = rows[1..]
-            .iter()
-            .filter_map(|&row| subjects[usable[row]].take())
-            .collect();
-        subjects[usable[rows[0]]]
-            .iter_mut()
-            .for_each(|first| first.pool(&others));
-    }
-    (subjects.into_iter().flatten().collect(), samples)
 }

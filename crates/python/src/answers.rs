@@ -2,6 +2,7 @@
 
 use ferulic_answers::{Answer, Decision, Referral, Taxon};
 use ferulic_pipeline::Block;
+use ferulic_spectra::Quality;
 use ferulic_uncertainty::{Details, UncertaintyResult};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -56,6 +57,16 @@ pub(crate) fn texts_of<'py>(
         dict.set_item(key, answers().map(field).collect::<Vec<_>>())?;
     }
     Ok(dict)
+}
+
+/// Adds a list for each figure of quality, with NaN where it is not known.
+pub(crate) fn add_quality(dict: &Bound<'_, PyDict>, all: &[Option<Quality>]) -> PyResult<()> {
+    for (figure, name) in Quality::NAMES.into_iter().enumerate() {
+        let value =
+            |own: &Option<Quality>| own.and_then(|it| it.values()[figure]).unwrap_or(f64::NAN);
+        dict.set_item(name, Vec::from_iter(all.iter().map(value)))?;
+    }
+    Ok(())
 }
 
 /// The numbers of a block's answers for one target; `None` if it has none. Only the rows under `kept`

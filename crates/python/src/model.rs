@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ferulic_pipeline::Pipeline;
+use ferulic_pipeline::{Block, Pipeline};
 use ferulic_spectra::{FeatureSpace, Recipe};
 use ferulic_training::Settings;
 use pyo3::prelude::*;
@@ -133,19 +133,25 @@ impl Model {
         request: String,
     ) -> PyResult<(Vec<TargetAnswers<'py>>, String)> {
         let model = self.0.clone();
-        let (blocks, summary) = worker::run(py, move |interruption| {
+        let (blocks, summary, quality) = worker::run(py, move |interruption| {
             let request: Request = serde_json::from_str(&request)?;
+            let quality = request.quality;
             let (blocks, summary) = request.answer(&model, &rows, interruption)?;
-            Ok((blocks, serde_json::to_string(&summary)?))
+            Ok((blocks, serde_json::to_string(&summary)?, quality))
         })?;
         let of_target = |target: usize| {
             let numbers = blocks
                 .iter()
                 .filter_map(|block| answers::numbers_of(py, block, target).transpose());
-            Ok((
-                answers::texts_of(py, &blocks, target)?,
-                numbers.collect::<PyResult<_>>()?,
-            ))
+            let texts = answers::texts_of(py, &blocks, target)?;
+            if quality {
+                let subjects = blocks.iter().flat_map(Block::by_subject);
+                answers::add_quality(
+                    &texts,
+                    &Vec::from_iter(subjects.map(|it| it[0].subject.quality)),
+                )?;
+            }
+            Ok((texts, numbers.collect::<PyResult<_>>()?))
         };
         Ok((
             (0..self.0.targets().len())

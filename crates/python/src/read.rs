@@ -2,15 +2,18 @@
 
 use std::path::PathBuf;
 
+use ferulic_quality::Peers;
 use ferulic_spectra::{ReadOptions, Reader, Recipe, SpectrumKind};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::answers::add_quality;
 use crate::arrays::to_numpy;
 use crate::model::Model;
 use crate::worker;
 
-/// Every spectrum's id, sample, position and status, and the features of those that are usable.
+/// Every spectrum's id, sample, position, run, time and status, and the features of those that are
+/// usable, with their figures of `quality` if those are asked for.
 #[pyfunction]
 #[expect(
     clippy::too_many_arguments,
@@ -25,8 +28,9 @@ pub(crate) fn read<'py>(
     skip_damaged: bool,
     encoding: Option<String>,
     missing_as_zero: bool,
+    quality: bool,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (batches, names, space, notes) = worker::run(py, move |interruption| {
+    let (batches, names, space, notes, inspected) = worker::run(py, move |interruption| {
         let mut options = ReadOptions::default();
         options.recipe = recipe.map(Recipe::resolve).transpose()?;
         options.skip_damaged = skip_damaged;
@@ -44,10 +48,13 @@ pub(crate) fn read<'py>(
             Some(model) => Reader::open_for(&paths, model.0.space(), &options)?,
             None => Reader::open(&paths, &options)?,
         };
-        let mut batches = Vec::new();
-        for batch in &mut reader {
+        let (mut batches, mut peers) = (Vec::new(), Peers::default());
+        while let Some(batch) = reader.next().transpose()? {
             interruption.check()?;
-            batches.push(batch?);
+            if quality {
+                peers.add(reader.space(), &batch);
+            }
+            batches.push(batch);
         }
         let mut notes = reader.notes();
         if options.recipe.is_some_and(|recipe| recipe.aligns()) {
@@ -57,7 +64,16 @@ pub(crate) fn read<'py>(
             );
         }
         let space = reader.space();
-        Ok((batches, space.names(), serde_json::to_string(space)?, notes))
+        if quality && space.preprocessing().is_none() {
+            notes.push("quality is not measured, since no recipe made these features".into());
+        }
+        Ok((
+            batches,
+            space.names(),
+            serde_json::to_string(space)?,
+            notes,
+            peers.finish(),
+        ))
     })?;
 
     let rows = || batches.iter().flat_map(|batch| &batch.rows);
@@ -68,6 +84,8 @@ pub(crate) fn read<'py>(
             &row.identity.id,
             &row.identity.sample,
             &row.identity.position,
+            &row.identity.run,
+            &row.identity.acquired,
             row.status.to_string(),
         )
     });
@@ -80,5 +98,15 @@ pub(crate) fn read<'py>(
     dict.set_item("messages", messages.collect::<Vec<_>>())?;
     dict.set_item("names", names)?;
     dict.set_item("space", space)?;
+    let figures = PyDict::new(py);
+    add_quality(
+        &figures,
+        &Vec::from_iter(inspected.iter().map(|it| Some(it.quality))),
+    )?;
+    figures.set_item(
+        "note",
+        Vec::from_iter(inspected.into_iter().map(|it| it.note.unwrap_or_default())),
+    )?;
+    dict.set_item("quality", figures)?;
     Ok(dict)
 }

@@ -38,11 +38,15 @@ pub(crate) struct Request {
     target: usize,
     weights: Option<Vec<f64>>,
     pool: bool,
+    /// Whether the answers come with their figures of quality.
+    pub quality: bool,
     novelty_level: Option<f64>,
     /// These have an entry for each row, if they are given.
     ids: Vec<String>,
     samples: Vec<Option<String>>,
     positions: Vec<Option<String>>,
+    runs: Vec<Option<String>>,
+    acquired: Vec<Option<String>>,
     species: Vec<Option<String>>,
     seed: u64,
 }
@@ -133,6 +137,7 @@ impl Request {
         );
         (subject.sample, subject.species) = (cell(&self.samples), cell(&self.species));
         subject.positions.extend(cell(&self.positions));
+        (subject.run, subject.acquired) = (cell(&self.runs), cell(&self.acquired));
         subject
     }
 
@@ -157,6 +162,7 @@ impl Request {
         }
         (options.conformal, options.weights) = (self.conformal, self.weights);
         (options.pool, options.seed) = (Some(self.pool), self.seed);
+        options.compare_replicates = self.quality;
         options.novelty_level = self.novelty_level.unwrap_or(options.novelty_level);
         if self.resistant.is_some() || self.very_major.or(self.major).is_some() {
             let mut bounds = model

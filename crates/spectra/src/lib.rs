@@ -20,6 +20,7 @@ mod error;
 mod formats;
 mod limits;
 mod preprocessing;
+mod quality;
 mod read;
 mod simulator;
 mod space;
@@ -32,9 +33,10 @@ pub use preprocessing::{
     Alignment, Binned, NoSignal, Prepared, Preprocessing, PreprocessingWarning, Recipe,
     RecipeError, WrongKind,
 };
+pub use quality::Quality;
 pub use read::{
     Batch, Finding, Identity, ReadOptions, Reader, Row, Selection, Shard, Status, Survey,
-    TableFacts, ids_path, is_spectrum_file, survey,
+    TableFacts, ids_path, is_spectrum_file, spot_of, survey, survey_with,
 };
 pub use simulator::{Simulation, Simulator, Site};
 pub use space::FeatureSpace;

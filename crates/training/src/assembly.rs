@@ -1,4 +1,4 @@
-//! From trained members to a pipeline: temperature, threshold, posterior, sets and novelty.
+//! From trained members to a pipeline: temperature, threshold, posterior, sets, novelty and quality.
 
 use std::sync::OnceLock;
 
@@ -141,7 +141,8 @@ impl Assembly<'_> {
             )?;
             model = model.with_novelty(novelty);
         }
-        Ok(model)
+        let (labels, groups) = (&strata.labels, &strata.groups);
+        Ok(model.with_quality_from(self.dataset, &self.plan.fitting, labels, groups, self.base))
     }
 
     fn laplace(

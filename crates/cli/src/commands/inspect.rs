@@ -22,6 +22,9 @@ pub(crate) struct Arguments {
     spectra: SpectraArguments,
     #[command(flatten)]
     recipe: RecipeArguments,
+    /// List every spectrum's figures of quality, and not only the poor spectra
+    #[arg(long, help_heading = "Output")]
+    quality: bool,
     #[command(flatten)]
     output: OutputArguments,
 }
@@ -30,6 +33,7 @@ pub(crate) fn run(
     Arguments {
         spectra,
         recipe,
+        quality,
         output,
     }: Arguments,
 ) -> Result<Outcome> {
@@ -45,6 +49,7 @@ pub(crate) fn run(
     {
         let mut unused = spectra.given();
         unused.extend(recipe.path().map(|_| "--recipe"));
+        unused.extend(quality.then_some("--quality"));
         for flag in unused {
             crate::output::warn(format!(
                 "{flag} is for spectra, and is not used with a model"
@@ -59,7 +64,8 @@ pub(crate) fn run(
     }
     let mut options = spectra.options();
     options.recipe = recipe.recipe()?;
-    let outcome = inspect_spectra::describe(&spectra.paths, &options, output.json, &mut out)?;
+    let outcome =
+        inspect_spectra::describe(&spectra.paths, &options, output.json, quality, &mut out)?;
     out.finish()?;
     Ok(outcome)
 }

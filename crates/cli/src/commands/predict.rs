@@ -38,6 +38,11 @@ pub(crate) struct Arguments {
     #[arg(long, help_heading = "Output")]
     wide: bool,
 
+    /// Add each spectrum's peaks, highest_mz, range_covered, mass_error_ppm and replicate_agreement;
+    /// the checks run without it too
+    #[arg(long, help_heading = "Output")]
+    quality: bool,
+
     /// Write each member's probabilities to this CSV file
     #[arg(long, value_name = "FILE.csv", help_heading = "Output")]
     member_probabilities: Option<PathBuf>,
@@ -77,6 +82,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let model = Pipeline::load(&arguments.model)?;
     let mut options = scoring.options(&model, running.seed, true)?;
     options.keep_passes = pass_probabilities.is_some();
+    options.compare_replicates = arguments.quality;
     let gives_members = options
         .method
         .is_none_or(|method| method == Method::Ensemble)
@@ -101,13 +107,17 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         "needs a panel",
     )?;
 
+    if arguments.quality && model.space().preprocessing().is_none() {
+        output::warn("the columns of --quality are empty, since the model has no recipe");
+    }
+
     let source = Source::open(data, &model, &mut options)?;
     let model = running.place(
         model,
         source.expected_rows() as f64 * passes_per_spectrum(&options),
     )?;
     let mut session = scoring.session(&model, &options)?;
-    let layout = Layout::of_model(&model, arguments.wide);
+    let layout = Layout::of_model(&model, arguments.wide).with_quality(arguments.quality);
 
     let mut taken = data.paths();
     taken.push(&arguments.model);

@@ -20,6 +20,8 @@ fn write_line(out: &mut Output, cells: Vec<Cell>) -> Result<()> {
             Cell::Text(text) => line.text(text.unwrap_or_default()),
             Cell::Joined(text) => line.text(&text.unwrap_or_default()),
             Cell::Number(number) => line.number(number.unwrap_or(f64::NAN)),
+            Cell::Count(Some(count)) => line.integer(count as u64),
+            Cell::Count(None) => line.empty(),
             Cell::Names(names) => {
                 let escaped: Vec<_> = names
                     .iter()

@@ -2,6 +2,7 @@
 
 use ferulic_answers::{Answer, Assessment, Decision, Estimate, Referral};
 use ferulic_pipeline::Pipeline;
+use ferulic_spectra::Quality;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -9,6 +10,7 @@ use serde::Serialize;
 pub(super) enum Cell<'a> {
     Text(Option<&'a str>),
     Number(Option<f64>),
+    Count(Option<usize>),
     /// Joined by a bar in CSV.
     Names(Option<Vec<&'a str>>),
     Joined(Option<String>),
@@ -26,6 +28,7 @@ pub(crate) struct Layout {
     pub targets: Vec<TargetColumns>,
     has_taxa: bool,
     is_wide: bool,
+    has_quality: bool,
 }
 
 #[derive(Clone)]
@@ -74,6 +77,15 @@ impl Layout {
             classes,
             has_taxa,
             is_wide: false,
+            has_quality: false,
+        }
+    }
+
+    /// With the figures of quality as its last columns, or without.
+    pub fn with_quality(self, has_quality: bool) -> Self {
+        Self {
+            has_quality,
+            ..self
         }
     }
 
@@ -93,8 +105,13 @@ impl Layout {
         } else {
             &[]
         });
+        let quality = named(if self.has_quality {
+            &Quality::NAMES
+        } else {
+            &[]
+        });
         if self.is_wide {
-            let own = [named(&BEFORE_TARGETS), named(&AFTER_TARGETS), taxa];
+            let own = [named(&BEFORE_TARGETS), named(&AFTER_TARGETS), taxa, quality];
             let column = |name: &String| match own.iter().any(|names| names.contains(name)) {
                 true => format!("target_{name}"),
                 false => name.clone(),
@@ -105,8 +122,8 @@ impl Layout {
                 .flat_map(|target| &target.name)
                 .map(column)
                 .collect();
-            let [before, after, taxa] = own;
-            return [before, targets, after, taxa].concat();
+            let [before, after, taxa, quality] = own;
+            return [before, targets, after, taxa, quality].concat();
         }
         [
             named(&[
@@ -123,6 +140,7 @@ impl Layout {
             named(&["referral", "position", "notes"]),
             named(if self.is_panel() { &["target"] } else { &[] }),
             taxa,
+            quality,
         ]
         .concat()
     }
@@ -169,6 +187,7 @@ impl Layout {
         ]);
         cells.extend(target.name.as_deref().map(|name| Cell::Text(Some(name))));
         cells.extend(self.taxon_cells(answer));
+        cells.extend(self.quality_cells(subject.quality));
         cells
     }
 
@@ -204,7 +223,16 @@ impl Layout {
             joined(&notes, "; "),
         ]);
         cells.extend(self.taxon_cells(&answers[0]));
+        cells.extend(self.quality_cells(subject.quality));
         cells
+    }
+
+    fn quality_cells<'a>(&self, quality: Option<Quality>) -> impl Iterator<Item = Cell<'a>> {
+        let mut cells = quality
+            .map_or([None; 5], |it| it.values())
+            .map(Cell::Number);
+        cells[0] = Cell::Count(quality.map(|it| it.peaks));
+        self.has_quality.then_some(cells).into_iter().flatten()
     }
 
     fn taxon_cells<'a>(&self, answer: &'a Answer) -> impl Iterator<Item = Cell<'a>> {

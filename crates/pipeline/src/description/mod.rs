@@ -7,6 +7,7 @@ use std::fmt;
 use ferulic_answers::{ConformalSettings, Skill};
 use ferulic_classifier::{Architecture, Component, distinct_networks};
 use ferulic_labels::LabelRules;
+use ferulic_quality::Limits;
 use ferulic_tables::name_some;
 use ferulic_uncertainty::{Hessian, LaplaceSettings, Subset};
 use serde::{Serialize, Serializer};
@@ -38,6 +39,7 @@ pub struct Description {
     pooled: bool,
     joint: bool,
     smallest_novelty_p: Option<f64>,
+    quality: Option<Limits>,
     #[serde(skip)]
     alert: Option<String>,
     warnings: Vec<String>,
@@ -103,6 +105,7 @@ impl Pipeline {
             pooled: promises.is_some_and(|promises| promises.pooled),
             joint: promises.is_some_and(|promises| promises.joint),
             smallest_novelty_p: (self.novelty.as_ref()).map(|novelty| novelty.scale().smallest_p()),
+            quality: self.checker().map(|checker| *checker.limits()),
             alert,
             warnings,
             provenance: self.provenance.clone(),
@@ -253,6 +256,10 @@ impl Description {
                 .smallest_novelty_p
                 .iter()
                 .map(|p| format!("p-values down to {p:.4}")),
+        );
+        add(
+            "Quality",
+            &mut self.quality.iter().map(|limits| format!("needs {limits}")),
         );
         lines
     }

@@ -7,6 +7,7 @@ use ferulic_classifier::{
 };
 use ferulic_labels::LabelRules;
 use ferulic_novelty::Novelty;
+use ferulic_quality::{Limits, Standard};
 use ferulic_spectra::FeatureSpace;
 use serde::{Deserialize, Serialize};
 
@@ -24,9 +25,19 @@ pub(super) struct Metadata {
     networks: Vec<NetworkEntry>,
     targets: Vec<TargetEntry>,
     novelty: bool,
+    /// Only where the features have m/z.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    quality: Option<QualityEntry>,
     /// Whether training had named groups, which are recorded beside the file and not in it.
     named_groups: bool,
     provenance: Provenance,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct QualityEntry {
+    /// Only where a recipe makes the features.
+    limits: Option<Limits>,
 }
 
 /// Its outputs are the classes of one target after another.
@@ -91,6 +102,10 @@ pub(super) fn write(model: &Pipeline) -> Result<Vec<u8>, Fault> {
             .map(|(index, target)| write_target(&mut file, index, target, &mut places))
             .collect(),
         novelty: model.novelty.is_some(),
+        quality: model
+            .standard
+            .as_ref()
+            .map(|it| write_standard(&mut file, it)),
         named_groups: seen.lacks_groups || !seen.groups.is_empty(),
         provenance: model.provenance.clone(),
     };
@@ -152,12 +167,25 @@ pub(super) fn read(metadata: Metadata, file: &Arrays) -> Result<Pipeline, Fault>
             file.below("novelty.")?,
         )?);
     }
+    if let Some(QualityEntry { limits }) = metadata.quality {
+        let (counts, peaks) = (file.indices("quality.counts")?, file.list("quality.peaks")?);
+        model.standard = Some(Standard::from_arrays(outputs, &counts, &peaks, limits)?);
+    }
     model.seen.spectra = file.list("seen.spectra")?;
     if file.has("seen.calibration") {
         model.seen.calibration = file.list("seen.calibration")?;
     }
     model.seen.lacks_groups = metadata.named_groups;
     Ok(model)
+}
+
+fn write_standard(file: &mut Writer, standard: &Standard) -> QualityEntry {
+    let (counts, peaks) = standard.to_arrays();
+    file.indices("quality.counts".into(), &counts);
+    file.list("quality.peaks".into(), &peaks);
+    QualityEntry {
+        limits: standard.limits().copied(),
+    }
 }
 
 fn write_network(

@@ -42,6 +42,8 @@ pub struct Dataset {
     /// Never empty.
     targets: Vec<Target>,
     positions: Vec<Option<String>>,
+    runs: Vec<Option<String>>,
+    acquired: Vec<Option<String>>,
     /// `None` until they are given: each spectrum is then a sample, and each sample a group.
     samples: Option<Vec<String>>,
     groups: Option<Vec<String>>,
@@ -100,6 +102,8 @@ impl Dataset {
             ids: (0..rows).map(|row| row.to_string()).collect(),
             targets: Vec::new(),
             positions: vec![None; rows],
+            runs: vec![None; rows],
+            acquired: vec![None; rows],
             samples: None,
             groups: None,
             has_named_groups: false,
@@ -110,8 +114,8 @@ impl Dataset {
     }
 
     /// The usable `rows` of a [`Reader`](crate::Reader), with their `features` in its `space`.
-    /// Each keeps its id, sample and position. Rows that await [probabilities](Self::with_probabilities)
-    /// have a space of width 0.
+    /// Each keeps its id, sample, position, run and time. Rows that await
+    /// [probabilities](Self::with_probabilities) have a space of width 0.
     pub fn from_rows(
         rows: Vec<Row>,
         features: Array2<f32>,
@@ -128,6 +132,8 @@ impl Dataset {
         let samples = identities().map(|one| one.sample.as_ref().unwrap_or(&one.id));
         data.samples = Some(samples.cloned().collect());
         data.positions = identities().map(|one| one.position.clone()).collect();
+        data.runs = identities().map(|one| one.run.clone()).collect();
+        data.acquired = identities().map(|one| one.acquired.clone()).collect();
         let prepared = rows.into_iter().map(|row| row.prepared.map(Arc::new));
         data.prepared = prepared.collect::<Option<_>>().unwrap_or_default();
         data.with_targets(targets)
@@ -252,6 +258,16 @@ impl Dataset {
         &self.positions
     }
 
+    /// Each spectrum's [plate or run](crate::Identity::run), where that is known.
+    pub fn runs(&self) -> &[Option<String>] {
+        &self.runs
+    }
+
+    /// When each spectrum was [acquired](crate::Identity::acquired), where that is known.
+    pub fn acquired(&self) -> &[Option<String>] {
+        &self.acquired
+    }
+
     /// Whether the user said which spectra belong together, by naming samples or groups.
     pub fn has_named_groups(&self) -> bool {
         self.has_named_groups
@@ -287,11 +303,9 @@ impl Dataset {
 
     /// All that is known of `rows`, with other features.
     fn describing(&self, rows: &[usize], features: Array2<f32>) -> Self {
-        let pick = |cells: &[String]| {
-            rows.iter()
-                .map(|&row| cells[row].clone())
-                .collect::<Vec<_>>()
-        };
+        let pick = |cells: &[String]| Vec::from_iter(rows.iter().map(|&row| cells[row].clone()));
+        let pick_known =
+            |cells: &[Option<String>]| Vec::from_iter(rows.iter().map(|&row| cells[row].clone()));
         let keeps_classes = self.targets.len() > 1 || self.probabilities.is_some();
         Self {
             probabilities: (self.probabilities.as_ref()).map(|all| all.select(Axis(0), rows)),
@@ -306,10 +320,9 @@ impl Dataset {
             targets: (self.targets.iter())
                 .map(|target| target.select(rows, keeps_classes))
                 .collect(),
-            positions: rows
-                .iter()
-                .map(|&row| self.positions[row].clone())
-                .collect(),
+            positions: pick_known(&self.positions),
+            runs: pick_known(&self.runs),
+            acquired: pick_known(&self.acquired),
             has_named_groups: self.has_named_groups,
             replicates: None,
             space: self.space.clone(),

@@ -11,4 +11,6 @@ pub(crate) struct Entry {
     pub spot: Option<String>,
     /// Its spot, from `spot` or from any other sign.
     pub position: Option<String>,
+    /// When its run began.
+    pub acquired: Option<String>,
 }

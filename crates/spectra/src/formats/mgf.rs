@@ -109,7 +109,7 @@ impl List {
                 count.to_string()
             },
             is_name,
-            spot: None,
+            ..Entry::default()
         };
         let is_fragment = self.level.map_or(self.has_precursor, |level| level > 1);
         let fault = is_fragment.then(|| FRAGMENTS.into()).or(self.fault);

@@ -7,6 +7,7 @@ mod points;
 mod refusal;
 pub(crate) mod spot;
 pub(crate) mod text;
+pub(crate) mod time;
 pub(crate) mod unread;
 pub(crate) mod workbook;
 pub(crate) mod xml;

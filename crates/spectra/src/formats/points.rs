@@ -16,6 +16,8 @@ pub(crate) struct Points {
 pub(crate) struct Remarks {
     pub warnings: Vec<Warning>,
     pub position: Option<String>,
+    pub plate: Option<String>,
+    pub acquired: Option<String>,
     /// It has the header of DRIAMS's `preprocessed` files.
     pub has_preprocessed_header: bool,
 }

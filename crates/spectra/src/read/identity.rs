@@ -21,6 +21,11 @@ pub struct Identity {
     pub sample: Option<String>,
     /// Its spot on the plate, such as `D5`, where the instrument's files give it.
     pub position: Option<String>,
+    /// Its plate or run: a Biotyper run's name, else Bruker's id of the target, else the file that
+    /// holds several spots.
+    pub run: Option<String>,
+    /// When the instrument took it, by its own clock, as `2024-03-25T14:05:09`.
+    pub acquired: Option<String>,
     /// The names by which a sheet may know it: its file name with and without the extension, its
     /// Bruker sample folder, every spelling of its laboratory number. Replicates share some.
     /// Only the rows of a table that Ferulic did not write have none.
@@ -77,11 +82,23 @@ impl Identity {
     }
 }
 
+/// What the ids of repeated acquisitions of one Bruker spot share: `a/0_A1` for `a/0_A1/2/1SLin`.
+/// Any other id is its own.
+pub fn spot_of(id: &str) -> &str {
+    let is_acquisition = |spot: &&str| spot::in_path(spot).is_some();
+    spot_folder(id).filter(is_acquisition).unwrap_or(id)
+}
+
+fn spot_folder(id: &str) -> Option<&str> {
+    let upwards = std::iter::successors(Some(id), |path| Some(folder(path)));
+    upwards
+        .take(3)
+        .find(|path| spot::is_folder(file_name(path)))
+}
+
 /// `a/b` for Bruker's `a/b/0_A1/1/1SLin`, and for the older `a/b/0_A1_1SLin`. Any other id is its own.
 pub(super) fn sample_folder(id: &str) -> &str {
-    let upwards = std::iter::successors(Some(id), |path| Some(folder(path)));
-    let is_spot = |path: &&str| spot::is_folder(file_name(path));
-    upwards.take(3).find(is_spot).map_or(id, folder)
+    spot_folder(id).map_or(id, folder)
 }
 
 /// The last part of a `/`-separated path.

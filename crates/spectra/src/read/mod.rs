@@ -13,9 +13,9 @@ mod tests;
 
 pub use batch::{Batch, Row, Status};
 pub use files::is_spectrum_file;
-pub use identity::Identity;
+pub use identity::{Identity, spot_of};
 pub use options::{ReadOptions, Selection};
 pub use reader::Reader;
 pub use shard::Shard;
-pub use survey::{Finding, Survey, survey};
+pub use survey::{Finding, Survey, survey, survey_with};
 pub use table::{TableFacts, ids_path};

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::batch::Batch;
 use super::options::ReadOptions;
 use super::reader::{Reader, Source};
 use crate::error::Result;
+use crate::space::FeatureSpace;
 use crate::spectrum::SpectrumKind;
 
 const EXAMPLE_IDS: usize = 5;
@@ -68,6 +70,15 @@ impl Finding {
 /// Reads everything as [`Reader::open`] would, and reports on it. A table's bad rows are listed
 /// among the unusable, whatever `options` says.
 pub fn survey(paths: &[PathBuf], options: &ReadOptions) -> Result<Survey> {
+    survey_with(paths, options, |_, _| ())
+}
+
+/// As [`survey`], showing each batch to `watch`.
+pub fn survey_with(
+    paths: &[PathBuf],
+    options: &ReadOptions,
+    mut watch: impl FnMut(&FeatureSpace, &Batch),
+) -> Result<Survey> {
     let options = ReadOptions {
         skip_damaged: true,
         ..options.clone()
@@ -89,8 +100,9 @@ pub fn survey(paths: &[PathBuf], options: &ReadOptions) -> Result<Survey> {
             .push("the option `encoding` is not used, since no file is plain text".into());
     }
     let mut samples = HashSet::new();
-    for batch in &mut reader {
-        for row in batch?.rows {
+    while let Some(batch) = reader.next().transpose()? {
+        watch(reader.space(), &batch);
+        for row in batch.rows {
             let identity = row.identity;
             let finding = |reason| Finding::new(&identity.source, Some(&identity.id), reason);
             survey.spectra += 1;

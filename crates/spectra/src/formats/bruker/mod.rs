@@ -8,7 +8,7 @@ use parameters::Parameters;
 
 use super::points::Points;
 use super::refusal::FRAGMENTS;
-use super::spot;
+use super::{spot, time};
 use crate::limits;
 use crate::warning::Warning;
 
@@ -26,6 +26,9 @@ pub(crate) struct Acquisition {
     big_endian: bool,
     calibration: Calibration,
     position: Option<String>,
+    /// The id that the instrument gave the target when it was loaded.
+    plate: Option<String>,
+    acquired: Option<String>,
 }
 
 impl Acquisition {
@@ -70,6 +73,8 @@ impl Acquisition {
             position: ["PATCHNO", "SPOTNO"]
                 .into_iter()
                 .find_map(|key| spot::declared(parameters.text(key))),
+            plate: Some(parameters.text("TgIDS").to_owned()).filter(|id| !id.is_empty()),
+            acquired: time::plain(parameters.text("AQ_DATE")),
         })
     }
 
@@ -107,6 +112,8 @@ impl Acquisition {
         points.sort();
         points.remarks.warnings.extend(shortfall);
         points.remarks.position.clone_from(&self.position);
+        points.remarks.plate.clone_from(&self.plate);
+        points.remarks.acquired.clone_from(&self.acquired);
         Ok(points)
     }
 }

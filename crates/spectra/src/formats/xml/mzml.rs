@@ -7,7 +7,7 @@ use super::events::{Element, Event, Events};
 use super::scan::{Arrays, Scan, Sink};
 use crate::formats::entry::Entry;
 use crate::formats::refusal::{Refusal, excerpt};
-use crate::formats::{spot, unread};
+use crate::formats::{spot, time, unread};
 
 /// Far more parameter groups than any file defines.
 const MOST_GROUPS: usize = 10_000;
@@ -99,6 +99,7 @@ pub(super) fn read(events: &mut Events, sink: Sink) -> Result<(), Refusal> {
     let (mut groups, mut index) = (HashMap::new(), 0);
     // The spot in the path of each file that the spectra were converted from.
     let mut sources = HashMap::new();
+    let mut started = None;
     while let Some(event) = events.next()? {
         let Event::Open(element) = event else {
             continue;
@@ -112,6 +113,9 @@ pub(super) fn read(events: &mut Events, sink: Sink) -> Result<(), Refusal> {
                 let part = |name| element.attribute(name).unwrap_or_default();
                 sources.insert(part("id"), spot::in_path(&part("location")));
             }
+            b"run" => {
+                started = (element.attribute("startTimeStamp")).and_then(|it| time::plain(&it))
+            }
             b"spectrum" => {
                 let (terms, scan) = read_spectrum(events, &element, &groups)?;
                 if terms.is_external {
@@ -124,6 +128,7 @@ pub(super) fn read(events: &mut Events, sink: Sink) -> Result<(), Refusal> {
                     None => sources.values().next().filter(|_| sources.len() == 1),
                 };
                 entry.position = entry.position.or(source.cloned().flatten());
+                entry.acquired.clone_from(&started);
                 if !is_fragment && sink(entry, scan).is_break() {
                     break;
                 }
@@ -150,6 +155,7 @@ fn entry(spectrum: &Element, index: usize, spot: Option<String>) -> Entry {
             .or_else(|| spot::plain(&id)),
         id,
         spot,
+        acquired: None,
     }
 }
 

@@ -71,6 +71,7 @@ impl Open {
             is_name: false,
             position: self.spot.as_deref().and_then(spot::declared).or(source),
             spot: self.spot.clone(),
+            acquired: None,
         }
     }
 

@@ -103,6 +103,7 @@ impl Biotyper {
                 false => number.into(),
             },
         );
+        identity.run = Some(name.unwrap_or(&shown.run).clone());
         identity.add_aliases([format!("{}{WITHIN}{number}", shown.run)]);
         for (number, analyte) in analytes {
             identity.add_aliases([number].into_iter().chain(analyte.uid.as_deref()));

@@ -137,6 +137,8 @@ impl Featuriser {
         let mut row = Row::new(identity, Status::NoSignal);
         if let Parsed::Spectrum(_, remarks) = &mut parsed {
             row.identity.position = remarks.position.take().or(row.identity.position);
+            row.identity.run = row.identity.run.or(remarks.plate.take());
+            row.identity.acquired = row.identity.acquired.or(remarks.acquired.take());
         }
         let features = match (content.map(|content| self.check(content)), parsed) {
             (Some(Ok(_)), Parsed::Bins(bins)) => Some(bins),

@@ -70,6 +70,7 @@ impl<'a> Several<'a> {
         let file = &self.file.id;
         let mut identity = Identity {
             id: format!("{file}{WITHIN}{own}"),
+            run: entry.position.as_ref().map(|_| file.clone()),
             ..self.file.clone()
         };
         identity.add_aliases([file]);
@@ -95,5 +96,6 @@ fn at_spot(mut identity: Identity, file: &str, entry: &Entry) -> Identity {
         }
     }
     identity.position.clone_from(&entry.position);
+    identity.acquired.clone_from(&entry.acquired);
     identity
 }

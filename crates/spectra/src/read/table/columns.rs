@@ -6,7 +6,7 @@ use super::family;
 use super::fit::{fit, names};
 use super::text::{Shared, TextCells, holds_text, id_column};
 use crate::space::{mz_of, tag_in};
-use crate::{Error, FeatureSpace, ReadOptions, Result, Status};
+use crate::{Error, FeatureSpace, Quality, ReadOptions, Result, Status};
 
 /// So many rising masses down a column are no accident.
 const SHORTEST_AXIS: usize = 8;
@@ -85,8 +85,9 @@ impl Columns {
             .iter()
             .for_each(|&column| is_feature[column] = true);
         let unused = free.iter().filter(|&&column| {
-            let is_read = is_saved && ["sample", "position"].contains(&&*header.names()[column]);
-            !is_feature[column] && !is_read
+            let name = &header.names()[column].as_str();
+            let is_own = ["sample", "position"].contains(name) || Quality::NAMES.contains(name);
+            !(is_feature[column] || is_saved && is_own)
         });
         if let unused @ [_, ..] = &names(header, unused)[..] {
             let (path, unused) = (header.path().display(), name_some(unused));

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use ferulic_tables::{DecimalMark, Header, NumberError, Record, is_id_heading};
 
+use crate::formats::time;
 use crate::{Identity, ReadOptions, Result, Row, Status, Warning};
 
 /// What a reader of tables knows of their columns that are not features.
@@ -33,8 +34,9 @@ pub(super) struct Shared {
 #[derive(Default)]
 pub(super) struct TextCells {
     id: Option<usize>,
-    /// Only in features that Ferulic saved: the columns `sample`, `position` and `aliases`.
-    saved: Option<[Option<usize>; 3]>,
+    /// Only in features that Ferulic saved: the columns `sample`, `position`, `aliases`, `run`
+    /// and `acquired`.
+    saved: Option<[Option<usize>; 5]>,
     /// One for each of the first table's text columns.
     columns: Vec<Option<usize>>,
 }
@@ -69,7 +71,8 @@ impl TextCells {
                 others.into_iter().map(Some).collect()
             }
         };
-        let saved = is_saved.then(|| ["sample", "position", "aliases"].map(find));
+        let saved =
+            is_saved.then(|| ["sample", "position", "aliases", "run", "acquired"].map(find));
         Self { id, saved, columns }
     }
 
@@ -94,9 +97,11 @@ impl TextCells {
             source: path.to_owned(),
             ..Identity::default()
         };
-        if let Some([sample, position, aliases]) = self.saved {
+        if let Some([sample, position, aliases, run, acquired]) = self.saved {
             identity.sample = cell(sample).filter(|sample| *sample != identity.id);
             identity.position = cell(position);
+            identity.run = cell(run);
+            identity.acquired = cell(acquired).and_then(|text| time::plain(&text));
             identity.restore_aliases(aliases.map(|column| record.text(column)));
         }
         let mut row = Row::new(identity, Status::Ok);

@@ -55,6 +55,11 @@ fn a_number_in_two_runs_is_two_samples() {
     let all = folder.read("").unwrap();
     assert_eq!(samples(&all), ["Monday#1", "Monday#1", "2", "q#01", "r#1"]);
     assert_eq!(all.positions(), ["D12"; 5]);
+    let runs = all.rows.iter().flat_map(|row| row.identity.run.as_deref());
+    assert_eq!(
+        Vec::from_iter(runs),
+        ["Monday", "Monday", "Monday", "q", "r"]
+    );
     assert!(all.rows[0].identity.aliases.contains(&"1".into()));
     assert_eq!(samples(&folder.read("p").unwrap()), ["1", "1", "2"]);
 }

@@ -68,6 +68,38 @@ fn each_instrument_gives_its_spot() {
 }
 
 #[test]
+fn each_instrument_gives_its_plate_and_time() {
+    let Some(formats) = find("data/formats") else {
+        return;
+    };
+    for (name, run, acquired) in [
+        (
+            "bruker/autoflex/0_A1",
+            Some("T_0209513_0020253_98"),
+            Some("2010-05-19T12:09:50"),
+        ),
+        (
+            "bruker/rki/Burkholderia_contaminans",
+            Some("T_0209520_0020378_1"),
+            Some("2006-11-03T15:19:27"),
+        ),
+        (
+            "mzml/low_mass_64bit.mzML",
+            None,
+            Some("2022-02-02T18:12:53"),
+        ),
+        ("text/flexanalysis.txt", None, None),
+    ] {
+        let own = read(formats.join(name)).rows.remove(0).identity;
+        assert_eq!(
+            (own.run.as_deref(), own.acquired.as_deref()),
+            (run, acquired),
+            "{name}"
+        );
+    }
+}
+
+#[test]
 fn a_real_archive_has_the_ids_of_its_sheet() {
     let Some(folder) = find("data/bruker_species") else {
         return;
