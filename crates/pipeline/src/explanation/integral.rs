@@ -8,7 +8,16 @@ use ndarray::{Array1, ArrayView1, Axis};
 
 use crate::{Error, Result};
 
-const FIRST_STEPS: usize = 18;
+pub(super) const FIRST_STEPS: usize = 18;
+
+/// The weight of the logit of class `own` in that of `class` less the mean of the others'.
+pub(super) fn direction(own: usize, class: usize, classes: usize, temperature: f64) -> f32 {
+    let weight = match own == class {
+        true => 1.0,
+        false => -1.0 / (classes - 1) as f64,
+    };
+    (weight / temperature) as f32
+}
 
 /// The straight line from the origin of a network's input to one spectrum.
 pub(super) struct Path<'a> {
@@ -30,25 +39,14 @@ impl<'a> Path<'a> {
     pub fn new(
         component: &'a Component,
         spectrum: ArrayView1<f32>,
-        class: usize,
-        classes: usize,
-        temperature: f64,
+        direction: Vec<f32>,
     ) -> Result<Self> {
         let mut end = spectrum.to_vec();
         component.transform().apply(&mut end);
-        let weight = |own: usize| {
-            if own == class {
-                1.0
-            } else {
-                -1.0 / (classes - 1) as f64
-            }
-        };
         let mut path = Self {
             component,
             network: component.network().clone().train().no_grad(),
-            direction: (0..classes)
-                .map(|own| (weight(own) / temperature) as f32)
-                .collect(),
+            direction,
             gradient_sum: Array1::zeros(end.len()),
             end,
             change: 0.0,

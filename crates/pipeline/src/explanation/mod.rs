@@ -1,14 +1,16 @@
 //! The features behind an answer, by integrated gradients (Sundararajan, Taly and Yan 2017).
 
+mod each;
 mod integral;
 mod peaks;
+mod shallow;
 
 use ndarray::{Array2, ArrayView2, Axis};
 
 pub use peaks::Peak;
 
 use crate::{Error, Pipeline, Result};
-use integral::Path;
+use integral::{Path, direction};
 
 /// The steps grow threefold from the first number, until the attributions are complete.
 const MOST_REFINEMENTS: usize = 6;
@@ -133,13 +135,10 @@ impl Pipeline {
         );
         for spectrum in features.rows() {
             let paths = networks.iter().map(|&(network, member, _)| {
-                Path::new(
-                    network,
-                    spectrum,
-                    index,
-                    classifier.classes().len(),
-                    members[member].temperature(),
-                )
+                let (classes, temperature) =
+                    (classifier.classes().len(), members[member].temperature());
+                let weights = (0..classes).map(|own| direction(own, index, classes, temperature));
+                Path::new(network, spectrum, weights.collect())
             });
             let mut paths = paths.collect::<Result<Vec<_>>>()?;
             for _ in 0..MOST_REFINEMENTS {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Axis, s};
+use ndarray::{ArrayView1, Axis, s};
 
 use super::{Explanation, mean};
 
@@ -67,6 +67,30 @@ impl Explanation {
             is_raised: self.departures[strongest] > 0.0,
         }
     }
+}
+
+/// The first `count` of what [`Explanation::peaks`] gives, from the members' means alone.
+pub(super) fn strongest(
+    attributions: ArrayView1<f32>,
+    departures: ArrayView1<f32>,
+    mz: Option<&[f64]>,
+    count: usize,
+) -> Vec<Peak> {
+    let means = Vec::from_iter(attributions.iter().copied().map(f64::from));
+    let peak = |(strongest, columns): (usize, Range<usize>)| Peak {
+        attribution: means[columns.clone()].iter().sum(),
+        columns,
+        strongest,
+        mz: mz.map(|mz| mz[strongest]),
+        spread: None,
+        agreement: None,
+        is_raised: departures[strongest] > 0.0,
+    };
+    let mut peaks = Vec::from_iter(merged(&means, mz).into_iter().map(peak));
+    peaks.sort_by(|a, b| b.attribution.abs().total_cmp(&a.attribution.abs()));
+    peaks.truncate(count);
+    peaks.shrink_to_fit();
+    peaks
 }
 
 /// From the strongest down, each free feature claims its free neighbours of the same sign within
