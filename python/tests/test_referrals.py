@@ -74,14 +74,15 @@ def test_the_csv_json_page_and_python_agree_under_every_method(promises, tmp_pat
         line = "predict m.ferulic new.csv" + (f" --method {method}" if method else "")
         rows = read(run(tmp_path, f"{line} --report page.html"))
         document = json.loads(run(tmp_path, f"{line} --json"))
-        cells = r'data-name="Spectrum">(.*?)</td>.*?class="badge \w+">(.*?)</span>'
+        cells = r'<tr data-id="(.*?)" data-do="(\w+)".*?class="reason">([^<]*)'
         page = re.findall(cells, html.unescape((tmp_path / "page.html").read_text()))
         result = estimator(classifier).predict_with_uncertainty(new)
         frame = result.to_frame(new.index)
 
         assert rows["referral"].to_dict() == expected
         assert {row["id"]: row["referral"] or "" for row in document["rows"]} == expected
-        assert {name: text.lower().replace("no flag", "") for name, text in page} == expected
+        assert {name: reason.lower() for name, _, reason in page} == expected
+        assert all((action == "report") == (reason == "") for _, action, reason in page)
         assert frame["referral"].to_dict() == expected
         assert set(rows.index[rows["decision"] == "refer"]) == referred
         assert frame["decisions"].to_dict() == rows["decision"].to_dict()

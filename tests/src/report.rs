@@ -84,12 +84,10 @@ fn predict_lists_the_doubtful_first_and_names_the_most_disputed() {
         .lines()
         .filter(|line| line.contains(r#"data-name="Spectrum""#))
         .collect();
-    assert!(
-        listed
-            .iter()
-            .any(|row| row.contains(">stranger<") && row.contains("Unfamiliar"))
-    );
-    assert!(listed[0].contains("Unfamiliar") && listed[listed.len() - 1].contains("No flag"));
+    let place = |text: &str| listed.iter().position(|row| row.contains(text)).unwrap();
+    assert!(listed[place(">stranger<")].contains("Unfamiliar"));
+    assert!(place(">stranger<") < place("✓ Report"));
+    assert!(!listed[0].contains("✓ Report") && listed[listed.len() - 1].contains("✓ Report"));
 
     let between = |row: usize| rows[row]["epistemic"].parse::<f64>().unwrap();
     let disputed = (0..rows.len())

@@ -2,6 +2,7 @@
 
 use crate::plot::{Figure, Key};
 use crate::table::{MOST_ROWS, Table};
+use crate::worklist::Sheet;
 
 #[derive(Debug)]
 pub(crate) enum Block {
@@ -11,6 +12,7 @@ pub(crate) enum Block {
     Table(Table),
     Confusion(Confusion),
     Disputes(Vec<Dispute>),
+    Worklist(Box<Sheet>),
     Facts(Vec<(String, String)>),
     /// Preformatted text under a heading that unfolds it.
     Listing(&'static str, String),

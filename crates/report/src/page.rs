@@ -4,12 +4,14 @@ use askama::Template;
 
 use crate::blocks::Block;
 use crate::words::{Input, clipped, sentence};
+use crate::worklist::Sheet;
 
 /// A page in the making.
 #[derive(Debug)]
 pub struct Report {
     title: String,
     subject: String,
+    head: Vec<(&'static str, String)>,
     pub(crate) input: Input,
     alert: Option<String>,
     pub(crate) headlines: Vec<Headline>,
@@ -39,12 +41,31 @@ struct Page<'a> {
     version: &'static str,
 }
 
+impl Page<'_> {
+    fn worklists(&self) -> impl Iterator<Item = &Sheet> {
+        let blocks = self.report.sections.iter().flat_map(|it| &it.blocks);
+        blocks.filter_map(|block| match block {
+            Block::Worklist(sheet) => Some(&**sheet),
+            _ => None,
+        })
+    }
+
+    fn has_worklist(&self) -> bool {
+        self.worklists().next().is_some()
+    }
+
+    fn has_spectra(&self) -> bool {
+        self.worklists().any(|sheet| sheet.scale.is_some())
+    }
+}
+
 impl Report {
     /// An empty report. `subject` says, under the title, which model and data it is about.
     pub fn new(title: &str, subject: &str) -> Self {
         Self {
             title: title.to_owned(),
             subject: subject.to_owned(),
+            head: Vec::new(),
             input: Input::Spectra,
             alert: None,
             headlines: Vec::new(),
@@ -58,6 +79,11 @@ impl Report {
     /// that someone else made.
     pub fn speak_of_rows(&mut self) {
         self.input = Input::Rows;
+    }
+
+    /// Adds a fact under the title, such as the date.
+    pub fn add_to_head(&mut self, topic: &'static str, text: &str) {
+        self.head.push((topic, text.to_owned()));
     }
 
     /// Says this before anything else.

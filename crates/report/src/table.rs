@@ -2,12 +2,12 @@
 
 use ferulic_statistics::Interval;
 
-use crate::words::{Spelling, clipped, range};
+use crate::words::{Spelling, clipped, escaped_bytes, range};
 
 /// A table that could be as long as a user's data stops here.
 pub(crate) const MOST_ROWS: usize = 300;
-/// About what the tags of a cell or chip take.
-const MARKUP_BYTES: usize = 60;
+/// About what the tags of a badge, a key or a detail take.
+const MARKUP_BYTES: usize = 32;
 
 #[derive(Debug)]
 pub(crate) struct Table {
@@ -96,20 +96,16 @@ impl Cell {
         self
     }
 
-    /// About how much of the page it takes, once escaped.
+    /// About how much of the page its content takes.
     pub fn bytes(&self) -> usize {
-        let escaped =
-            |text: &String| text.len() + 4 * text.matches(['"', '\'', '&', '<', '>']).count();
-        let texts = self
-            .chips
-            .iter()
-            .map(|chip| &chip.text)
-            .chain(&self.details)
-            .chain([&self.text]);
-        texts
-            .filter(|text| !text.is_empty())
-            .map(|text| MARKUP_BYTES + escaped(text))
-            .sum()
+        let chips = self.chips.iter().map(|chip| &chip.text);
+        let lines = chips.chain(&self.details);
+        let tags = usize::from(self.badge.is_some()) + usize::from(self.key.is_some());
+        escaped_bytes(&self.text)
+            + MARKUP_BYTES * tags
+            + lines
+                .map(|text| MARKUP_BYTES + escaped_bytes(text))
+                .sum::<usize>()
     }
 
     fn is_empty(&self) -> bool {

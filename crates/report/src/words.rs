@@ -93,6 +93,12 @@ pub(crate) fn short(text: &str) -> String {
     cut(text, LONGEST_IN_A_CHIP)
 }
 
+/// How much of a page a text takes.
+pub(crate) fn escaped_bytes(text: &str) -> usize {
+    let is_escaped = |byte: &u8| b"\"'&<>".contains(byte);
+    text.len() + 4 * text.bytes().filter(is_escaped).count()
+}
+
 fn cut(text: &str, letters: usize) -> String {
     match text.char_indices().nth(letters) {
         Some((end, _)) => format!("{}…", &text[..end]),

@@ -1,51 +1,62 @@
 //! The report of `predict`.
 
+use std::path::Path;
+
 use anyhow::Result;
-use ferulic_answers::BatchSummary;
-use ferulic_pipeline::{Block, Session};
-use ferulic_report::{Report, Worklist};
+use ferulic_answers::{Basis, BatchSummary};
+use ferulic_pipeline::{Block, Peak, Pipeline, Session};
+use ferulic_report::{MarkedPeak, Report, Worklist};
+use ndarray::{ArrayView1, Axis};
 
 use super::members::MemberSample;
+use super::tap::Tap;
 use crate::output::Output;
+
+/// So many peaks are marked on a spot's spectrum.
+const PEAKS: usize = 6;
 
 /// Takes answers as they come, in bounded memory.
 pub(crate) struct BatchReport {
     out: Output,
     worklist: Worklist,
     members: MemberSample,
+    tap: Tap,
 }
 
 impl BatchReport {
     pub fn new(out: Output, session: &Session) -> Self {
-        let (model, basis) = (session.model(), |target| {
-            session.jury().referee(target).basis()
-        });
-        let of_target = |(place, (name, classes))| (String::clone(name), classes, basis(place));
-        let targets = model
-            .label_rules()
-            .targets
-            .iter()
-            .zip(model.classes())
-            .enumerate();
+        let (model, referee) = (session.model(), |target| session.jury().referee(target));
+        let of_target =
+            |(place, (name, classes))| (String::clone(name), classes, referee(place).basis());
+        let targets = model.label_rules().targets.iter().zip(model.classes());
+        let worklist = match model.label_rules().is_panel() {
+            true => Worklist::for_panel(targets.enumerate().map(of_target).collect()),
+            false => Worklist::new(model.classifier().classes().to_vec(), referee(0).basis()),
+        };
+        let resistant = |target| Some(referee(target).bounds()?.resistant());
         Self {
             out,
-            worklist: match model.label_rules().is_panel() {
-                true => Worklist::for_panel(targets.map(of_target).collect()),
-                false => Worklist::new(model.classifier().classes().to_vec(), basis(0)),
-            },
+            worklist: worklist.with_resistant((0..model.targets().len()).map(resistant)),
             members: MemberSample::new(),
+            tap: Tap::default(),
         }
     }
 
+    /// Takes the spectra on their way to the session, for the page to draw.
+    pub fn tap(&self) -> Tap {
+        self.tap.clone()
+    }
+
     pub fn add(&mut self, block: &Block) {
-        block
-            .by_subject()
-            .for_each(|answers| self.worklist.add_row(answers));
+        for answers in block.by_subject() {
+            self.worklist.add_row(answers, self.tap.take(answers));
+        }
         self.members.add(block);
     }
 
     pub fn finish(
-        self,
+        mut self,
+        model_file: &Path,
         subject: &str,
         session: &Session,
         summary: &BatchSummary,
@@ -56,15 +67,26 @@ impl BatchReport {
         if model.is_given() {
             report.speak_of_rows();
         }
-        summary
-            .warnings
-            .iter()
-            .rev()
-            .for_each(|warning| report.warn(&warning.to_string()));
+        let now = jiff::Timestamp::now().strftime("%Y-%m-%d %H:%M UTC");
+        report.add_to_head("Date", &now.to_string());
+        // A later release would save the same model as other bytes.
+        let fingerprint = Pipeline::fingerprint_of_file(model_file);
+        let fingerprint = fingerprint.map_or_else(|| model.fingerprint(), Ok)?;
+        report.add_to_head("Model fingerprint", &fingerprint);
+        report.add_to_head("Promise", &promised(session));
+        for warning in summary.warnings.iter().rev() {
+            report.warn(&warning.to_string());
+        }
+        // The answers stand without their peaks.
+        let peaks = peaks(&self.worklist, model).unwrap_or_else(|error| {
+            report.warn(&format!(
+                "the peaks that mattered could not be found: {error}"
+            ));
+            Vec::new()
+        });
+        let reference = |class| model.class_reference(0, class);
+        (self.worklist).draw_spectra(model.space().mz().as_deref(), reference, &peaks);
         report.add_worklist(self.worklist);
-        promised(session)
-            .iter()
-            .for_each(|sentence| report.state(sentence));
         if let Some(summary) = self.members.summary(model.classifier().classes())? {
             report.add_ensemble(&summary);
             report.add_members(&summary);
@@ -75,30 +97,42 @@ impl BatchReport {
     }
 }
 
-/// What these answers promise, under the session's options: the bounds first.
-fn promised(session: &Session) -> Vec<String> {
-    let (rules, first) = (session.model().label_rules(), session.jury().referee(0));
-    let sets = first.sets().map(|sets| sets.guarantee().to_string());
+/// The peaks that mattered for the first target, such as a panel's species, in the worklist's spectra.
+fn peaks(worklist: &Worklist, model: &Pipeline) -> Result<Vec<Vec<MarkedPeak>>> {
+    let (spectra, classes): (Vec<ArrayView1<f32>>, Vec<usize>) = (worklist
+        .spectra()
+        .map(|(features, class)| (ArrayView1::from(features), class)))
+    .unzip();
+    if spectra.is_empty() {
+        return Ok(Vec::new());
+    }
+    let features = ndarray::stack(Axis(0), &spectra)?;
+    let each = model.strongest_peaks(0, features.view(), &classes, PEAKS)?;
+    let marked = |peak: &Peak| crate::tables::peaks::marked(peak, model.space());
+    Ok(Vec::from_iter(
+        each.iter().map(|peaks| peaks.iter().map(marked).collect()),
+    ))
+}
+
+/// What these answers promise, under the session's options. Where bounds decide, the sets do not.
+fn promised(session: &Session) -> String {
+    const NOTHING: &str = "None: the model is not calibrated, so it refers by a rule of thumb.";
+    let (rules, jury) = (session.model().label_rules(), session.jury());
+    let sets = |target: usize| Some(jury.referee(target).sets()?.guarantee().to_string());
     if !rules.is_panel() {
-        return first
-            .bounds()
-            .map(ToString::to_string)
-            .into_iter()
-            .chain(sets)
-            .collect();
+        let bounds = jury.referee(0).bounds().map(ToString::to_string);
+        return bounds.or_else(|| sets(0)).unwrap_or(NOTHING.into());
     }
     let (all, by_species) = (session.promises(), rules.by_species.is_some());
-    let bounds = all
-        .iter()
-        .find_map(|own| Some(own.bounds.as_ref()?.for_a_panel(by_species)));
-    bounds
-        .into_iter()
-        .chain(sets.map(|joint| {
-            if all[0].joint {
-                joint
-            } else {
-                all[0].sets.for_a_panel()
-            }
-        }))
-        .collect()
+    let first = |basis| (0..all.len()).find(|&target| jury.referee(target).basis() == basis);
+    let bounds = first(Basis::Bounds)
+        .and_then(|target| Some(all[target].bounds.as_ref()?.for_a_panel(by_species)));
+    let sets = first(Basis::Sets).and_then(|target| match all[target].joint {
+        true => sets(target),
+        false => Some(all[target].sets.for_a_panel()),
+    });
+    match (bounds, sets) {
+        (Some(bounds), Some(sets)) => format!("{bounds} {sets}"),
+        (bounds, sets) => bounds.or(sets).unwrap_or(NOTHING.into()),
+    }
 }

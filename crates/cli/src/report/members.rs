@@ -1,6 +1,7 @@
 //! A model's members, summarised as `decompose` summarises anyone's.
 
 use anyhow::Result;
+use ferulic_answers::Subject;
 use ferulic_decompose::{Ensemble, MemberOptions, Options, Summary};
 use ferulic_pipeline::Block;
 use ferulic_uncertainty::{Details, UncertaintyResult};
@@ -20,8 +21,16 @@ type Votes = Array2<f64>;
 pub(super) struct MemberSample {
     weights: Vec<f64>,
     sample: EvenSample<Votes>,
-    /// Between-model entropy, id and probabilities, the highest first.
+    /// Between-model entropy, name and probabilities, the highest first.
     disputed: Vec<(f64, String, Votes)>,
+}
+
+/// As the worklist knows it: by its laboratory number and spot, where it has a spot.
+fn name(subject: &Subject) -> String {
+    match subject.positions.first() {
+        Some(spot) => format!("{} ({spot})", subject.sample_or_id()),
+        None => subject.id.clone(),
+    }
 }
 
 impl MemberSample {
@@ -37,11 +46,11 @@ impl MemberSample {
     pub fn add(&mut self, block: &Block) {
         let [result] = &block.results[..] else { return };
         for (row, answer) in block.scored(0) {
-            self.add_row(&answer.subject.id, result, row);
+            self.add_row(&answer.subject, result, row);
         }
     }
 
-    fn add_row(&mut self, id: &str, result: &UncertaintyResult, row: usize) {
+    fn add_row(&mut self, subject: &Subject, result: &UncertaintyResult, row: usize) {
         let (
             Details::Ensemble {
                 weights, members, ..
@@ -64,7 +73,7 @@ impl MemberSample {
             .partition_point(|other| other.0 >= between[row]);
         if place < MOST_DISPUTED {
             self.disputed
-                .insert(place, (between[row], id.to_owned(), votes()));
+                .insert(place, (between[row], name(subject), votes()));
             self.disputed.truncate(MOST_DISPUTED);
         }
     }

@@ -1,59 +1,71 @@
-//! Answers without labels, the doubtful ones first.
+//! Answers without labels, as a technician works through them: plate by plate, with what to do.
 
-mod reason;
+mod action;
+mod mirror;
+mod plate;
+mod replicates;
 mod rows;
+mod sheet;
+mod summary;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use ferulic_answers::{Answer, Basis, Referral};
 
-use crate::blocks::Block;
-use crate::page::Report;
-use crate::table::{self, Cell, Column, Table};
-use crate::words::{percent, rule, rules};
-use reason::{Reason, meaning, reason_cell, reason_of};
-use rows::{COLUMNS, Target};
+use crate::peaks::MarkedPeak;
+use action::Action;
+use mirror::{Reference, Scale, Tracer};
+use plate::{Period, Plate};
+use rows::{Row, Target};
+pub(crate) use sheet::Sheet;
 
-/// Each reason lists this many rows and bytes of the page at most, which bounds it.
-const MOST_ROWS: usize = 500;
-const MOST_BYTES: usize = 450_000;
+/// The page's bytes for rows and for spectra. With those for plates, they keep it under 5 MB.
+const ROW_BYTES: usize = 2_200_000;
+const MIRROR_BYTES: usize = 1_600_000;
+/// Three spectra of each of 384 spots fit, and their features take at most 32 MB.
+const MOST_SPECTRA: usize = 1200;
+const MOST_FEATURES: usize = 8_000_000;
+/// More would not fit the page, however small they were.
+const MOST_PLATES: usize = 300;
 
-/// The id, the reason and then [`COLUMNS`].
-type Row = [Cell; COLUMNS.len() + 2];
+type Reason = (Action, Option<Referral>);
+/// Sorts a reason's rows from the least doubtful. The bits of a positive number rise with it.
+type Rank = (u64, Reverse<usize>);
 
-/// The rows of one reason, each after its doubt.
+/// The rows of one reason: all are counted, and the most doubtful are kept, each with its bytes.
 #[derive(Debug, Default)]
 struct Pile {
     count: usize,
-    rows: Vec<(f64, Row)>,
+    bytes: usize,
+    rows: BTreeMap<Rank, (usize, Row)>,
 }
 
-impl Pile {
-    fn keep_most_doubtful(&mut self) {
-        self.rows.sort_by(|a, b| b.0.total_cmp(&a.0));
-        self.rows.truncate(MOST_ROWS);
-    }
-
-    fn listed(mut self) -> impl Iterator<Item = Row> {
-        self.keep_most_doubtful();
-        let mut bytes = 0;
-        self.rows
-            .into_iter()
-            .map(|(_, cells)| cells)
-            .take_while(move |cells| {
-                let fits = bytes < MOST_BYTES;
-                bytes += cells.iter().map(Cell::bytes).sum::<usize>();
-                fits
-            })
-    }
-}
-
-/// Counts every answer and keeps the most doubtful, so that its memory does not grow with a batch.
+/// Counts every answer, and keeps as many as a page can hold, so that its memory does not grow with a batch.
 #[derive(Debug)]
 pub struct Worklist {
     targets: Vec<Target>,
     is_panel: bool,
+    added: usize,
+    measured: Period,
     piles: BTreeMap<Reason, Pile>,
+    /// By name, if they have one.
+    plates: BTreeMap<Option<String>, Plate>,
+    has_more_plates: bool,
+    /// The features of listed rows, by whether they may be reported and then by their order.
+    features: BTreeMap<(bool, usize), Measured>,
+    scale: Option<Scale>,
+    /// By class.
+    references: BTreeMap<usize, Reference>,
+}
+
+/// A row's features and class, and where the row is.
+#[derive(Debug)]
+struct Measured {
+    features: Vec<f32>,
+    class: usize,
+    reason: Reason,
+    rank: Rank,
 }
 
 impl Worklist {
@@ -61,7 +73,7 @@ impl Worklist {
     pub fn new(classes: Vec<String>, basis: Basis) -> Self {
         Self {
             is_panel: false,
-            ..Self::for_panel(vec![(String::new(), classes, basis)])
+            ..Self::for_panel(vec![("Answer".into(), classes, basis)])
         }
     }
 
@@ -70,139 +82,148 @@ impl Worklist {
         Self {
             targets: targets.into_iter().map(Target::new).collect(),
             is_panel: true,
+            added: 0,
+            measured: Period::default(),
             piles: BTreeMap::new(),
+            plates: BTreeMap::new(),
+            has_more_plates: false,
+            features: BTreeMap::new(),
+            scale: None,
+            references: BTreeMap::new(),
         }
+    }
+
+    /// Names each target's resistant class, where it has bounds. Without that, a call is shown with no
+    /// probability and no spectrum, since it need not be the likeliest class.
+    pub fn with_resistant(mut self, each: impl IntoIterator<Item = Option<usize>>) -> Self {
+        for (target, resistant) in self.targets.iter_mut().zip(each) {
+            target.resistant = resistant;
+        }
+        self
     }
 
     /// Adds an answer as a row of its own.
     pub fn add(&mut self, answer: &Answer) {
-        self.add_row(std::slice::from_ref(answer));
+        self.add_row(std::slice::from_ref(answer), None);
     }
 
-    /// Adds one isolate's answers, one for each target. The first reason among them is the row's.
-    pub fn add_row(&mut self, answers: &[Answer]) {
-        let Some(first) = answers.iter().min_by_key(|it| reason_of(it.referral)) else {
-            return;
-        };
+    /// Adds one isolate's answers, one for each target, with the features that they were made from.
+    pub fn add_row(&mut self, answers: &[Answer], features: Option<Vec<f32>>) {
+        let Some(first) = answers.first() else { return };
         for answer in answers.iter().filter(|it| it.estimate.is_some()) {
             if let Some(target) = self.targets.get_mut(answer.target) {
                 target.scored += 1;
                 target.referred += usize::from(answer.is_referred());
             }
         }
-        let (doubt, cells) = match self.is_panel {
-            true => rows::of_isolate(&self.targets, answers),
-            false => rows::of_answer(&self.targets[0], first),
-        };
-        let reason = reason_of(first.referral);
-        let status = (first.referral == Some(Referral::Unreadable))
-            .then(|| first.subject.status.to_string());
-        let start = [
-            Cell::text(&first.subject.id),
-            reason_cell(reason).with_detail(status),
-        ];
-        let pile = self.piles.entry(reason).or_default();
+        let row = Row::new(self.added, &self.targets, self.is_panel, answers);
+        self.added += 1;
+        self.measured.include(first.subject.acquired.as_deref());
+        self.mark_plate(&row, first.subject.acquired.as_deref());
+
+        let (reason, rank) = (
+            (row.action, row.referral),
+            (row.doubt.to_bits(), Reverse(row.order)),
+        );
+        let most = MOST_FEATURES / features.as_ref().map_or(1, |it| it.len().max(1));
+        if let Some((features, class)) = features.zip(row.class) {
+            let measured = Measured {
+                features,
+                class,
+                reason,
+                rank,
+            };
+            self.features.insert(features_key(&row), measured);
+        }
+        let (pile, bytes) = (
+            self.piles.entry(reason).or_default(),
+            row.bytes(&self.targets),
+        );
         pile.count += 1;
-        pile.rows.push((doubt, joined(start, cells)));
-        if pile.rows.len() == 2 * MOST_ROWS {
-            pile.keep_most_doubtful();
+        pile.bytes += bytes;
+        pile.rows.insert(rank, (bytes, row));
+        self.drop_rows_beyond_the_page();
+        if self.features.len() > most.min(MOST_SPECTRA) {
+            self.features.pop_last();
         }
     }
 
-    fn count(&self, is_counted: impl Fn(Reason) -> bool) -> usize {
-        let counted = self.piles.iter().filter(|(reason, _)| is_counted(**reason));
-        counted.map(|(_, pile)| pile.count).sum()
+    fn mark_plate(&mut self, row: &Row, acquired: Option<&str>) {
+        if row.spots.is_empty() {
+            return;
+        }
+        if self.plates.len() == MOST_PLATES && !self.plates.contains_key(&row.run) {
+            self.has_more_plates = true;
+            return;
+        }
+        let plate = self.plates.entry(row.run.clone()).or_default();
+        plate.measured.include(acquired);
+        (row.spots.iter()).for_each(|&spot| plate.mark(spot, row.action));
     }
 
-    fn by_target(&self) -> Vec<Block> {
-        let columns = [
-            Column::text("Target"),
-            Column::number("Answers"),
-            Column::number("Referred"),
-            Column::number("Share referred"),
-        ];
-        let rows = self.targets.iter().take(table::MOST_ROWS).map(|target| {
-            [
-                Cell::text(&target.name),
-                Cell::count(target.scored),
-                Cell::count(target.referred),
-                Cell::number(target.referred as f64 / target.scored as f64, percent),
-            ]
-        });
-        let mut blocks = Vec::from_iter(Block::if_cut(self.targets.len(), "targets"));
-        blocks.push(Block::Table(Table::new(columns, rows).sortable()));
-        blocks
+    /// The longest pile gives up its least doubtful row, so that a rare reason is never crowded out.
+    /// What may be reported gets less room than what needs a second look.
+    fn drop_rows_beyond_the_page(&mut self) {
+        while self.piles.values().map(|pile| pile.bytes).sum::<usize>() > ROW_BYTES {
+            let weight = |action| if action == Action::Report { 4 } else { 1 };
+            let longest = (self.piles.iter_mut())
+                .max_by_key(|((action, _), pile)| weight(*action) * pile.bytes);
+            let (_, pile) = longest.expect("the bytes are some pile's");
+            let (_, (bytes, row)) = pile.rows.pop_first().expect("and some row's");
+            pile.bytes -= bytes;
+            self.features.remove(&features_key(&row));
+        }
     }
-}
 
-fn joined<T>(start: [T; 2], rest: [T; COLUMNS.len()]) -> [T; COLUMNS.len() + 2] {
-    let mut all = start.into_iter().chain(rest);
-    std::array::from_fn(|_| all.next().expect("the lengths add up"))
-}
+    /// The features that it has kept, each with the class of its first target's answer. Those that
+    /// need a second look come first.
+    pub fn spectra(&self) -> impl ExactSizeIterator<Item = (&[f32], usize)> {
+        self.features
+            .values()
+            .map(|it| (&it.features[..], it.class))
+    }
 
-impl Report {
-    /// Adds the count of each reason for doubt, and the sortable list.
-    pub fn add_worklist(&mut self, worklist: Worklist) {
-        let all = worklist.count(|_| true);
-        let doubtful = worklist.count(|(place, _)| place == 0);
-        let clear = worklist.count(|(_, referral)| referral.is_none());
-        let share =
-            |count: usize| format!("{} of the batch", percent(count as f64 / all.max(1) as f64));
-        self.add_headline("In the batch", all.to_string(), String::new());
-        self.add_headline("To review", doubtful.to_string(), share(doubtful));
-        self.add_headline("No flag", clear.to_string(), share(clear));
-        self.state(&format!(
-            "{doubtful} of {all} need a second look; they come first in the worklist"
-        ));
-        let (input, targets) = (self.input, &worklist.targets);
-        let rule = match worklist.is_panel {
-            true => rules(targets.iter().map(|target| target.basis)),
-            false => rule(targets[0].basis).to_owned(),
+    /// Has the page draw those [`spectra`](Self::spectra), whose features lie at `mz` if that is known.
+    ///
+    /// `reference` gives a class's usual peaks, as m/z and height. `peaks` has those that mattered for
+    /// each spectrum, the strongest first, and may stop short.
+    pub fn draw_spectra(
+        &mut self,
+        mz: Option<&[f64]>,
+        reference: impl Fn(usize) -> Option<Vec<(f64, f32)>>,
+        peaks: &[Vec<MarkedPeak>],
+    ) {
+        let Some(width) = self.spectra().next().map(|(first, _)| first.len()) else {
+            return;
         };
-        if worklist.is_panel {
-            let referred: usize = targets.iter().map(|target| target.referred).sum();
-            let scored: usize = targets.iter().map(|target| target.scored).sum();
-            self.state(&format!(
-                "over {} targets, {referred} of {scored} answers are referred. Each answer is judged by itself, so \
-                 an isolate's other answers may still be reported",
-                targets.len()
-            ));
-        }
-        let unfamiliar = input.choose("when it is unfamiliar, or ", "");
-        self.state(&format!("an answer is referred {unfamiliar}when {rule}"));
-
-        let reasons = worklist.piles.iter().map(|(reason, pile)| {
-            [
-                reason_cell(*reason),
-                Cell::count(pile.count),
-                Cell::text(meaning(reason.1, input)),
-            ]
-        });
-        let columns = [
-            Column::text("Reason"),
-            Column::number("Count"),
-            Column::text("Meaning"),
-        ];
-        let mut blocks = vec![Block::Table(Table::new(columns, reasons))];
-        let by_target = worklist.is_panel.then(|| worklist.by_target());
-        let id = Column::text(if worklist.is_panel {
-            "Isolate"
-        } else {
-            input.heading()
-        });
-        let rows = worklist.piles.into_values().flat_map(Pile::listed);
-        let table = Table::new(joined([id, Column::text("Reason")], COLUMNS), rows).sortable();
-        if table.rows.len() < all {
-            blocks.push(Block::Text(format!(
-                "Listed here are {} of {all}: the most doubtful for each reason. The table that the command printed has them all.",
-                table.rows.len()
-            )));
-        }
-        blocks.extend(worklist.is_panel.then(|| Block::text(rows::KEY)));
-        blocks.push(Block::Table(table));
-        self.add_section("Worklist", blocks);
-        if let Some(blocks) = by_target {
-            self.add_section("Referrals by target", blocks);
+        let (tracer, mut bytes) = (Tracer::new(mz, width), 0);
+        self.scale = Some(tracer.scale);
+        for (place, own) in std::mem::take(&mut self.features).into_values().enumerate() {
+            let pile = self.piles.get_mut(&own.reason);
+            let (_, row) = (pile.and_then(|pile| pile.rows.get_mut(&own.rank)))
+                .expect("features leave with their row");
+            let peaks = peaks.get(place).map_or(&[][..], Vec::as_slice);
+            let mirror = tracer.mirror(&own.features, own.class, peaks);
+            bytes += mirror.bytes();
+            if bytes > MIRROR_BYTES {
+                break;
+            }
+            row.mirror = Some(mirror);
+            self.references.entry(own.class).or_insert_with(|| {
+                let peaks = mz.and_then(|_| reference(own.class));
+                let reference = tracer.reference(self.targets[0].class(own.class), peaks);
+                bytes += reference.bytes();
+                reference
+            });
         }
     }
+
+    fn count(&self, action: Action) -> usize {
+        let piles = self.piles.iter().filter(|((own, _), _)| *own == action);
+        piles.map(|(_, pile)| pile.count).sum()
+    }
+}
+
+fn features_key(row: &Row) -> (bool, usize) {
+    (row.action == Action::Report, row.order)
 }

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use crate::pages::{everything, hostile_names, plain_names};
 use crate::panel_pages::everything_of_a_panel;
+use crate::plate_pages::{page_of, plates, spot};
 
 /// Headless Chromium has no narrower window; it is well within the style sheet's phone layout.
 const PHONE: u32 = 500;
@@ -115,6 +116,49 @@ fn a_panel_fits_and_asks_for_nothing() {
         for expected in ["too_wide=0;", "cut_labels=0;", "requests=0;"] {
             assert!(
                 console.probe.contains(expected),
+                "{expected} at {width}:\n{}",
+                console.probe
+            );
+        }
+    }
+}
+
+#[test]
+fn a_plate_is_worked_through_by_pointer_and_by_keyboard() {
+    for (names, [rows, columns], drugs, width) in [
+        (plain_names(2), [8, 12], plain_names(0), LAPTOP),
+        (plain_names(2), [8, 12], plain_names(19), LAPTOP),
+        (plain_names(2), [6, 8], plain_names(35), LAPTOP),
+        (plain_names(2), [6, 8], plain_names(50), LAPTOP),
+        (hostile_names(2), [16, 24], plain_names(0), PHONE),
+        (hostile_names(2), [6, 8], hostile_names(8), PHONE),
+    ] {
+        let page = page_of(plates(&names, [rows, columns], &names, &drugs));
+        let page = format!("{page}<script>{}</script>", include_str!("bench.js"));
+        let Some(console) = open(&page, width) else {
+            return;
+        };
+        assert_eq!(console.others, [""; 0]);
+        let again = [3, 13, 20].map(|place| spot(place, columns)).join(",");
+        for expected in [
+            // The first that needs a second look.
+            ["opens=A4 · 24-00003", "opens=A1 · 24-00000"][usize::from(!drugs.is_empty())],
+            &format!("chosen=B2 · 24-00{:03}", columns + 1),
+            "row=B2",
+            "mirrored=true",
+            "marked=5",
+            "keys=B3,C3,C2,B2,A1,A1",
+            "stops=2",
+            "opened=A2",
+            "fits=true",
+            &format!("again={again}"),
+            "lit=true",
+            "too_wide=0",
+            "cut_labels=0",
+            "requests=0",
+        ] {
+            assert!(
+                console.probe.contains(&format!("{expected};")),
                 "{expected} at {width}:\n{}",
                 console.probe
             );

@@ -5,3 +5,5 @@ mod content;
 mod pages;
 mod panel_pages;
 mod panels;
+mod plate_pages;
+mod worklist;

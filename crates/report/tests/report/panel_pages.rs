@@ -98,7 +98,7 @@ pub fn panel_worklist(targets: &[String], ids: &[String]) -> Worklist {
                 _ => called(id, target, usize::from(chance < 0.75), referral),
             }
         };
-        worklist.add_row(&Vec::from_iter((0..targets.len()).map(answer)));
+        worklist.add_row(&Vec::from_iter((0..targets.len()).map(answer)), None);
     }
     worklist
 }

@@ -1,11 +1,11 @@
 //! What reports say of panels, taxa, bounds, mixtures and comparisons.
 
-use ferulic_answers::{Answer, Assessment, Basis, Referral, Status, Subject, Taxon, Taxonomy};
-use ferulic_report::{Labelled, PriceCurve, PricePoint, Report, Worklist};
+use ferulic_answers::{Assessment, Taxonomy};
+use ferulic_report::{Labelled, PriceCurve, PricePoint, Report};
 
-use crate::pages::{answer, hostile_names, plain_names};
+use crate::pages::{hostile_names, plain_names};
 use crate::panel_pages::{
-    add_panel, called, classes, contrast, drug, everything_of_a_panel, kinds, panel_worklist, price,
+    add_panel, classes, contrast, drug, everything_of_a_panel, kinds, panel_worklist, price,
 };
 
 fn page(add: impl FnOnce(&mut Report)) -> String {
@@ -15,7 +15,7 @@ fn page(add: impl FnOnce(&mut Report)) -> String {
 }
 
 /// The text of the table rows that have this column, with a bar after each cell.
-fn rows(page: &str, column: &str) -> Vec<String> {
+pub fn rows(page: &str, column: &str) -> Vec<String> {
     let lines = page
         .lines()
         .filter(|line| line.contains(&format!("<td data-name=\"{column}\"")));
@@ -36,7 +36,7 @@ fn first_finding(page: &str) -> &str {
 }
 
 #[track_caller]
-fn assert_says(text: &str, phrases: &[&str]) {
+pub fn assert_says(text: &str, phrases: &[&str]) {
     for phrase in phrases {
         assert!(text.contains(phrase), "{phrase:?} is not in {text}");
     }
@@ -107,67 +107,6 @@ fn a_joint_promise_is_the_first_finding() {
         &["promise of 90% for whole rows did not hold: 85.0%"],
     );
     assert!(!page.contains("--joint"));
-}
-
-#[test]
-fn an_isolate_is_one_row_and_referrals_come_first() {
-    let targets =
-        ["amikacin", "cefepime", "colistin"].map(|name| (name.into(), classes(), Basis::Bounds));
-    let mut list = Worklist::for_panel(targets.into());
-    let doubt = Some(Referral::Ambiguous);
-    let mut other = Subject::new("clear");
-    other.status = Status::NotApplicable;
-    list.add_row(&[
-        called("clear", 0, 0, None),
-        called("clear", 1, 1, None),
-        Answer::unscored(other, 2),
-    ]);
-    list.add_row(&[0, 1, 2].map(|target| called("one", target, 1, doubt.filter(|_| target == 2))));
-    list.add_row(&[0, 1, 2].map(|target| called("two", target, 1, doubt.filter(|_| target > 0))));
-    list.add_row(&[]);
-    let page = page(|report| report.add_worklist(list));
-    assert_says(
-        &page,
-        &["2 of 3 need a second look", "3 of 8 answers are referred"],
-    );
-    assert_eq!(
-        rows(&page, "Isolate"),
-        [
-            "two | Ambiguous | 2 | ? cefepime ? colistin | ○ amikacin: S |",
-            "one | Ambiguous | 1 | ? colistin | ○ amikacin: S ○ cefepime: S |",
-            "clear | No flag | 0 | | ▲ amikacin: R ○ cefepime: S |",
-        ]
-    );
-    assert_eq!(
-        rows(&page, "Share referred")[2],
-        "colistin | 2 | 2 | 100.0% |"
-    );
-}
-
-#[test]
-fn the_genus_is_offered_only_where_the_species_is_in_doubt() {
-    let mut list = Worklist::new(plain_names(2), Basis::Sets);
-    for (name, rank, referral) in [
-        ("name0", "species", None),
-        ("Klebsiella", "genus", Some(Referral::Ambiguous)),
-        ("", Taxon::NO_RANK, Some(Referral::Unfamiliar)),
-    ] {
-        let mut answer = Answer {
-            referral,
-            ..answer("id", 2, 0, 0.6)
-        };
-        answer.estimate.as_mut().unwrap().taxon = Some(Taxon {
-            name: name.into(),
-            rank: rank.into(),
-        });
-        list.add(&answer);
-    }
-    let page = page(|report| report.add_worklist(list));
-    assert_eq!(page.matches("report as").count(), 1);
-    assert_says(
-        &rows(&page, "Taxon")[1],
-        &["Ambiguous", "report as genus Klebsiella"],
-    );
 }
 
 #[test]

@@ -13,7 +13,7 @@ addEventListener("load", () => {
     if (steps.every((step) => step >= 0)) return "rising";
     return steps.every((step) => step <= 0) ? "falling" : "mixed";
   };
-  // A panel's worklist has other columns.
+  // A panel's worklist has other columns, as has one with laboratory numbers.
   if (column("Spectrum").length > 0) {
     const orders = [order()];
     for (let clicks = 0; clicks < 2; clicks++) {
