@@ -26,3 +26,4 @@ mod support;
 mod table_cases;
 mod taxonomy;
 mod training;
+mod worklist;

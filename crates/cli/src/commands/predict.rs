@@ -15,7 +15,7 @@ use crate::arguments::refuse_unused;
 use crate::arguments::running::RunningArguments;
 use crate::arguments::scoring::{ModelScoringArguments, passes_per_spectrum};
 use crate::output::{self, Output, OutputArguments};
-use crate::report::{self, BatchReport, ReportArguments};
+use crate::report::{self, BatchReport, ReportArguments, Tap};
 use crate::stream::{Stream, outcome_with};
 use crate::tables::answers::{self, Layout};
 use crate::tables::draws::DrawTable;
@@ -125,6 +125,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         .open(&mut taken)?
         .map(|out| BatchReport::new(out, &session));
 
+    let tap = page.as_ref().map(BatchReport::tap);
     let mut outcome = Outcome::Complete;
     let summary = answers::write(out, output.json, &layout, |write| {
         let take = &mut |block: Block| {
@@ -133,7 +134,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             block.by_subject().try_for_each(&mut *write)
         };
         let summary;
-        (outcome, summary) = source.score(&mut session, output.out.as_deref(), take)?;
+        (outcome, summary) = source.score(&mut session, output.out.as_deref(), tap, take)?;
         Ok(summary)
     })?;
 
@@ -147,7 +148,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     output::all_of([
         draws.map_or(Ok(()), DrawTable::finish),
         page.map_or(Ok(()), |page| {
-            page.finish(&subject, &session, &summary, running.seed)
+            page.finish(&arguments.model, &subject, &session, &summary, running.seed)
         }),
     ])?;
     Ok(outcome_with(outcome, &summary))
@@ -183,12 +184,14 @@ impl Source {
         self,
         session: &mut Session,
         out: Option<&Path>,
+        tap: Option<Tap>,
         take: &mut impl FnMut(Block) -> Result<()>,
     ) -> Result<(Outcome, BatchSummary)> {
         let outcome = match self {
             Self::Spectra(opened) => {
                 let (reader, annotator) = *opened;
                 Stream { reader, out }.for_each_annotated(annotator, |subjects, features| {
+                    tap.iter().for_each(|tap| tap.keep(&subjects, features));
                     session.add(subjects, features, take)
                 })?
             }

@@ -4,6 +4,7 @@ mod batch;
 mod demo;
 mod labelled;
 mod members;
+mod tap;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use ferulic_report::Report;
 pub(crate) use batch::BatchReport;
 pub(crate) use demo::write_demo;
 pub(crate) use labelled::LabelledReport;
+pub(crate) use tap::Tap;
 
 use crate::arguments::data::DataArguments;
 use crate::output::Output;

@@ -41,17 +41,6 @@ impl Explained {
 
     pub fn marked(&self, space: &FeatureSpace) -> MarkedSpectrum {
         let Explanation { class, spectra, .. } = &self.explanation;
-        let peak = |peak: &Peak| MarkedPeak {
-            name: peak.mz.map_or_else(
-                || format!("Column {}", space.name(peak.strongest)),
-                |mz| format!("m/z {mz:.0}"),
-            ),
-            column: peak.strongest,
-            attribution: peak.attribution,
-            spread: peak.spread,
-            agreement: peak.agreement,
-            is_raised: peak.is_raised,
-        };
         MarkedSpectrum {
             subject: self
                 .id
@@ -61,8 +50,22 @@ impl Explained {
             mz: space.mz(),
             intensity: self.mean_features.clone(),
             logit_change: self.explanation.logit_change(),
-            peaks: self.peaks.iter().map(peak).collect(),
+            peaks: self.peaks.iter().map(|it| marked(it, space)).collect(),
         }
+    }
+}
+
+pub(crate) fn marked(peak: &Peak, space: &FeatureSpace) -> MarkedPeak {
+    MarkedPeak {
+        name: peak.mz.map_or_else(
+            || format!("Column {}", space.name(peak.strongest)),
+            |mz| format!("m/z {mz:.0}"),
+        ),
+        column: peak.strongest,
+        attribution: peak.attribution,
+        spread: peak.spread,
+        agreement: peak.agreement,
+        is_raised: peak.is_raised,
     }
 }
 
