@@ -4,6 +4,7 @@ Research software, not a diagnostic device.
 """
 
 from . import uncertainty
+from ._audit import audit
 from ._classifier import BaseSpectralClassifier, SpectralClassifier
 from ._decompose import Decomposition, decompose
 from ._given import GivenClassifier, compare, evaluate
@@ -30,6 +31,7 @@ __all__ = [
     "PanelResult",
     "SpectralClassifier",
     "__version__",
+    "audit",
     "compare",
     "decompose",
     "evaluate",

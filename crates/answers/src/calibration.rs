@@ -29,6 +29,11 @@ pub struct Calibration {
 }
 
 impl Calibration {
+    /// From here on a split calibration has hundreds of groups, and gives the stronger guarantee.
+    pub const CROSS_BELOW_GROUPS: usize = 5000;
+    /// The share of the groups that a split calibration takes by default.
+    pub const SPLIT_SHARE: f64 = 0.15;
+
     /// From `probabilities` of shape `[rows, classes]` and each row's true class. Rows are taken as
     /// independent, and there may be none. `seed` fixes the uniform draws of randomised scores.
     pub fn new(

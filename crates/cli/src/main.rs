@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::{
-    calibrate, compare, completions, cv, decompose, demo, devices, evaluate, explain, features,
+    audit, calibrate, compare, completions, cv, decompose, demo, devices, evaluate, explain, features,
     import, inspect, predict, train,
 };
 
@@ -44,6 +44,7 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Demo(demo::Arguments),
+    Audit(audit::Arguments),
     Train(train::Arguments),
     Predict(predict::Arguments),
     Evaluate(evaluate::Arguments),
@@ -104,6 +105,7 @@ fn run(cli: Cli) -> anyhow::Result<Outcome> {
         .build_global()?;
     match cli.command {
         Command::Demo(arguments) => demo::run(arguments),
+        Command::Audit(arguments) => audit::run(arguments),
         Command::Train(arguments) => train::run(arguments),
         Command::Predict(arguments) => predict::run(arguments),
         Command::Evaluate(arguments) => evaluate::run(arguments),

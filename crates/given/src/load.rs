@@ -34,6 +34,7 @@ pub fn load(
         mut rules,
         mut notes,
         unusable,
+        omitted,
     } = labelled;
     notes.extend(input.table.warnings.iter().cloned());
     let finder = Blocks {
@@ -129,6 +130,7 @@ pub fn load(
         dataset,
         rules,
         notes,
+        omitted,
         unusable: unusable + is_scored.iter().filter(|is_scored| !**is_scored).count(),
     })
 }

@@ -8,13 +8,13 @@ use ferulic_tables::name_some;
 use crate::classes::class_notes;
 use crate::columns::Columns;
 use crate::join::Register;
-use crate::left_out::LeftOut;
+use crate::left_out::{LeftOut, Omitted};
 use crate::load::Labelled;
 use crate::ranks::with_ranks;
 use crate::repeats::Repeats;
 use crate::rules::LabelRules;
 use crate::samples::{cells_or, with_groups};
-use crate::verdicts::Verdicts;
+use crate::verdicts::{Verdict, Verdicts};
 use crate::wanted::Wanted;
 
 /// The rows that are to be in a data set, and what is known of the others.
@@ -25,6 +25,7 @@ pub(crate) struct Assembly {
     places: Vec<usize>,
     /// Spectra with the same kin belong in one group, unless a column says otherwise.
     kin: Vec<Option<String>>,
+    omitted: Vec<Omitted>,
     pub left_out: LeftOut,
     pub repeats: Repeats,
     pub notes: Vec<String>,
@@ -42,6 +43,14 @@ impl Assembly {
         self.kin.push(kin.map(str::to_owned));
     }
 
+    pub fn omit(&mut self, row: &Row) {
+        self.omitted.push(Omitted {
+            place: self.rows.len(),
+            id: row.identity.id.clone(),
+            status: row.status.clone(),
+        });
+    }
+
     /// The row of `register` that labels `row`, which gets its sample from it.
     pub fn join(
         &mut self,
@@ -55,6 +64,9 @@ impl Assembly {
                 .admit(&row.identity, &register.verdicts.rows[at])
         };
         let Some(at) = found.filter(is_labelled) else {
+            if found.is_none_or(|at| register.verdicts.rows[at] == Verdict::MissingLabel) {
+                self.omit(row);
+            }
             return Ok(None);
         };
         let own = row.identity.sample.clone();
@@ -138,6 +150,9 @@ impl Assembly {
         let options = wanted.options;
         let (targets, rules) = self.targets(verdicts, wanted);
         let from = self.retain_labelled(verdicts, &targets);
+        for one in &mut self.omitted {
+            one.place = from.partition_point(|&at| at < one.place);
+        }
         let (unusable, mut notes) = (self.left_out.unusable(), self.notes);
         notes.extend(self.repeats.notes());
         notes.extend(self.left_out.notes());
@@ -202,6 +217,7 @@ impl Assembly {
             rules,
             notes,
             unusable,
+            omitted: self.omitted,
         })
     }
 }

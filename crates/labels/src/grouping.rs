@@ -181,7 +181,7 @@ fn ties_by_chance(features: ArrayView2<f32>, distinct: &[usize]) -> bool {
 }
 
 /// For each row, the first one that is the very same spectrum. `None` if that cannot be told.
-fn originals(features: ArrayView2<f32>) -> Option<Vec<usize>> {
+pub fn originals(features: ArrayView2<f32>) -> Option<Vec<usize>> {
     if features.ncols() == 0 {
         return None;
     }

@@ -1,12 +1,23 @@
 //! Counts and names of the spectra that a data set does without.
 
-use ferulic_spectra::Identity;
+use ferulic_spectra::{Identity, Status};
 use ferulic_tables::{counted, name_some};
 
 use crate::verdicts::Verdict;
 
 /// Warnings of single spectra beyond this many are only counted.
 const WARNINGS_SHOWN: usize = 10;
+
+/// A selected spectrum that was read, and is not in the data set.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Omitted {
+    /// How many of the data set's rows came before it in the input.
+    pub place: usize,
+    /// Its id.
+    pub id: String,
+    /// `Ok` if it only lacks a label.
+    pub status: Status,
+}
 
 #[derive(Default)]
 pub(crate) struct LeftOut {

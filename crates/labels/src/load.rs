@@ -14,12 +14,13 @@ use crate::assembly::Assembly;
 use crate::columns::{Columns, Gathered};
 use crate::grouping::conflicting_copies;
 use crate::join::Register;
+use crate::left_out::Omitted;
 use crate::options::LabelOptions;
 use crate::rules::LabelRules;
 use crate::sources::Sources;
 use crate::spelling::same_label;
 use crate::text_columns::require_text_column;
-use crate::verdicts::Verdicts;
+use crate::verdicts::{Verdict, Verdicts};
 use crate::wanted::Wanted;
 
 /// A data set, and how it was come by.
@@ -33,6 +34,8 @@ pub struct Labelled {
     pub notes: Vec<String>,
     /// How many labelled spectra were left out as damaged or without signal.
     pub unusable: usize,
+    /// Those, and the spectra that were read and have no label, in the order of the input.
+    pub omitted: Vec<Omitted>,
 }
 
 impl Labelled {
@@ -244,6 +247,9 @@ impl Loading {
             self.kept.repeats.add(reader.table(), &mut row.identity);
             // The label of a damaged row cannot be trusted to say that the row does not matter.
             let is_damaged = matches!(row.status, Status::Damaged(_));
+            if !is_damaged && *verdict == Verdict::MissingLabel {
+                self.kept.omit(&row);
+            }
             if (is_damaged || self.kept.left_out.admit(&row.identity, verdict))
                 && self.keep(row, at, None)?
             {
@@ -257,6 +263,9 @@ impl Loading {
 
     /// Keeps a labelled spectrum if it is usable, and says whether it was.
     fn keep(&mut self, row: Row, at: usize, kin: Option<&str>) -> Result<bool> {
+        if matches!(row.status, Status::Damaged(_) | Status::NoSignal) {
+            self.kept.omit(&row);
+        }
         let left_out = &mut self.kept.left_out;
         match row.status {
             Status::Ok => left_out.warnings.extend(row.messages()),

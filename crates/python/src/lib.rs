@@ -5,6 +5,7 @@
 mod answers;
 mod arrays;
 mod assess;
+mod audit;
 mod data;
 mod decompose;
 mod model;
@@ -26,6 +27,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(train::train, module)?)?;
     module.add_function(wrap_pyfunction!(assess::evaluate_given, module)?)?;
     module.add_function(wrap_pyfunction!(assess::compare, module)?)?;
+    module.add_function(wrap_pyfunction!(audit::audit, module)?)?;
     module.add_function(wrap_pyfunction!(read::read, module)?)?;
     module.add_function(wrap_pyfunction!(decompose::decompose, module)?)
 }

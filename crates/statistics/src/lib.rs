@@ -1,6 +1,9 @@
 //! Entropy, temperature, novelty p-values and metrics on any classifier's probabilities.
 //!
-//! Everything is computed in `f64`. Matrices hold one spectrum a row and one class a column.
+//! [`Strata`] and [`Regression`] give grouped folds and linear discriminants, from which probabilities
+//! can be had without a network.
+//!
+//! Probabilities are `f64`. Matrices hold one spectrum a row and one class a column.
 //! Labels are column numbers; groups are arbitrary codes, equal for rows that belong together.
 //!
 //! ```
@@ -16,22 +19,26 @@
 mod binomial;
 pub mod check;
 mod decision;
+mod discriminant;
 mod entropy;
 mod error;
 mod groups;
 mod metrics;
 mod minimise;
 mod novelty;
+mod strata;
 mod temperature;
 mod threshold;
 
 pub use binomial::upper_tail;
 pub use decision::Decision;
+pub use discriminant::{Head, PENALTIES, Regression};
 pub use entropy::{Decomposition, EntropyAccumulator, argmax, entropy, softmax};
 pub use error::{Error, Result};
 pub use groups::{Groups, WeightedValues};
 pub use metrics::{ClassMetrics, Evaluation, Interval, Paired, Scored, share_interval};
 pub use minimise::minimise;
 pub use novelty::{Drift, NoveltyScale};
+pub use strata::{Strata, without};
 pub use temperature::{fit_temperature, fit_temperature_by_group};
 pub use threshold::tune_threshold;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
 
+use ferulic_statistics::{Strata, without};
 use ferulic_answers::Assessment;
 use ferulic_classifier::{Stream, derive_seed, generator};
 use ferulic_pipeline::{Comparison, Description, KindScore, Provenance, ScoringOptions, Session};
@@ -12,7 +13,6 @@ use ferulic_uncertainty::Method;
 
 use crate::parallel::run_jobs;
 use crate::progress::Reporter;
-use crate::split::{Strata, without};
 use crate::{Error, Result, Trainer};
 
 /// How the rows are divided for cross-validation.

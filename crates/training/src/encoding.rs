@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use ferulic_statistics::Strata;
 use ferulic_answers::{Promises, Taxonomy};
 use ferulic_labels::{Grouping, LabelRules, lineages};
 use ferulic_spectra::{Dataset, Target};
 use ferulic_tables::name_some;
 
-use crate::split::Strata;
 use crate::{ClassWeights, Error, Result, Trainer};
 
 const MOST_CLASSES: usize = 10_000;

@@ -39,7 +39,6 @@ mod parallel;
 mod plan;
 mod progress;
 mod settings;
-mod split;
 mod trainer;
 mod warnings;
 

@@ -1,15 +1,14 @@
 //! Which rows each member trains on, and which are held out for what.
 
+use ferulic_answers::Calibration;
+use ferulic_statistics::{Strata, without};
 use ferulic_classifier::{Stream, derive_seed, generator};
 use ferulic_pipeline::{HeldOutRows, Part, Resampling};
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::split::{Strata, without};
 use crate::{CalibrationScheme, Error, Result, Settings};
 
-/// From here on a split calibration has hundreds of groups, and gives the stronger guarantee.
-const CROSS_CONFORMAL_BELOW_GROUPS: usize = 5000;
 const CROSS_CONFORMAL_MEMBERS: usize = 5;
 
 /// The rows of one member.
@@ -60,7 +59,7 @@ impl Plan {
         let has_folds = resampling == Resampling::Folds;
         let cross_conformal = match shares.scheme {
             CalibrationScheme::Auto => {
-                has_folds && strata.grouped(rows).len() < CROSS_CONFORMAL_BELOW_GROUPS
+                has_folds && strata.grouped(rows).len() < Calibration::CROSS_BELOW_GROUPS
             }
             scheme => scheme == CalibrationScheme::Cross,
         };

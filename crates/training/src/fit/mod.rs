@@ -9,6 +9,7 @@ mod stepper;
 mod taped;
 mod work;
 
+use ferulic_statistics::Strata;
 use ferulic_classifier::{AdamW, Network, Stream, Transform, derive_seed, generator};
 use ferulic_classifier::{Architecture, Component, Device};
 use ferulic_pipeline::{Epoch, MemberHistory};
@@ -25,7 +26,6 @@ use self::taped::Objective;
 use crate::checkpoint::Slot;
 use crate::plan::MemberRows;
 use crate::progress::Reporter;
-use crate::split::Strata;
 use crate::{Averaging, Error, Result, Settings, TrainingSettings};
 
 /// A training loss this many times that of guessing is a divergence, even while it is finite.

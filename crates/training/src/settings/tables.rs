@@ -212,7 +212,7 @@ impl Default for CalibrationSettings {
     fn default() -> Self {
         Self {
             validation_share: 0.1,
-            conformal_share: 0.15,
+            conformal_share: ferulic_answers::Calibration::SPLIT_SHARE,
             scheme: CalibrationScheme::Auto,
             temperature: true,
             tune_threshold: false,

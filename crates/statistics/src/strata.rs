@@ -11,9 +11,10 @@ const TIE: f64 = 1e-9;
 
 /// The classes and the group of every row of a data set, as indices.
 #[derive(Clone, Debug)]
-pub(crate) struct Strata {
+pub struct Strata {
     /// For each target, each row's class, unless its label is missing.
     pub labels: Vec<Vec<Option<usize>>>,
+    /// Each row's group.
     pub groups: Vec<usize>,
     /// Each target's classes, among those of one target after another. A network has an output for each.
     pub columns: Vec<Range<usize>>,
@@ -34,7 +35,7 @@ impl Strata {
         }
     }
 
-    #[cfg(test)]
+    /// Where there is one target, of so many `classes`, and no label is missing.
     pub fn of_one_target(
         labels: impl Iterator<Item = usize>,
         classes: usize,
@@ -86,12 +87,14 @@ impl Strata {
         groups.into_values().collect()
     }
 
+    /// How many of `rows` have each column's label.
     pub fn class_counts(&self, rows: &[usize]) -> Vec<usize> {
         let mut counts = vec![0; self.outputs()];
         self.columns_in(rows).for_each(|column| counts[column] += 1);
         counts
     }
 
+    /// The column of each label of each of `rows`.
     pub fn columns_in(&self, rows: &[usize]) -> impl Iterator<Item = usize> {
         rows.iter().flat_map(|&row| self.columns_of(row))
     }
@@ -153,7 +156,7 @@ impl Strata {
                 .enumerate()
                 .max_by_key(|(_, groups)| groups.len())
                 .expect("there are folds");
-            folds[fullest].retain(|row| !groups[0].contains(row));
+            folds[fullest] = without(&folds[fullest], &groups[0]);
             folds[empty].clone_from(&groups[0]);
         }
         folds
@@ -228,7 +231,7 @@ impl Strata {
 }
 
 /// `rows` less those in the sorted list `others`.
-pub(crate) fn without(rows: &[usize], others: &[usize]) -> Vec<usize> {
+pub fn without(rows: &[usize], others: &[usize]) -> Vec<usize> {
     rows.iter()
         .copied()
         .filter(|row| others.binary_search(row).is_err())
