@@ -5,6 +5,7 @@ Research software, not a diagnostic device.
 
 from . import uncertainty
 from ._adopt import adopt
+from ._audit import audit
 from ._classifier import BaseSpectralClassifier, SpectralClassifier
 from ._decompose import Decomposition, decompose
 from ._given import GivenClassifier, compare, evaluate
@@ -32,6 +33,7 @@ __all__ = [
     "SpectralClassifier",
     "__version__",
     "adopt",
+    "audit",
     "compare",
     "decompose",
     "evaluate",

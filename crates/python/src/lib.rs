@@ -6,6 +6,7 @@ mod adopt;
 mod answers;
 mod arrays;
 mod assess;
+mod audit;
 mod data;
 mod decompose;
 mod model;
@@ -28,6 +29,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(adopt::adopt, module)?)?;
     module.add_function(wrap_pyfunction!(assess::evaluate_given, module)?)?;
     module.add_function(wrap_pyfunction!(assess::compare, module)?)?;
+    module.add_function(wrap_pyfunction!(audit::audit, module)?)?;
     module.add_function(wrap_pyfunction!(read::read, module)?)?;
     module.add_function(wrap_pyfunction!(decompose::decompose, module)?)
 }

@@ -40,7 +40,6 @@ mod parallel;
 mod plan;
 mod progress;
 mod settings;
-mod split;
 mod trainer;
 mod warnings;
 

@@ -1,6 +1,7 @@
 //! One file for each command.
 
 pub(crate) mod adopt;
+pub(crate) mod audit;
 pub(crate) mod calibrate;
 pub(crate) mod compare;
 pub(crate) mod completions;
