@@ -7,6 +7,7 @@ from . import uncertainty
 from ._classifier import BaseSpectralClassifier, SpectralClassifier
 from ._decompose import Decomposition, decompose
 from ._given import GivenClassifier, compare, evaluate
+from ._journal import confirm, monitor
 from ._maldi import (
     MaldiCNNClassifier,
     MaldiMLPClassifier,
@@ -31,9 +32,11 @@ __all__ = [
     "SpectralClassifier",
     "__version__",
     "compare",
+    "confirm",
     "decompose",
     "evaluate",
     "load",
+    "monitor",
     "read_spectra",
     "uncertainty",
 ]

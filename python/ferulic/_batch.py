@@ -1,5 +1,6 @@
 """What is known of a batch of spectra besides their features."""
 
+from os import PathLike
 from typing import Any, TypedDict
 
 from ._data import cells, texts
@@ -16,6 +17,9 @@ class BatchOptions(TypedDict, total=False):
         very_major: Another bound than the model's on resistant isolates called susceptible.
         major: The same for susceptible isolates called resistant.
         resistant: The resistant class, if the model has no bounds and it is not R.
+        journal: The SQLite file in which every answer is recorded; it is made on first use.
+        adapt: Whether sets and bounds follow the results confirmed in that journal.
+        confirm_share: The share of reported answers that `notes` marks for confirmation.
     """
 
     samples: Any
@@ -25,6 +29,9 @@ class BatchOptions(TypedDict, total=False):
     very_major: float
     major: float
     resistant: Any
+    journal: str | PathLike[str] | None
+    adapt: bool
+    confirm_share: float
 
 
 def describe_batch(X: Any, rows: int, options: BatchOptions) -> dict[str, Any]:
@@ -38,6 +45,13 @@ def describe_batch(X: Any, rows: int, options: BatchOptions) -> dict[str, Any]:
         "major": options.get("major"),
         "resistant": str(options["resistant"]) if "resistant" in options else None,
     }
+    if options.get("journal") is not None:
+        if X is None:
+            raise TypeError("evaluate keeps no journal; predict_with_uncertainty does")
+        request |= {"journal": options["journal"], "confirm_share": options.get("confirm_share")}
+        request["adapt"] = bool(options.get("adapt"))
+    elif options.get("adapt") or options.get("confirm_share"):
+        raise ValueError("adapt and confirm_share need a journal")
     if hasattr(X, "attrs"):
         request["ids"] = texts(X.index)
         for key in ("samples", "positions"):

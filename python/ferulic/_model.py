@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._data import Labelled, Rows, aligned, column_texts, texts, to_json, typed_labels, warn
+from ._journal import warnings_among
 from ._result import PanelResult, UncertaintyResult, result_of
 
 # These have an entry for each pass or member first, and only then one for each row.
@@ -103,7 +104,9 @@ class Model:
     def answer(self, rows: Rows, extra: dict[str, Any], **request: Any) -> UncertaintyResult | PanelResult:
         """`extra` goes into the metadata. Warns as the summary does."""
         fields = self.fields(rows, **request)
-        warn(fields[0]["summary"]["warnings"], depth=4)
+        summary = fields[0]["summary"]
+        notes = summary.get("journal", {}).get("notes", [])
+        warn(summary["warnings"] + warnings_among(notes), depth=4)
         each = zip(self.targets, fields, strict=True)
         results = [result_of(own | extra, target.classes) for target, own in each]
         return PanelResult(zip(self.panel, results, strict=True)) if self.panel else results[0]

@@ -11,6 +11,7 @@ mod file_cases;
 mod given;
 mod import;
 mod invariants;
+mod journal;
 mod laplace;
 mod mixture;
 mod model_file;

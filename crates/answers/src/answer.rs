@@ -2,6 +2,7 @@
 
 use ferulic_statistics::Decision;
 
+use crate::commitment::Trace;
 use crate::referral::Referral;
 use crate::subject::Subject;
 use crate::taxonomy::Taxon;
@@ -27,6 +28,8 @@ pub struct Estimate {
     pub novelty_p: Option<f64>,
     /// The lowest taxon that may be named, if the model has ranks.
     pub taxon: Option<Taxon>,
+    /// What lay behind the ruling, if the answer is for a journal.
+    pub trace: Option<Box<Trace>>,
 }
 
 /// The answer for one spectrum or pooled sample, and for one target.

@@ -7,6 +7,7 @@ use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use crate::calibration::Calibration;
+use crate::commitment::{Adjustment, Commitment, Scope};
 use crate::error::{Error, Result};
 use crate::guarantee::{percent, terms};
 use crate::score::ConformalSettings;
@@ -178,6 +179,25 @@ impl DecisionRule {
         let lac = ConformalSettings::default();
         let scores = probabilities.iter().map(|p| lac.scores(p.view(), &[]));
         kept_classes(&self.strata, &scores.collect::<Vec<_>>())
+    }
+
+    /// Its bounds on very major and on major errors, for the answers in `scope`.
+    pub(crate) fn commitments(&self, scope: Scope) -> [Commitment; 2] {
+        let bounds = [
+            (self.resistant, self.settings.very_major),
+            (1 - self.resistant, self.settings.major),
+        ];
+        bounds.map(|(class, rate)| {
+            let scope = Scope { is_bound: true, class: Some(class), ..scope };
+            let own = self.strata[class].commitment(scope, rate);
+            let place = if self.shortage.is_some() { 0 } else { own.place };
+            Commitment { place, ..own }
+        })
+    }
+
+    /// Moves the threshold of `class`.
+    pub(crate) fn adapt(&mut self, class: usize, adjustment: &Adjustment) {
+        self.strata[class].adapt(adjustment);
     }
 
     /// Why it calls nothing, if so.

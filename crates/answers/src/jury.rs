@@ -1,11 +1,12 @@
 //! The referees of all of a model's targets, and what one target's answer means for another's.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use ferulic_statistics::{Decision, argmax};
 
 use crate::bounds::DecisionRule;
 use crate::calibration::Calibration;
+use crate::commitment::{Adjustment, Commitment, Scope, Unadapted};
 use crate::error::{Error, Result};
 use crate::referee::{Evidence, Promises, Referee, Ruling};
 use crate::referral::Referral;
@@ -41,6 +42,9 @@ pub struct Jury {
     /// For each target after the first, under [`Layout::BySpecies`].
     by_species: Vec<BySpecies>,
     species: Vec<String>,
+    leaves_traces: bool,
+    /// Itself as it was calibrated, once it has been adapted.
+    unadapted: Option<Box<Jury>>,
 }
 
 /// One drug's referee for each species, unless it was never tested on it. A bound holds for the
@@ -88,6 +92,8 @@ impl Jury {
             referees: Vec::new(),
             by_species: Vec::new(),
             species: Vec::new(),
+            leaves_traces: false,
+            unadapted: None,
         };
         for (calibration, (_, promises)) in calibrations.iter().zip(targets) {
             let own = calibration.as_ref().map(|rows| referee(rows, promises));
@@ -142,6 +148,45 @@ impl Jury {
             .collect()
     }
 
+    /// Every promise that it makes. Where a species has two calibrations, as given and as
+    /// predicted, the smaller speaks for both.
+    pub fn commitments(&self) -> Vec<Commitment> {
+        let plain = self.referees.len() - self.by_species.len();
+        let referees = self.referees[..plain].iter().enumerate();
+        let mut all = Vec::from_iter(referees.flat_map(|(at, it)| it.commitments(scope(at, None))));
+        for (target, drug) in (plain..).zip(&self.by_species) {
+            let own = drug.given.iter().zip(&drug.predicted).enumerate();
+            for (species, (given, predicted)) in own {
+                let both = given.iter().chain(predicted);
+                all.extend(both.flat_map(|it| it.commitments(scope(target, Some(species)))));
+            }
+        }
+        all.sort_by_key(|it| (it.scope, it.place == 0, it.groups));
+        all.dedup_by_key(|it| it.scope);
+        all
+    }
+
+    /// The same jury, whose rulings say what lay behind them. With `adjustments`, they are adapted.
+    pub fn for_a_journal(&self, adjustments: Option<&BTreeMap<Scope, Adjustment>>) -> Self {
+        let mut jury = Self { leaves_traces: true, ..self.clone() };
+        let Some(adjustments) = adjustments else {
+            return jury;
+        };
+        jury.unadapted = Some(Box::new(self.clone()));
+        let find = |scope: &Scope| adjustments.get(scope);
+        for (target, referee) in jury.referees.iter_mut().enumerate() {
+            referee.adapt(scope(target, None), find);
+        }
+        for (target, drug) in (1..).zip(&mut jury.by_species) {
+            let own = drug.given.iter_mut().zip(&mut drug.predicted).enumerate();
+            for (species, (given, predicted)) in own {
+                let both = given.iter_mut().chain(predicted);
+                both.for_each(|it| it.adapt(scope(target, Some(species)), find));
+            }
+        }
+        jury
+    }
+
     /// For each target, one ruling for each row. `given` is read only under [`Layout::BySpecies`];
     /// a row that it lacks has no given species.
     ///
@@ -160,7 +205,32 @@ impl Jury {
             }
             rulings.push(ruled);
         }
+        if self.leaves_traces {
+            self.trace(&mut rulings, evidence, &given);
+        }
         rulings
+    }
+
+    fn trace(&self, rulings: &mut [Vec<Ruling>], evidence: &[Evidence], given: &[GivenSpecies]) {
+        let mut unadapted = self.unadapted.as_ref().map(|it| it.rule(evidence, given));
+        for (target, (rulings, own)) in rulings.iter_mut().zip(evidence).enumerate() {
+            let traces = self.referees[target].traces(own).into_iter().flatten();
+            for (row, (ruling, mut trace)) in rulings.iter_mut().zip(traces).enumerate() {
+                trace.set = ruling.set.clone().unwrap_or_default();
+                trace.species = match given[row] {
+                    _ if target == 0 || self.by_species.is_empty() => None,
+                    GivenSpecies::None => Some(evidence[0].predictions[row]),
+                    GivenSpecies::Known(class) => Some(class),
+                    GivenSpecies::Other => None,
+                };
+                trace.unadapted = unadapted.as_mut().map(|all| Unadapted {
+                    set: all[target][row].set.take().unwrap_or_default(),
+                    call: all[target][row].call,
+                    referral: all[target][row].referral,
+                });
+                ruling.trace = Some(Box::new(trace));
+            }
+        }
     }
 
     /// A drug's answer is only as good as the species that it is for.
@@ -186,6 +256,10 @@ impl Jury {
         drug.referral = own.or(species.referral).or(Some(Referral::Ambiguous));
         drug.note = Some(note);
     }
+}
+
+fn scope(target: usize, species: Option<usize>) -> Scope {
+    Scope { target: Some(target), species, is_bound: false, class: None }
 }
 
 /// Each target's calibration, with one row a sample where its replicates are pooled.
@@ -215,6 +289,7 @@ impl BySpecies {
             call: self.has_bounds.then_some(Decision::Refer),
             referral: Some(Referral::NotApplicable),
             note: None,
+            trace: None,
         };
         let mut rulings = vec![untested; predicted.len()];
         let mut parts = HashMap::<(bool, usize), Vec<usize>>::new();

@@ -2,11 +2,12 @@
 
 use ferulic_statistics::Decision;
 use ferulic_statistics::check::check_values;
-use ndarray::{ArrayView1, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
 use crate::bounds::{DecisionRule, DecisionSettings};
 use crate::calibration::Calibration;
+use crate::commitment::{Adjustment, Commitment, Scope, Trace};
 use crate::error::Result;
 use crate::referral::{Basis, Grounds, Referral, SURE, refer};
 use crate::score::ConformalSettings;
@@ -74,6 +75,8 @@ pub struct Ruling {
     pub referral: Option<Referral>,
     /// What the referral alone does not say.
     pub note: Option<String>,
+    /// What lay behind it, from a jury that [rules for a journal](crate::Jury::for_a_journal).
+    pub trace: Option<Box<Trace>>,
 }
 
 /// Gives one target's answers their sets, calls and referrals.
@@ -145,6 +148,47 @@ impl Referee {
             (None, Some(_)) => Basis::Sets,
             (None, None) => Basis::RuleOfThumb,
         }
+    }
+
+    /// Its promises, for the answers in `scope`. A joint one is the whole panel's.
+    pub(crate) fn commitments(&self, scope: Scope) -> Vec<Commitment> {
+        let sets = (self.sets.iter()).flat_map(|sets| sets.commitments(scope_of(sets, scope)));
+        let bounds = self.bounds.iter().flat_map(|it| it.commitments(scope));
+        sets.chain(bounds).collect()
+    }
+
+    /// Moves each of its thresholds that `adjustment` has something for.
+    pub(crate) fn adapt<'a>(
+        &mut self,
+        scope: Scope,
+        adjustment: impl Fn(&Scope) -> Option<&'a Adjustment>,
+    ) {
+        for Commitment { scope, .. } in self.commitments(scope) {
+            match (adjustment(&scope), &mut self.sets, &mut self.bounds) {
+                (Some(it), _, Some(bounds)) if scope.is_bound => {
+                    bounds.adapt(scope.class.unwrap_or(0), it);
+                }
+                (Some(it), Some(sets), _) => sets.adapt(scope.class, it),
+                _ => {}
+            }
+        }
+    }
+
+    /// Each row's scores for its set and for its bounds; `None` without a calibration.
+    pub(crate) fn traces(&self, evidence: &Evidence) -> Option<Vec<Trace>> {
+        let mean = |settings: &ConformalSettings| {
+            let each = (evidence.comparable.iter()).map(|p| settings.scores(p.view(), evidence.draws));
+            let sum = each.fold(Array2::zeros(evidence.probabilities.dim()), |sum, it| sum + it);
+            sum / evidence.comparable.len() as f64
+        };
+        let for_sets: Array2<f64> = mean(self.sets.as_ref()?.settings());
+        let for_bounds = (self.bounds.as_ref()).map(|_| mean(&ConformalSettings::default()));
+        let trace = |row: usize| Trace {
+            set_scores: for_sets.row(row).to_vec(),
+            bound_scores: (for_bounds.as_ref()).map_or_else(Vec::new, |it| it.row(row).to_vec()),
+            ..Trace::default()
+        };
+        Some((0..for_sets.nrows()).map(trace).collect())
     }
 
     /// One ruling for each of these `rows`.
@@ -219,6 +263,7 @@ impl Referee {
                 set,
                 call,
                 referral,
+                trace: None,
                 note: self
                     .bounds
                     .as_ref()
@@ -229,6 +274,13 @@ impl Referee {
             }
         };
         evidence.predictions.iter().enumerate().map(rule).collect()
+    }
+}
+
+fn scope_of(sets: &SetRule, own: Scope) -> Scope {
+    match sets.guarantee().joint {
+        true => Scope { target: None, species: None, ..own },
+        false => own,
     }
 }
 

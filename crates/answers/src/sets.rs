@@ -7,6 +7,7 @@ use ferulic_statistics::{Groups, argmax};
 use ndarray::{Array2, ArrayView2};
 
 use crate::calibration::Calibration;
+use crate::commitment::{Adjustment, Commitment, Scope};
 use crate::error::{Error, Result};
 use crate::guarantee::Guarantee;
 use crate::score::{ConformalSettings, Score};
@@ -177,6 +178,19 @@ impl SetRule {
             }
         }
         sets
+    }
+
+    /// Its promises, for the answers in `scope`.
+    pub(crate) fn commitments(&self, scope: Scope) -> impl Iterator<Item = Commitment> {
+        self.strata.iter().enumerate().map(move |(class, stratum)| {
+            let class = self.settings.per_class.then_some(class);
+            stratum.commitment(Scope { class, ..scope }, self.settings.alpha)
+        })
+    }
+
+    /// Moves the threshold of `class`, or the only one.
+    pub(crate) fn adapt(&mut self, class: Option<usize>, adjustment: &Adjustment) {
+        self.strata[class.unwrap_or(0)].adapt(adjustment);
     }
 
     /// What the sets promise.

@@ -10,6 +10,7 @@ use ferulic_statistics::{Groups, WeightedValues, upper_tail};
 use ndarray::Array2;
 
 use crate::calibration::Calibration;
+use crate::commitment::{Adjustment, Commitment, Scope};
 
 /// Relative slack, so that 10 × (1 - 0.7) = 3.0000000000000004 asks for rank 3, not 4.
 const ROUNDING: f64 = 1e-11;
@@ -52,9 +53,21 @@ impl Level {
 #[derive(Debug, Clone)]
 pub(crate) struct Stratum {
     by_model: Vec<WeightedValues>,
+    level: Level,
     rank: f64,
     pub(crate) threshold: f64,
     pub(crate) groups: usize,
+    adapted: Option<Adapted>,
+}
+
+/// The same rule at another level, on confirmed scores that the calibration fills up.
+#[derive(Debug, Clone)]
+struct Adapted {
+    recent: WeightedValues,
+    /// What a calibration group still weighs.
+    fill: f64,
+    rank: f64,
+    only_widens: bool,
 }
 
 impl Stratum {
@@ -92,9 +105,57 @@ impl Stratum {
         Self {
             threshold: WeightedValues::new(by_model.concat()).reaching(rank),
             by_model: by_model.into_iter().map(WeightedValues::new).collect(),
+            level,
             rank,
             groups: groups.count(),
+            adapted: None,
         }
+    }
+
+    /// What it vouches for, as a promise of no more than `rate` misses.
+    pub(crate) fn commitment(&self, scope: Scope, rate: f64) -> Commitment {
+        Commitment {
+            scope,
+            rate,
+            groups: self.groups,
+            place: (self.groups + 1).saturating_sub(self.rank.ceil() as usize),
+        }
+    }
+
+    /// One that has too few groups to rule anything out stays so, as the model's warnings say.
+    pub(crate) fn adapt(&mut self, adjustment: &Adjustment) {
+        if self.rank.is_infinite() {
+            return;
+        }
+        let confirmed: f64 = adjustment.recent.iter().map(|(_, weight)| weight).sum();
+        let filling = (adjustment.window as f64 - confirmed).clamp(0.0, self.groups as f64);
+        let (total, alpha) = (confirmed + filling, self.level.alpha * adjustment.factor);
+        let whole = total.round().max(1.0);
+        self.adapted = Some(Adapted {
+            recent: WeightedValues::new(adjustment.recent.iter().copied()),
+            fill: filling / self.groups as f64,
+            rank: match alpha > 0.0 {
+                true => Level { alpha, ..self.level }.rank(whole as usize) * total / whole,
+                false => f64::INFINITY,
+            },
+            only_widens: adjustment.only_widens,
+        });
+    }
+
+    /// Whether a class stays, given its score in each model.
+    fn keeps(&self, scores: impl Iterator<Item = f64> + Clone) -> bool {
+        let below = || {
+            let models = self.by_model.iter().zip(scores.clone());
+            models.map(|(known, new)| known.below(new)).sum::<f64>()
+        };
+        // Most classes are beyond the threshold in every model, and need no counting.
+        let as_calibrated = || scores.clone().any(|it| it <= self.threshold) && below() < self.rank;
+        let Some(adapted) = &self.adapted else {
+            return as_calibrated();
+        };
+        let mean = scores.clone().sum::<f64>() / self.by_model.len() as f64;
+        adapted.fill * below() + adapted.recent.below(mean) < adapted.rank
+            || adapted.only_widens && as_calibrated()
     }
 }
 
@@ -107,11 +168,6 @@ pub(crate) fn kept_classes(strata: &[Stratum], scores: &[Array2<f64>]) -> Array2
     );
     Array2::from_shape_fn(scores[0].dim(), |(row, class)| {
         let stratum = &strata[if strata.len() == 1 { 0 } else { class }];
-        let scores = || scores.iter().map(|model| model[[row, class]]);
-        // Most classes are beyond the threshold in every model, and need no counting.
-        scores().any(|score| score <= stratum.threshold) && {
-            let models = stratum.by_model.iter().zip(scores());
-            models.map(|(known, new)| known.below(new)).sum::<f64>() < stratum.rank
-        }
+        stratum.keeps(scores.iter().map(|model| model[[row, class]]))
     })
 }

@@ -12,6 +12,8 @@ pub struct Subject {
     pub id: String,
     /// The isolate, where a sheet or the instrument names it.
     pub sample: Option<String>,
+    /// Other names by which a sheet may know it.
+    pub aliases: Vec<String>,
     /// The plate spot, such as `D5`; when pooled, that of each replicate.
     pub positions: Vec<String>,
     /// The plate or run that those spots are on, where the files name one.
@@ -38,6 +40,7 @@ impl Subject {
         Self {
             id: id.into(),
             sample: None,
+            aliases: Vec::new(),
             positions: Vec::new(),
             run: None,
             acquired: None,
@@ -59,6 +62,7 @@ impl Subject {
         Self {
             id: row.identity.id.clone(),
             sample: row.identity.sample.clone(),
+            aliases: row.identity.aliases.clone(),
             positions: row.identity.position.iter().cloned().collect(),
             run: None,
             acquired: None,
@@ -81,8 +85,11 @@ impl Subject {
 
     /// Makes this stand for its whole sample, which also has these `others`.
     pub fn pool<'a>(&mut self, others: impl IntoIterator<Item = &'a Self>) {
+        self.aliases.push(self.id.clone());
         self.id = self.sample_or_id().to_owned();
         for other in others {
+            self.aliases.push(other.id.clone());
+            self.aliases.extend_from_slice(&other.aliases);
             self.spectra += other.spectra;
             self.sources.extend_from_slice(&other.sources);
             for (own, theirs) in [

@@ -90,6 +90,12 @@ impl Taxonomy {
         Ok(())
     }
 
+    /// With one more class, which has no name at any rank.
+    pub fn with_a_stranger(mut self) -> Self {
+        self.lineages.push(vec![String::new(); self.ranks.len()]);
+        self
+    }
+
     /// Finest first, from that of the classes themselves.
     pub fn ranks(&self) -> &[String] {
         &self.ranks

@@ -133,7 +133,8 @@ impl PromiseCheck {
         checks
     }
 
-    pub(crate) fn new(
+    /// For the metric `name`; `None` unless it has a value and an interval.
+    pub fn new(
         name: &'static str,
         promised: f64,
         observed: Option<f64>,

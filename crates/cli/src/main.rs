@@ -16,8 +16,8 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::{
-    calibrate, compare, completions, cv, decompose, demo, devices, evaluate, explain, features,
-    import, inspect, predict, train,
+    calibrate, compare, completions, confirm, cv, decompose, demo, devices, evaluate, explain, features,
+    import, inspect, monitor, predict, train,
 };
 
 /// Each step makes and frees tensors of many megabytes. The system's allocator hands them back to
@@ -29,7 +29,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 ///
 /// Research software, not a diagnostic device. Results go to standard output, progress and warnings
 /// to standard error. The exit code is 0 on success, 2 for a wrong call, 1 for any other failure,
-/// and 3 when a batch finished but some spectra could not be used.
+/// 3 when a batch finished but some spectra could not be used, and 4 when `monitor` raises an alarm.
 #[derive(Parser)]
 #[command(name = "ferulic", version, after_help = "Start with:\n  ferulic demo")]
 struct Cli {
@@ -46,6 +46,8 @@ enum Command {
     Demo(demo::Arguments),
     Train(train::Arguments),
     Predict(predict::Arguments),
+    Confirm(confirm::Arguments),
+    Monitor(monitor::Arguments),
     Evaluate(evaluate::Arguments),
     Cv(cv::Arguments),
     Compare(compare::Arguments),
@@ -63,6 +65,7 @@ enum Command {
 pub(crate) enum Outcome {
     Complete,
     SomeUnusable,
+    Alarm,
 }
 
 /// A wrong call that clap cannot see.
@@ -81,6 +84,7 @@ fn main() -> ExitCode {
     match run(Cli::parse()) {
         Ok(Outcome::Complete) => ExitCode::SUCCESS,
         Ok(Outcome::SomeUnusable) => ExitCode::from(3),
+        Ok(Outcome::Alarm) => ExitCode::from(4),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             output::error(&error);
@@ -106,6 +110,8 @@ fn run(cli: Cli) -> anyhow::Result<Outcome> {
         Command::Demo(arguments) => demo::run(arguments),
         Command::Train(arguments) => train::run(arguments),
         Command::Predict(arguments) => predict::run(arguments),
+        Command::Confirm(arguments) => confirm::run(arguments),
+        Command::Monitor(arguments) => monitor::run(arguments),
         Command::Evaluate(arguments) => evaluate::run(arguments),
         Command::Cv(arguments) => cv::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),

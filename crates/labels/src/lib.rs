@@ -54,6 +54,7 @@ pub use ferulic_spectra::{Error, Result};
 pub use ferulic_tables::DateOrder;
 pub use filter::Filter;
 pub use grouping::{Grouping, lookalikes};
+pub use join::{Occasion, ReferenceRow, ReferenceSheet};
 pub use load::Labelled;
 pub use options::{DriamsStage, Intermediate, LabelOptions};
 pub use ranks::{Lineages, lineages};

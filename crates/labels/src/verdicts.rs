@@ -51,7 +51,7 @@ impl Verdict {
 /// A target, as the selected rows have it.
 pub(crate) struct Found {
     pub name: String,
-    classes: Vec<String>,
+    pub classes: Vec<String>,
     /// Whether it is one of a panel's with the classes `R` and `S`.
     pub is_susceptibility: bool,
 }

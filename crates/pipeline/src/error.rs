@@ -86,6 +86,9 @@ pub enum Error {
     /// From sets, bounds or metrics.
     #[error(transparent)]
     Answers(#[from] ferulic_answers::Error),
+    /// From a journal.
+    #[error(transparent)]
+    Journal(#[from] ferulic_journal::Error),
     /// From a temperature.
     #[error(transparent)]
     Statistics(#[from] ferulic_statistics::Error),

@@ -19,7 +19,7 @@ pub(crate) struct Scorer {
     sampler: Option<Box<dyn Estimator>>,
     /// Gives the best estimate, where there are members.
     ensemble: Option<EnsembleEstimator>,
-    conformal: Option<ConformalPredictor>,
+    pub conformal: Option<ConformalPredictor>,
 }
 
 /// All that one target makes of a block's samples.
@@ -202,6 +202,7 @@ impl Findings {
             call: ruling.call,
             novelty_p: None,
             taxon: None,
+            trace: ruling.trace,
             set: if names_method {
                 shown.sets.as_ref().map(own_set)
             } else {

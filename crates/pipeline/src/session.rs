@@ -146,6 +146,14 @@ impl Session {
         &self.jury
     }
 
+    /// Lets another jury rule, on the same promises.
+    pub(crate) fn set_jury(&mut self, jury: Jury) {
+        for (target, scorer) in self.scorers.iter_mut().enumerate() {
+            scorer.conformal = (self.model).conformal(target, &jury, self.promises[target].pooled);
+        }
+        self.jury = jury;
+    }
+
     /// The method whose uncertainty is shown.
     pub fn method(&self) -> Method {
         self.method

@@ -7,6 +7,7 @@ mod arrays;
 mod assess;
 mod data;
 mod decompose;
+mod journal;
 mod model;
 mod read;
 mod request;
@@ -26,6 +27,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(train::train, module)?)?;
     module.add_function(wrap_pyfunction!(assess::evaluate_given, module)?)?;
     module.add_function(wrap_pyfunction!(assess::compare, module)?)?;
+    module.add_function(wrap_pyfunction!(journal::confirm, module)?)?;
+    module.add_function(wrap_pyfunction!(journal::monitor, module)?)?;
     module.add_function(wrap_pyfunction!(read::read, module)?)?;
     module.add_function(wrap_pyfunction!(decompose::decompose, module)?)
 }

@@ -135,8 +135,7 @@ impl Model {
         let model = self.0.clone();
         let (blocks, summary) = worker::run(py, move |interruption| {
             let request: Request = serde_json::from_str(&request)?;
-            let (blocks, summary) = request.answer(&model, &rows, interruption)?;
-            Ok((blocks, serde_json::to_string(&summary)?))
+            request.answer(&model, &rows, interruption)
         })?;
         let of_target = |target: usize| {
             let numbers = blocks

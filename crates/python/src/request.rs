@@ -1,8 +1,10 @@
 //! Scoring rows as Python asks.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
-use ferulic_answers::{BatchSummary, ConformalSettings, Subject};
+use ferulic_answers::{ConformalSettings, Subject};
+use ferulic_journal::RunOptions;
 use ferulic_labels::Grouping;
 use ferulic_pipeline::{Block, Pipeline, ScoringOptions, Session};
 use ferulic_spectra::Dataset;
@@ -45,29 +47,43 @@ pub(crate) struct Request {
     positions: Vec<Option<String>>,
     species: Vec<Option<String>>,
     seed: u64,
+    journal: Option<PathBuf>,
+    adapt: bool,
+    confirm_share: Option<f64>,
 }
 
 impl Request {
-    /// The answers in consecutive blocks.
+    /// The answers in consecutive blocks, and their summary as JSON.
     pub fn answer(
-        self,
+        mut self,
         model: &Pipeline,
         rows: &Rows,
         interruption: &Interruption,
-    ) -> Result<(Vec<Block>, BatchSummary), Refusal> {
+    ) -> Result<(Vec<Block>, String), Refusal> {
         let (inputs, count) = rows.inputs()?;
         let (model, block_size) = self.placed(model, count)?;
         let subjects = (0..count).map(|row| self.subject(row)).collect();
+        let (journal, mut run) = (self.journal.take(), RunOptions::default());
+        (run.adapt, run.confirm_share) = (self.adapt, self.confirm_share);
         let mut options = self.options(&model)?;
         options.block_size = Some(block_size);
         let (mut session, mut blocks) = (Session::new(&model, &options)?, Vec::new());
+        let recording = journal.map(|path| session.record_in(&path, &run, &options, None));
+        let recording = recording.transpose()?;
         let take = &mut |block| {
             blocks.push(block);
             interruption.check()
         };
         session.add(subjects, inputs, take)?;
-        let summary = session.finish(take)?;
-        Ok((blocks, summary))
+        let mut summary = session.finish(take)?;
+        let Some(mut recording) = recording else {
+            return Ok((blocks, serde_json::to_string(&summary)?));
+        };
+        blocks.into_iter().for_each(|block| recording.hold(block));
+        let (blocks, receipt) = recording.commit(&mut summary)?;
+        let mut summary = serde_json::to_value(summary)?;
+        summary["journal"] = serde_json::to_value(receipt)?;
+        Ok((blocks, summary.to_string()))
     }
 
     /// The metrics on labelled rows, as JSON.

@@ -3,6 +3,7 @@
 pub(crate) mod data;
 pub(crate) mod given;
 pub(crate) mod guarantees;
+pub(crate) mod journal;
 pub(crate) mod labels;
 pub(crate) mod parts;
 pub(crate) mod running;

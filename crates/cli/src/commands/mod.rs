@@ -3,6 +3,7 @@
 pub(crate) mod calibrate;
 pub(crate) mod compare;
 pub(crate) mod completions;
+pub(crate) mod confirm;
 pub(crate) mod cv;
 pub(crate) mod decompose;
 pub(crate) mod demo;
@@ -14,5 +15,6 @@ pub(crate) mod features;
 pub(crate) mod import;
 pub(crate) mod inspect;
 mod inspect_spectra;
+pub(crate) mod monitor;
 pub(crate) mod predict;
 pub(crate) mod train;

@@ -11,6 +11,7 @@ use ferulic_uncertainty::Method;
 
 use crate::Outcome;
 use crate::arguments::data::DataArguments;
+use crate::arguments::journal::{self, JournalArguments};
 use crate::arguments::refuse_unused;
 use crate::arguments::running::RunningArguments;
 use crate::arguments::scoring::{ModelScoringArguments, passes_per_spectrum};
@@ -55,6 +56,8 @@ pub(crate) struct Arguments {
     data: DataArguments,
     #[command(flatten)]
     scoring: ModelScoringArguments,
+    #[command(flatten)]
+    journal: JournalArguments,
     #[command(flatten)]
     output: OutputArguments,
     #[command(flatten)]
@@ -111,6 +114,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
 
     let mut taken = data.paths();
     taken.push(&arguments.model);
+    taken.extend(arguments.journal.journal.as_deref());
     let out = output.open(&taken)?;
     taken.extend(output.out.as_deref());
     let (unit, draws) = if options.keep_passes {
@@ -125,6 +129,9 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         .open(&mut taken)?
         .map(|out| BatchReport::new(out, &session));
 
+    let inputs = &data.spectra.paths;
+    let recording = (arguments.journal).open(&mut session, &options, &arguments.model, inputs)?;
+
     let mut outcome = Outcome::Complete;
     let summary = answers::write(out, output.json, &layout, |write| {
         let take = &mut |block: Block| {
@@ -133,7 +140,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             block.by_subject().try_for_each(&mut *write)
         };
         let summary;
-        (outcome, summary) = source.score(&mut session, output.out.as_deref(), take)?;
+        (outcome, summary) = journal::issue(recording, take, |mut take| source.score(&mut session, output.out.as_deref(), &mut take))?;
         Ok(summary)
     })?;
 

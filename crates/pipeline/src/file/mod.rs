@@ -64,6 +64,17 @@ impl Pipeline {
         layout::write(self).map_err(|fault| fault.in_file(Path::new("the model")))
     }
 
+    /// What tells it from every other model: the start of the checksum that [`Self::save`] writes.
+    pub fn fingerprint(&self) -> Result<String> {
+        Ok(fingerprint(&self.to_bytes()?).unwrap_or_default())
+    }
+
+    /// The same of a model file, as it was written; `None` for any other path.
+    pub fn fingerprint_of_file(path: &Path) -> Option<String> {
+        // A pipe could not be read a second time.
+        fingerprint(&path.is_file().then(|| std::fs::read(path))?.ok()?)
+    }
+
     /// Opens the bytes of a model file, on the CPU.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         read(bytes).map_err(|fault| fault.in_file(Path::new("the model")))

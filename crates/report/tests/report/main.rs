@@ -2,6 +2,7 @@
 
 mod browser;
 mod content;
+mod monitor;
 mod pages;
 mod panel_pages;
 mod panels;
