@@ -9,6 +9,7 @@ from ._audit import audit
 from ._classifier import BaseSpectralClassifier, SpectralClassifier
 from ._decompose import Decomposition, decompose
 from ._given import GivenClassifier, compare, evaluate
+from ._journal import confirm, monitor
 from ._maldi import (
     MaldiCNNClassifier,
     MaldiMLPClassifier,
@@ -35,9 +36,11 @@ __all__ = [
     "adopt",
     "audit",
     "compare",
+    "confirm",
     "decompose",
     "evaluate",
     "load",
+    "monitor",
     "read_spectra",
     "uncertainty",
 ]

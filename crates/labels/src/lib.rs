@@ -54,6 +54,7 @@ pub use ferulic_spectra::{Error, Result};
 pub use ferulic_tables::DateOrder;
 pub use filter::Filter;
 pub use grouping::{Grouping, lookalikes, originals};
+pub use join::{Occasion, ReferenceRow, ReferenceSheet};
 pub use left_out::Omitted;
 pub use load::Labelled;
 pub use options::{DriamsStage, Intermediate, LabelOptions};

@@ -9,6 +9,7 @@ mod assess;
 mod audit;
 mod data;
 mod decompose;
+mod journal;
 mod model;
 mod read;
 mod request;
@@ -30,6 +31,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(assess::evaluate_given, module)?)?;
     module.add_function(wrap_pyfunction!(assess::compare, module)?)?;
     module.add_function(wrap_pyfunction!(audit::audit, module)?)?;
+    module.add_function(wrap_pyfunction!(journal::confirm, module)?)?;
+    module.add_function(wrap_pyfunction!(journal::monitor, module)?)?;
     module.add_function(wrap_pyfunction!(read::read, module)?)?;
     module.add_function(wrap_pyfunction!(decompose::decompose, module)?)
 }

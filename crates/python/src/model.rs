@@ -137,7 +137,7 @@ impl Model {
             let request: Request = serde_json::from_str(&request)?;
             let quality = request.quality;
             let (blocks, summary) = request.answer(&model, &rows, interruption)?;
-            Ok((blocks, serde_json::to_string(&summary)?, quality))
+            Ok((blocks, summary, quality))
         })?;
         let of_target = |target: usize| {
             let numbers = blocks

@@ -11,11 +11,12 @@ use ferulic_uncertainty::Method;
 
 use crate::Outcome;
 use crate::arguments::data::DataArguments;
+use crate::arguments::journal::{self, JournalArguments};
 use crate::arguments::refuse_unused;
 use crate::arguments::running::RunningArguments;
 use crate::arguments::scoring::{ModelScoringArguments, passes_per_spectrum};
 use crate::output::{self, Output, OutputArguments};
-use crate::report::{self, BatchReport, ReportArguments, Tap};
+use crate::report::{self, BatchReport, ReportArguments};
 use crate::stream::{Stream, outcome_with};
 use crate::tables::answers::{self, Layout};
 use crate::tables::draws::DrawTable;
@@ -60,6 +61,8 @@ pub(crate) struct Arguments {
     data: DataArguments,
     #[command(flatten)]
     scoring: ModelScoringArguments,
+    #[command(flatten)]
+    journal: JournalArguments,
     #[command(flatten)]
     output: OutputArguments,
     #[command(flatten)]
@@ -121,6 +124,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
 
     let mut taken = data.paths();
     taken.push(&arguments.model);
+    taken.extend(arguments.journal.journal.as_deref());
     let out = output.open(&taken)?;
     taken.extend(output.out.as_deref());
     let (unit, draws) = if options.keep_passes {
@@ -135,7 +139,9 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         .open(&mut taken)?
         .map(|out| BatchReport::new(out, &session));
 
-    let tap = page.as_ref().map(BatchReport::tap);
+    let inputs = &data.spectra.paths;
+    let recording = (arguments.journal).open(&mut session, &options, &arguments.model, inputs)?;
+
     let mut outcome = Outcome::Complete;
     let summary = answers::write(out, output.json, &layout, |write| {
         let take = &mut |block: Block| {
@@ -144,7 +150,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             block.by_subject().try_for_each(&mut *write)
         };
         let summary;
-        (outcome, summary) = source.score(&mut session, output.out.as_deref(), tap, take)?;
+        (outcome, summary) = journal::issue(recording, take, |mut take| source.score(&mut session, output.out.as_deref(), &mut take))?;
         Ok(summary)
     })?;
 
@@ -194,14 +200,12 @@ impl Source {
         self,
         session: &mut Session,
         out: Option<&Path>,
-        tap: Option<Tap>,
         take: &mut impl FnMut(Block) -> Result<()>,
     ) -> Result<(Outcome, BatchSummary)> {
         let outcome = match self {
             Self::Spectra(opened) => {
                 let (reader, annotator) = *opened;
                 Stream { reader, out }.for_each_annotated(annotator, |subjects, features| {
-                    tap.iter().for_each(|tap| tap.keep(&subjects, features));
                     session.add(subjects, features, take)
                 })?
             }
