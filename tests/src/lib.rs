@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod adoption;
 mod audit;
 mod bad_input;
 mod commands;
@@ -29,4 +30,5 @@ mod support;
 mod table_cases;
 mod taxonomy;
 mod training;
+mod tutorial;
 mod worklist;

@@ -21,6 +21,8 @@ pub struct ScoringOptions {
     pub passes: usize,
     /// Whether MC dropout keeps every pass's probabilities.
     pub keep_passes: bool,
+    /// Whether each block keeps the [features](crate::Block::features) behind its answers.
+    pub keep_features: bool,
     /// How Laplace splits its uncertainty.
     pub laplace_split: LaplaceSplit,
     /// Other settings for the sets than the model's own. They need no data. Another
@@ -50,6 +52,7 @@ impl Default for ScoringOptions {
             method: None,
             passes: McDropoutEstimator::DEFAULT_PASSES,
             keep_passes: false,
+            keep_features: false,
             laplace_split: LaplaceSplit::default(),
             conformal: None,
             bounds: None,

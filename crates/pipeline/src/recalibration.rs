@@ -117,6 +117,7 @@ impl Pipeline {
     /// spectra alone would describe it less well.
     pub fn with_site_of(mut self, other: &Self) -> Self {
         self.novelty = other.novelty.clone().or(self.novelty);
+        self.standard = other.standard.clone().or(self.standard);
         self
     }
 

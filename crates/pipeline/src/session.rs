@@ -12,6 +12,7 @@ use ferulic_labels::LabelRules;
 use ferulic_quality::{Checker, Plates};
 use ferulic_tables::same_name;
 use ferulic_uncertainty::Method;
+use ndarray::Axis;
 
 pub use self::block::Block;
 use crate::error::{Error, Result};
@@ -46,6 +47,7 @@ pub struct Session {
     checker: Option<Checker>,
     /// Whether replicates are compared even where they are not pooled.
     compares: bool,
+    keeps_features: bool,
     novelty_level: f64,
     block_size: usize,
     batch: Batch,
@@ -98,6 +100,7 @@ impl Session {
             is_assessing: false,
             selection,
             compares: options.compare_replicates && checker.is_some(),
+            keeps_features: options.keep_features && !model.is_given(),
             checker,
             novelty_level: options.novelty_level,
             block_size: (options.block_size.unwrap_or(MOST_IN_A_BLOCK))
@@ -348,6 +351,10 @@ impl Session {
             answer.estimate = Some(estimate);
         });
         block.results = findings.into_iter().map(|it| it.shown).collect();
+        if self.keeps_features {
+            let mean = |rows: &[usize]| inputs.features.select(Axis(0), rows).mean_axis(Axis(0));
+            block.features = samples.iter().filter_map(mean).collect();
+        }
         Ok(block)
     }
 
@@ -373,6 +380,7 @@ impl Session {
             answers,
             results: Vec::new(),
             rows,
+            features: Vec::new(),
         }
     }
 

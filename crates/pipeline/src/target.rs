@@ -143,17 +143,3 @@ pub fn bounds_for(bounds: &DecisionSettings, classes: &[String]) -> Option<Decis
     bounds.resistant = named.or_else(alike).filter(|_| classes.len() == 2)?.clone();
     Some(bounds)
 }
-
-/// THROWAWAY
-#[allow(missing_docs)]
-impl crate::Pipeline {
-    pub fn class_reference(&self, _: usize, _: usize) -> Option<Vec<(f64, f32)>> {
-        None
-    }
-    pub fn fingerprint(&self) -> Result<String> {
-        Ok(String::new())
-    }
-    pub fn fingerprint_of_file(_: &std::path::Path) -> Option<String> {
-        None
-    }
-}

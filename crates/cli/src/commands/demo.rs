@@ -27,7 +27,8 @@ const TESTED_EVERY: usize = 4;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ferulic demo --out demo")]
 pub(crate) struct Arguments {
-    /// Keep the report, the model, the simulated test spectra, their labels and a panel in this folder
+    /// Keep the report, the model, the simulated test spectra with their labels, a panel and a week
+    /// of plates in this folder
     /// [default: only the report, as ferulic-demo-report.html]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -97,6 +98,7 @@ pub(crate) fn run(Arguments { out, running }: Arguments) -> Result<Outcome> {
             &assessment,
             tested.iter().map(|&row| &simulation.spectra[row]),
         )?;
+        super::demo_week::keep(&folder.join("week"), &simulator, running.seed)?;
         output::note(format!(
             "\nNow try: ferulic predict {0}/model.ferulic {0}/spectra --method laplace",
             folder.display()
@@ -210,15 +212,20 @@ fn keep<'a>(
             .text(&assessment.classes[one.label])
             .text(one.answer.subject.sample_or_id())
             .end_row();
-        let mut points = CsvRows::new();
-        points.text("mz").text("simulated_intensity").end_row();
-        for (&mz, &intensity) in spectrum.mz().iter().zip(spectrum.intensity()) {
-            points.number(mz).number(intensity).end_row();
-        }
-        // An earlier demo's spectra may be replaced.
-        let mut file = AtomicFile::create(folder.join(format!("spectra/{id}.csv")))?;
-        std::io::Write::write_all(&mut file, points.as_bytes())?;
-        file.commit()?;
+        write_spectrum(&folder.join(format!("spectra/{id}.csv")), "", spectrum, 1.0)?;
     }
     create("labels.csv")?.finish_with(sheet.as_bytes())
+}
+
+/// Writes the points below `comment`, with each m/z multiplied by `stretch`.
+pub(super) fn write_spectrum(path: &Path, comment: &str, spectrum: &Spectrum, stretch: f64) -> Result<()> {
+    let mut points = CsvRows::new();
+    points.text("mz").text("simulated_intensity").end_row();
+    for (&mz, &intensity) in spectrum.mz().iter().zip(spectrum.intensity()) {
+        points.number(stretch * mz).number(intensity).end_row();
+    }
+    // An earlier demo's spectra may be replaced.
+    let mut file = AtomicFile::create(path)?;
+    std::io::Write::write_all(&mut file, &[comment.as_bytes(), points.as_bytes()].concat())?;
+    Ok(file.commit()?)
 }

@@ -10,6 +10,7 @@ pub(crate) mod cv;
 pub(crate) mod decompose;
 pub(crate) mod demo;
 mod demo_panel;
+mod demo_week;
 pub(crate) mod devices;
 pub(crate) mod evaluate;
 pub(crate) mod explain;

@@ -85,6 +85,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let model = Pipeline::load(&arguments.model)?;
     let mut options = scoring.options(&model, running.seed, true)?;
     options.keep_passes = pass_probabilities.is_some();
+    options.keep_features = arguments.report.is_wanted();
     options.compare_replicates = arguments.quality;
     let gives_members = options
         .method

@@ -9,7 +9,6 @@ use ferulic_report::{MarkedPeak, Report, Worklist};
 use ndarray::{ArrayView1, Axis};
 
 use super::members::MemberSample;
-use super::tap::Tap;
 use crate::output::Output;
 
 /// So many peaks are marked on a spot's spectrum.
@@ -20,7 +19,6 @@ pub(crate) struct BatchReport {
     out: Output,
     worklist: Worklist,
     members: MemberSample,
-    tap: Tap,
 }
 
 impl BatchReport {
@@ -38,18 +36,14 @@ impl BatchReport {
             out,
             worklist: worklist.with_resistant((0..model.targets().len()).map(resistant)),
             members: MemberSample::new(),
-            tap: Tap::default(),
         }
     }
 
-    /// Takes the spectra on their way to the session, for the page to draw.
-    pub fn tap(&self) -> Tap {
-        self.tap.clone()
-    }
-
     pub fn add(&mut self, block: &Block) {
-        for answers in block.by_subject() {
-            self.worklist.add_row(answers, self.tap.take(answers));
+        for (answers, features) in block.by_subject().zip(block.features()) {
+            let is_scored = answers.iter().any(|answer| answer.estimate.is_some());
+            let features = features.filter(|_| is_scored).map(|row| row.to_vec());
+            self.worklist.add_row(answers, features);
         }
         self.members.add(block);
     }

@@ -4,7 +4,6 @@ mod batch;
 mod demo;
 mod labelled;
 mod members;
-mod tap;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -17,7 +16,6 @@ use ferulic_report::Report;
 pub(crate) use batch::BatchReport;
 pub(crate) use demo::write_demo;
 pub(crate) use labelled::LabelledReport;
-pub(crate) use tap::Tap;
 
 use crate::arguments::data::DataArguments;
 use crate::output::Output;
@@ -35,6 +33,10 @@ pub(crate) struct ReportArguments {
 }
 
 impl ReportArguments {
+    pub fn is_wanted(&self) -> bool {
+        self.report.is_some()
+    }
+
     /// Opens the file, if one was asked for, before the work starts.
     pub fn open<'a>(&'a self, taken: &mut Vec<&'a Path>) -> Result<Option<Output>> {
         Output::extra(&self.report, taken)

@@ -3,7 +3,6 @@
 mod adapting;
 mod alarm;
 mod confirming;
-mod fixture;
 mod laboratory;
 mod monitoring;
 mod public_data;

@@ -2,6 +2,7 @@
 
 use ferulic_answers::Answer;
 use ferulic_uncertainty::UncertaintyResult;
+use ndarray::{Array1, ArrayView1};
 
 /// Consecutive answers.
 #[derive(Clone, Debug)]
@@ -14,12 +15,19 @@ pub struct Block {
     pub results: Vec<UncertaintyResult>,
     /// For each spectrum or sample, its row in those.
     pub(super) rows: Vec<Option<usize>>,
+    /// One for each of those rows, or none.
+    pub(super) features: Vec<Array1<f32>>,
 }
 
 impl Block {
     /// The answers of each spectrum or sample.
     pub fn by_subject(&self) -> impl Iterator<Item = &[Answer]> {
         self.answers.chunks(self.answers.len() / self.rows.len())
+    }
+
+    /// What the model read of each spectrum, or the mean of each sample's pool, if the options keep it.
+    pub fn features(&self) -> impl Iterator<Item = Option<ArrayView1<'_, f32>>> {
+        (self.rows.iter()).map(|&row| Some(self.features.get(row?)?.view()))
     }
 
     /// One target's answers that have an estimate, each with its row in that target's result.

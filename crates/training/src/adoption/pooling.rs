@@ -6,12 +6,12 @@ use ferulic_answers::codes;
 use ferulic_labels::Grouping;
 use ferulic_pipeline::Pipeline;
 use ferulic_spectra::{Dataset, Target};
+use ferulic_statistics::Strata;
 use ferulic_tables::sameness_key;
 use ferulic_uncertainty::fingerprint;
 use ndarray::{Axis, concatenate};
 
 use crate::encoding::Encoded;
-use crate::split::Strata;
 use crate::{Error, Result};
 
 /// The rows of `local`, and then those of `earlier` that have nothing to do with them.
