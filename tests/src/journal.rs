@@ -30,7 +30,12 @@ fn assert_as_evaluated(monitored: &Value, evaluated: &Value, names: &[&str]) {
         assert!(monitored.get(name).is_some(), "{name}");
     }
     for name in names {
-        assert_close(&[number(&monitored[name])], &[number(&evaluated[name])], 1e-6, name);
+        assert_close(
+            &[number(&monitored[name])],
+            &[number(&evaluated[name])],
+            1e-6,
+            name,
+        );
     }
 }
 
@@ -42,7 +47,9 @@ fn a_journal_changes_no_answer_and_is_judged_as_evaluate_judges() {
         let run = folder.ok("predict m.ferulic test.csv --journal j.db");
         assert!(run.out == plain && run.err.contains(note), "{}", run.err);
     }
-    let evaluated = folder.ok("evaluate m.ferulic test.csv --group patient --json").json();
+    let evaluated = folder
+        .ok("evaluate m.ferulic test.csv --group patient --json")
+        .json();
     std::fs::remove_file(folder.path("m.ferulic")).unwrap();
     let unconfirmed = monitor(&folder, "");
     assert!(unconfirmed["n"] == 0 && unconfirmed["issued"]["answers"] == 180);
@@ -51,11 +58,24 @@ fn a_journal_changes_no_answer_and_is_judged_as_evaluate_judges() {
         assert_eq!(run.json()["confirmed"], confirmed);
     }
     let monitored = monitor(&folder, "--report page.html");
-    let names = ["n", "groups", "accuracy", "nll", "coverage", "referred", "very_major_error_rate", "major_error_rate"];
+    let names = [
+        "n",
+        "groups",
+        "accuracy",
+        "nll",
+        "coverage",
+        "referred",
+        "very_major_error_rate",
+        "major_error_rate",
+    ];
     assert_as_evaluated(&monitored, &evaluated, &names);
     assert!(folder.read("page.html").contains("Very major errors"));
     let rows = folder.run("monitor j.db").rows();
-    assert!(rows.len() == 3 && rows[0]["promise"] == "coverage" && monitored["promises"][0]["verdict"] == rows[0]["verdict"]);
+    assert!(
+        rows.len() == 3
+            && rows[0]["promise"] == "coverage"
+            && monitored["promises"][0]["verdict"] == rows[0]["verdict"]
+    );
 }
 
 #[test]
@@ -64,18 +84,50 @@ fn wrong_results_raise_the_alarm_and_adapting_then_refers_under_every_method() {
     folder.ok("predict m.ferulic test.csv --journal j.db");
     folder.ok("confirm j.db --labels test.csv --map a=b --map b=a");
     folder.fails("monitor j.db", 4, &["ALARM"]);
-    assert!(monitor(&folder, "--model m.ferulic")["alarm"] == true && monitor(&folder, "--since 2999")["alarm"] == false);
-    for (seed, method) in [(3, ""), (4, "--method conformal"), (5, "--method mc-dropout")] {
-        folder.write("new.csv", table(&simulated(&[50, 50], 2.5, seed), &format!("new{seed}-")));
-        let [own, adapted] = ["", "--journal j.db --adapt"].map(|flags| folder.ok(&format!("predict m.ferulic new.csv --json {method} {flags}")).json());
-        let count = |json: &Value, holds: fn(&Value) -> bool| json["rows"].as_array().unwrap().iter().filter(|row| holds(row)).count();
+    assert!(
+        monitor(&folder, "--model m.ferulic")["alarm"] == true
+            && monitor(&folder, "--since 2999")["alarm"] == false
+    );
+    for (seed, method) in [
+        (3, ""),
+        (4, "--method conformal"),
+        (5, "--method mc-dropout"),
+    ] {
+        folder.write(
+            "new.csv",
+            table(&simulated(&[50, 50], 2.5, seed), &format!("new{seed}-")),
+        );
+        let [own, adapted] = ["", "--journal j.db --adapt"].map(|flags| {
+            folder
+                .ok(&format!(
+                    "predict m.ferulic new.csv --json {method} {flags}"
+                ))
+                .json()
+        });
+        let count = |json: &Value, holds: fn(&Value) -> bool| {
+            json["rows"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|row| holds(row))
+                .count()
+        };
         let referred = count(&adapted, |row| row["decision"] == "refer");
-        assert!(adapted["summary"]["referred"] == referred && referred > count(&own, |row| row["decision"] == "refer") + 20);
+        assert!(
+            adapted["summary"]["referred"] == referred
+                && referred > count(&own, |row| row["decision"] == "refer") + 20
+        );
         let has_both = |row: &Value| row["set"].as_array().is_some_and(|set| set.len() == 2);
-        assert!(method.contains("dropout") || count(&adapted, has_both) > count(&own, has_both) + 20);
+        assert!(
+            method.contains("dropout") || count(&adapted, has_both) > count(&own, has_both) + 20
+        );
     }
     let run = folder.ok("confirm j.db --labels test.csv");
-    assert!(run.err.contains("changed the earlier result of 180"), "{}", run.err);
+    assert!(
+        run.err.contains("changed the earlier result of 180"),
+        "{}",
+        run.err
+    );
     assert!(number(&monitor(&folder, "")["accuracy"]) > 0.7);
 }
 
@@ -84,7 +136,11 @@ fn no_answer_is_issued_without_its_record_and_no_output_replaces_the_journal() {
     let folder = Folder::with_model("");
     let train = folder.read("train.csv");
     let run = folder.run("predict m.ferulic test.csv --journal train.csv --out answers.csv");
-    assert!(run.code == 1 && run.err.contains("not a Ferulic journal"), "{}", run.err);
+    assert!(
+        run.code == 1 && run.err.contains("not a Ferulic journal"),
+        "{}",
+        run.err
+    );
     assert!(!folder.path("answers.csv").exists() && folder.read("train.csv") == train);
 
     folder.write("cut.csv", folder.read("test.csv") + "last,a,p,1,2\n");
@@ -93,8 +149,16 @@ fn no_answer_is_issued_without_its_record_and_no_output_replaces_the_journal() {
     assert!(monitor(&folder, "")["issued"].is_null());
 
     folder.fails("predict m.ferulic test.csv --adapt", 2, &["--journal"]);
-    folder.fails("predict m.ferulic test.csv --journal j.db --confirm-share 10", 2, &["--confirm-share"]);
-    folder.fails("predict m.ferulic test.csv --journal j.db --out j.db", 2, &["already an input"]);
+    folder.fails(
+        "predict m.ferulic test.csv --journal j.db --confirm-share 10",
+        2,
+        &["--confirm-share"],
+    );
+    folder.fails(
+        "predict m.ferulic test.csv --journal j.db --out j.db",
+        2,
+        &["already an input"],
+    );
     folder.fails("monitor j.db --report j.db", 2, &["already an input"]);
     folder.fails("monitor j.db --since yesterday", 2, &["--since"]);
     folder.fails("confirm j.db", 2, &["--labels"]);
@@ -107,7 +171,11 @@ fn programs_that_write_at_once_each_get_their_turn() {
     let folder = Folder::with_model("");
     let start = |table: &str| {
         let mut command = folder.command(&format!("predict m.ferulic {table} --journal j.db"), &[]);
-        command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+        command
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
     };
     for mut program in ["test.csv", "train.csv", "test.csv"].map(start) {
         assert!(program.wait().unwrap().success());
@@ -122,29 +190,45 @@ fn pooled_samples_are_confirmed_by_their_names() {
     folder.ok(&format!("predict {flags} --journal j.db"));
     folder.ok("confirm j.db --labels test.csv --id patient");
     let evaluated = folder.ok(&format!("evaluate {flags} --json")).json();
-    assert_as_evaluated(&monitor(&folder, ""), &evaluated, &["n", "spectra", "accuracy", "coverage"]);
+    assert_as_evaluated(
+        &monitor(&folder, ""),
+        &evaluated,
+        &["n", "spectra", "accuracy", "coverage"],
+    );
 }
 
 #[test]
 fn a_panel_is_judged_for_each_drug_and_species_or_for_whole_rows() {
     let mut site = Site::default();
     (site.species, site.drugs, site.bins) = (2, 3, 60);
-    for flags in ["--by-species species --very-major 0.1 --major 0.1", "--joint"] {
+    for flags in [
+        "--by-species species --very-major 0.1 --major 0.1",
+        "--joint",
+    ] {
         let folder = Folder::new();
         folder.write("train.csv", panel_table(&site.simulate(600, 0).unwrap()));
         folder.write("test.csv", panel_table(&site.simulate(300, 1).unwrap()));
-        folder.ok(&format!("train train.csv --panel --members 2 --epochs 10 {flags} --out m.ferulic"));
+        folder.ok(&format!(
+            "train train.csv --panel --members 2 --epochs 10 {flags} --out m.ferulic"
+        ));
         let run = folder.run("predict m.ferulic test.csv --wide --journal j.db --adapt");
         assert!([0, 3].contains(&run.code), "{}", run.err);
         folder.ok("confirm j.db --labels test.csv");
-        let (monitored, evaluated) = (monitor(&folder, ""), folder.ok("evaluate m.ferulic test.csv --json").json());
+        let (monitored, evaluated) = (
+            monitor(&folder, ""),
+            folder.ok("evaluate m.ferulic test.csv --json").json(),
+        );
         let watches = monitored["watches"].as_array().unwrap();
         if flags == "--joint" {
             assert_as_evaluated(&monitored, &evaluated, &["n", "row_coverage", "coverage"]);
             assert_eq!(watches[0]["name"], "row_coverage");
         } else {
             assert_as_evaluated(&monitored, &evaluated, &["n"]);
-            assert!(watches.iter().any(|it| it["name"] == "very_major_error_rate" && it["species"].is_string()));
+            assert!(
+                watches
+                    .iter()
+                    .any(|it| it["name"] == "very_major_error_rate" && it["species"].is_string())
+            );
         }
     }
 }
@@ -155,18 +239,30 @@ fn given_probabilities_under_ids_that_return_need_their_run() {
     let table = |shift: usize| {
         (0..100).fold("id,truth,p_R\n".to_owned(), |mut text, row| {
             let p = (row * 37 + shift) % 100;
-            writeln!(text, "{row},{},0.{p:02}", if p > row / 2 + 25 { "R" } else { "S" }).unwrap();
+            writeln!(
+                text,
+                "{row},{},0.{p:02}",
+                if p > row / 2 + 25 { "R" } else { "S" }
+            )
+            .unwrap();
             text
         })
     };
-    for (shift, name) in ["old.csv", "monday.csv", "tuesday.csv"].into_iter().enumerate() {
+    for (shift, name) in ["old.csv", "monday.csv", "tuesday.csv"]
+        .into_iter()
+        .enumerate()
+    {
         folder.write(name, table(shift));
     }
     folder.ok("train old.csv --label truth --model given --out m.ferulic");
     for name in ["monday", "tuesday", "monday"] {
         folder.ok(&format!("predict m.ferulic {name}.csv --journal j.db"));
     }
-    folder.fails("confirm j.db --labels monday.csv", 1, &["fits several answers", "--run", "--date"]);
+    folder.fails(
+        "confirm j.db --labels monday.csv",
+        1,
+        &["fits several answers", "--run", "--date"],
+    );
     folder.ok("confirm j.db --labels monday.csv --run monday.csv");
     folder.ok("confirm j.db --labels tuesday.csv --run 2");
     assert_eq!(monitor(&folder, "")["n"], 200);
@@ -177,30 +273,51 @@ fn given_probabilities_under_ids_that_return_need_their_run() {
 fn adapting_restores_the_coverage_on_mrsa() {
     const BATCH: usize = 40;
     const DELAY: usize = 20;
-    let (Some(training), Some(test)) = (find("data/mrsa/train.csv"), find("data/mrsa/test.csv")) else {
+    let (Some(training), Some(test)) = (find("data/mrsa/train.csv"), find("data/mrsa/test.csv"))
+    else {
         return;
     };
     let folder = Folder::new();
-    folder.ok_on("train {} --label Label --members 3 --out m.ferulic", &[&training]);
+    folder.ok_on(
+        "train {} --label Label --members 3 --out m.ferulic",
+        &[&training],
+    );
     let text = std::fs::read_to_string(test).unwrap();
     let (header, lines) = text.split_once('\n').unwrap();
-    let mut lines = Vec::from_iter(lines.lines().enumerate().map(|(row, line)| format!("iso{row},{line}\n")));
+    let mut lines = Vec::from_iter(
+        lines
+            .lines()
+            .enumerate()
+            .map(|(row, line)| format!("iso{row},{line}\n")),
+    );
     let table = |lines: &[String]| format!("id,{}\n{}", header.trim_end(), lines.concat());
     for order in ["as filed", "shuffled"] {
         let mut confirmed = 0;
         for issued in (BATCH..=lines.len()).step_by(BATCH) {
             folder.write("plate.csv", table(&lines[issued - BATCH..issued]));
             folder.ok("predict m.ferulic plate.csv --journal j.db --adapt");
-            let due = if issued == lines.len() { issued } else { issued - DELAY };
+            let due = if issued == lines.len() {
+                issued
+            } else {
+                issued - DELAY
+            };
             folder.write("results.csv", table(&lines[confirmed..due]));
             folder.ok("confirm j.db --labels results.csv");
             confirmed = due;
         }
         let monitored = monitor(&folder, "");
         let mut watches = monitored["watches"].as_array().unwrap().iter();
-        let unadapted = watches.find(|it| it["rule"] == "unadapted" && it["name"] == "coverage").unwrap();
-        let (coverage, unadapted) = (number(&monitored["coverage"]), number(&unadapted["observed"]));
-        println!("{order}: coverage {coverage:.3}, against {unadapted:.3} unadapted; {}", monitored["issued"]);
+        let unadapted = watches
+            .find(|it| it["rule"] == "unadapted" && it["name"] == "coverage")
+            .unwrap();
+        let (coverage, unadapted) = (
+            number(&monitored["coverage"]),
+            number(&unadapted["observed"]),
+        );
+        println!(
+            "{order}: coverage {coverage:.3}, against {unadapted:.3} unadapted; {}",
+            monitored["issued"]
+        );
         assert!(monitored["n"] == lines.len() && coverage >= 0.89 && coverage > unadapted);
         std::fs::remove_file(folder.path("j.db")).unwrap();
         lines.shuffle(&mut ChaCha8Rng::seed_from_u64(0));

@@ -188,9 +188,17 @@ impl DecisionRule {
             (1 - self.resistant, self.settings.major),
         ];
         bounds.map(|(class, rate)| {
-            let scope = Scope { is_bound: true, class: Some(class), ..scope };
+            let scope = Scope {
+                is_bound: true,
+                class: Some(class),
+                ..scope
+            };
             let own = self.strata[class].commitment(scope, rate);
-            let place = if self.shortage.is_some() { 0 } else { own.place };
+            let place = if self.shortage.is_some() {
+                0
+            } else {
+                own.place
+            };
             Commitment { place, ..own }
         })
     }

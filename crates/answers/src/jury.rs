@@ -168,7 +168,10 @@ impl Jury {
 
     /// The same jury, whose rulings say what lay behind them. With `adjustments`, they are adapted.
     pub fn for_a_journal(&self, adjustments: Option<&BTreeMap<Scope, Adjustment>>) -> Self {
-        let mut jury = Self { leaves_traces: true, ..self.clone() };
+        let mut jury = Self {
+            leaves_traces: true,
+            ..self.clone()
+        };
         let Some(adjustments) = adjustments else {
             return jury;
         };
@@ -259,7 +262,12 @@ impl Jury {
 }
 
 fn scope(target: usize, species: Option<usize>) -> Scope {
-    Scope { target: Some(target), species, is_bound: false, class: None }
+    Scope {
+        target: Some(target),
+        species,
+        is_bound: false,
+        class: None,
+    }
 }
 
 /// Each target's calibration, with one row a sample where its replicates are pooled.

@@ -177,8 +177,11 @@ impl Referee {
     /// Each row's scores for its set and for its bounds; `None` without a calibration.
     pub(crate) fn traces(&self, evidence: &Evidence) -> Option<Vec<Trace>> {
         let mean = |settings: &ConformalSettings| {
-            let each = (evidence.comparable.iter()).map(|p| settings.scores(p.view(), evidence.draws));
-            let sum = each.fold(Array2::zeros(evidence.probabilities.dim()), |sum, it| sum + it);
+            let each =
+                (evidence.comparable.iter()).map(|p| settings.scores(p.view(), evidence.draws));
+            let sum = each.fold(Array2::zeros(evidence.probabilities.dim()), |sum, it| {
+                sum + it
+            });
             sum / evidence.comparable.len() as f64
         };
         let for_sets: Array2<f64> = mean(self.sets.as_ref()?.settings());
@@ -279,7 +282,11 @@ impl Referee {
 
 fn scope_of(sets: &SetRule, own: Scope) -> Scope {
     match sets.guarantee().joint {
-        true => Scope { target: None, species: None, ..own },
+        true => Scope {
+            target: None,
+            species: None,
+            ..own
+        },
         false => own,
     }
 }

@@ -135,7 +135,15 @@ impl Stratum {
             recent: WeightedValues::new(adjustment.recent.iter().copied()),
             fill: filling / self.groups as f64,
             rank: match alpha > 0.0 {
-                true => Level { alpha, ..self.level }.rank(whole as usize) * total / whole,
+                true => {
+                    Level {
+                        alpha,
+                        ..self.level
+                    }
+                    .rank(whole as usize)
+                        * total
+                        / whole
+                }
                 false => f64::INFINITY,
             },
             only_widens: adjustment.only_widens,

@@ -96,21 +96,35 @@ impl Audit {
     /// Examines `dataset`, whose labels were read by `rules`, and lists the `omitted` spectra among its own.
     ///
     /// Its time is in proportion to the rows, and the number of threads changes no result.
-    pub fn new(dataset: &Dataset, rules: &LabelRules, omitted: &[Omitted], options: &AuditOptions) -> Result<Self, Error> {
+    pub fn new(
+        dataset: &Dataset,
+        rules: &LabelRules,
+        omitted: &[Omitted],
+        options: &AuditOptions,
+    ) -> Result<Self, Error> {
         if dataset.features().is_empty() {
             return Err(Error::NoSpectra);
         }
-        options.bounds.iter().try_for_each(DecisionSettings::validate)?;
+        options
+            .bounds
+            .iter()
+            .try_for_each(DecisionSettings::validate)?;
         let grouping = Grouping::of(dataset);
         let groups = grouping.codes();
         let sizes = Sizes::new(dataset, rules, groups, options)?;
         let mut seen = HashSet::new();
         let columns = options.by.iter().filter(|name| seen.insert(*name));
-        let mut surveys: Vec<Survey> = columns.map(|name| Survey::new(dataset, groups, name)).collect::<Result<_, _>>()?;
+        let mut surveys: Vec<Survey> = columns
+            .map(|name| Survey::new(dataset, groups, name))
+            .collect::<Result<_, _>>()?;
 
         let usual = &usual_distances(dataset, groups);
         let firsts = &copies::firsts(dataset, usual);
-        let replicates = Replicates { dataset, firsts, usual };
+        let replicates = Replicates {
+            dataset,
+            firsts,
+            usual,
+        };
         let undeclared = replicates.undeclared(&grouping);
         let mut remarks = copies::remarks(dataset, firsts);
         remarks.extend(replicates.disagreeing());
@@ -118,22 +132,43 @@ impl Audit {
 
         let mut labels = LabelChecks::default();
         for (target, stream) in dataset.targets().iter().zip(1..) {
-            labels.add(dataset, groups, target, &mut surveys, generator(options.seed, stream));
+            labels.add(
+                dataset,
+                groups,
+                target,
+                &mut surveys,
+                generator(options.seed, stream),
+            );
         }
         let faults = faults_among(dataset);
         // A poor spectrum looks like anything, so it is no evidence against its label.
-        for remark in labels.remarks.iter_mut().filter(|remark| faults[remark.row].is_some()) {
+        for remark in labels
+            .remarks
+            .iter_mut()
+            .filter(|remark| faults[remark.row].is_some())
+        {
             (remark.finding, remark.strength) = (Finding::PoorQuality, -1.0);
         }
         remarks.append(&mut labels.remarks);
         remarks.extend(faults.into_iter().enumerate().filter_map(|(row, fault)| {
-            Some(Remark { row, finding: Finding::PoorQuality, strength: 0.0, detail: fault? })
+            Some(Remark {
+                row,
+                finding: Finding::PoorQuality,
+                strength: 0.0,
+                detail: fault?,
+            })
         }));
 
         let rows = finding::rows(dataset, omitted, remarks, &undeclared.replicate_of);
         let mut findings = BTreeMap::new();
-        rows.iter().filter_map(|row| row.finding).for_each(|finding| *findings.entry(finding).or_default() += 1);
-        let batches = Vec::from_iter(surveys.into_iter().map(|survey| survey.finish(&mut generator(options.seed, 0))));
+        rows.iter()
+            .filter_map(|row| row.finding)
+            .for_each(|finding| *findings.entry(finding).or_default() += 1);
+        let batches = Vec::from_iter(
+            surveys
+                .into_iter()
+                .map(|survey| survey.finish(&mut generator(options.seed, 0))),
+        );
 
         let mut conclusions = vec![tally(&findings, rows.len())];
         conclusions.extend(batches.iter().flat_map(Batches::conclusions));
@@ -174,47 +209,80 @@ struct LabelChecks {
 }
 
 impl LabelChecks {
-    fn add(&mut self, dataset: &Dataset, groups: &[usize], target: &Target, surveys: &mut [Survey], mut random: ChaCha8Rng) {
-        let (name, limits) = (name_in_panel(dataset, target), [MOST_CLASSES, dataset.targets().len()]);
-        let learned = Probe::new(dataset.features(), target, groups, limits, &mut random).map(|probe| {
-            let folds = probe.random_folds(&mut random);
-            let fitted = probe.fit(&folds, self.roots.as_ref().map_or(&ROOTS[..], std::slice::from_ref));
-            self.roots = Some(fitted.roots);
-            (probe, folds, fitted)
-        });
+    fn add(
+        &mut self,
+        dataset: &Dataset,
+        groups: &[usize],
+        target: &Target,
+        surveys: &mut [Survey],
+        mut random: ChaCha8Rng,
+    ) {
+        let (name, limits) = (
+            name_in_panel(dataset, target),
+            [MOST_CLASSES, dataset.targets().len()],
+        );
+        let learned =
+            Probe::new(dataset.features(), target, groups, limits, &mut random).map(|probe| {
+                let folds = probe.random_folds(&mut random);
+                let fitted = probe.fit(
+                    &folds,
+                    self.roots.as_ref().map_or(&ROOTS[..], std::slice::from_ref),
+                );
+                self.roots = Some(fitted.roots);
+                (probe, folds, fitted)
+            });
         let mut random_folds = None;
         if let Some((probe, folds, fitted)) = &learned {
             random_folds = probe.outcomes([&fitted.scores], &fitted.noise)[0].score();
-            if random_folds.as_ref().is_some_and(|score| score.beats_chance) {
+            if random_folds
+                .as_ref()
+                .is_some_and(|score| score.beats_chance)
+            {
                 let doubts = doubts(probe, folds, fitted, name);
                 self.remarks.extend(doubts.remarks);
                 let of = name.map_or(String::new(), |name| format!(" of {name}"));
-                self.unrecognised.extend(doubts.unrecognised.into_iter().map(|class| class + &of));
+                self.unrecognised
+                    .extend(doubts.unrecognised.into_iter().map(|class| class + &of));
             }
         }
         // Each column's figures are the same whatever others are asked for.
-        surveys.iter_mut().for_each(|survey| survey.add(target, learned.as_ref(), &mut random.clone()));
-        self.scores.push(TargetScore { target: name.map(String::from), random_folds });
+        surveys
+            .iter_mut()
+            .for_each(|survey| survey.add(target, learned.as_ref(), &mut random.clone()));
+        self.scores.push(TargetScore {
+            target: name.map(String::from),
+            random_folds,
+        });
     }
 
     /// On the labels that could not be checked.
     fn warnings(&self, classes: &[ClassSize]) -> Vec<String> {
         let labels_where = |holds: fn(Option<&Score>) -> bool| {
-            let targets = Vec::from_iter(self.scores.iter().filter(|it| holds(it.random_folds.as_ref())));
+            let targets = Vec::from_iter(
+                self.scores
+                    .iter()
+                    .filter(|it| holds(it.random_folds.as_ref())),
+            );
             Some(match targets.first()?.target {
                 None => "the labels".to_owned(),
-                Some(_) => format!("the labels of {}", name_some(targets.iter().flat_map(|it| &it.target))),
+                Some(_) => format!(
+                    "the labels of {}",
+                    name_some(targets.iter().flat_map(|it| &it.target))
+                ),
             })
         };
-        let unlearned = labels_where(|score| score.is_none())
-            .map(|labels| format!("{labels} were not checked, which takes two classes with two groups each"));
+        let unlearned = labels_where(|score| score.is_none()).map(|labels| {
+            format!("{labels} were not checked, which takes two classes with two groups each")
+        });
         let guessed = labels_where(|score| score.is_some_and(|score| !score.beats_chance)).map(|labels| {
             format!(
                 "a linear model tells {labels} no better than chance, so it cannot say which are wrong; check their \
                  join to the spectra"
             )
         });
-        let lone = classes.iter().filter(|class| class.groups == 1 && class.species.is_none());
+        let lone = classes
+            .iter()
+            .filter(|class| class.groups == 1 && class.species.is_none());
         let lone = Vec::from_iter(lone.map(ClassSize::name));
         let lone = (!lone.is_empty()).then(|| {
             format!(
@@ -230,7 +298,10 @@ impl LabelChecks {
                 name_some(&self.unrecognised)
             )
         });
-        [unlearned, guessed, lone, unrecognised].into_iter().flatten().collect()
+        [unlearned, guessed, lone, unrecognised]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 
@@ -247,9 +318,14 @@ fn generator(seed: u64, stream: u64) -> ChaCha8Rng {
 
 fn tally(findings: &BTreeMap<Finding, usize>, spectra: usize) -> String {
     let spectra = counted(spectra, "spectrum", "spectra");
-    let each = findings.iter().map(|(finding, count)| format!("{} ({count})", finding.name()));
+    let each = findings
+        .iter()
+        .map(|(finding, count)| format!("{} ({count})", finding.name()));
     match findings.values().sum::<usize>() {
         0 => format!("there is no finding for any of {spectra}"),
-        count => format!("there is a finding for {count} of {spectra}: {}", Vec::from_iter(each).join(", ")),
+        count => format!(
+            "there is a finding for {count} of {spectra}: {}",
+            Vec::from_iter(each).join(", ")
+        ),
     }
 }

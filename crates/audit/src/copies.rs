@@ -72,14 +72,22 @@ pub(crate) fn firsts(dataset: &Dataset, usual: &[f64]) -> Vec<usize> {
 pub(crate) fn remarks(dataset: &Dataset, firsts: &[usize]) -> Vec<Remark> {
     let (ids, features) = (dataset.ids(), dataset.features());
     let mut remarks = Vec::new();
-    for set in sets(firsts.iter().enumerate()).iter().filter(|set| set.len() > 1) {
+    for set in sets(firsts.iter().enumerate())
+        .iter()
+        .filter(|set| set.len() > 1)
+    {
         let (&first, later) = (&set[0], &set[1..]);
-        let is_exact = later.iter().all(|&row| features.row(row) == features.row(first));
+        let is_exact = later
+            .iter()
+            .all(|&row| features.row(row) == features.row(first));
         let sameness = match is_exact {
             true => "identical to",
             false => "but for scale or rounding, the same as",
         };
-        let conflicts = dataset.targets().iter().filter_map(|target| conflict(dataset, target, set));
+        let conflicts = dataset
+            .targets()
+            .iter()
+            .filter_map(|target| conflict(dataset, target, set));
         let conflicts = Vec::from_iter(conflicts).join("");
         for &row in set {
             let others = if row == first { later } else { &set[..1] };
@@ -101,7 +109,9 @@ pub(crate) fn remarks(dataset: &Dataset, firsts: &[usize]) -> Vec<Remark> {
 
 /// A clause, if `rows` have different labels for `target`.
 fn conflict(dataset: &Dataset, target: &Target, rows: &[usize]) -> Option<String> {
-    let labelled = rows.iter().filter_map(|&row| Some((row, target.label(row)?)));
+    let labelled = rows
+        .iter()
+        .filter_map(|&row| Some((row, target.label(row)?)));
     let labels = sets(labelled);
     let whose = name_in_panel(dataset, target);
     (labels.len() > 1).then(|| {

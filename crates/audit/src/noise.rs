@@ -35,7 +35,8 @@ impl Noise {
     ///
     /// `scores` are out of fold, and −∞ for a class that the fold's model lacked.
     pub fn fit(scores: &Array2<f32>, labels: &[usize], weights: &[f64], priors: &[f64]) -> Self {
-        let rows = Vec::from_iter((0..labels.len()).filter(|&at| scores[[at, labels[at]]].is_finite()));
+        let rows =
+            Vec::from_iter((0..labels.len()).filter(|&at| scores[[at, labels[at]]].is_finite()));
         let variance = rows.iter().map(|&at| variance(scores.row(at))).sum::<f64>();
         let spread = (variance / rows.len() as f64).sqrt();
         let unit = if spread > 0.0 { spread.recip() } else { 0.0 };
@@ -52,18 +53,30 @@ impl Noise {
                     *sum += weights[at] * ((1.0 - share) * own + share * prior).ln();
                 }
             }
-            tried.extend(sums.into_iter().zip(WRONG_SHARES).map(|(likelihood, wrong_share)| Self {
-                factor,
-                wrong_share,
-                likelihood,
-            }));
+            tried.extend(
+                sums.into_iter()
+                    .zip(WRONG_SHARES)
+                    .map(|(likelihood, wrong_share)| Self {
+                        factor,
+                        wrong_share,
+                        likelihood,
+                    }),
+            );
         }
-        let likelihood = tried.iter().map(|one| one.likelihood).fold(f64::MIN, f64::max);
-        let plausible = tried.iter().filter(|one| one.likelihood >= likelihood - WITHIN_CHANCE);
-        let suggested = factor_of_margins(rows.iter().map(|&at| margin(scores.row(at), labels[at])));
+        let likelihood = tried
+            .iter()
+            .map(|one| one.likelihood)
+            .fold(f64::MIN, f64::max);
+        let plausible = tried
+            .iter()
+            .filter(|one| one.likelihood >= likelihood - WITHIN_CHANCE);
+        let suggested =
+            factor_of_margins(rows.iter().map(|&at| margin(scores.row(at), labels[at])));
         let cautious = plausible.min_by(|a, b| {
             let [first, second] = [a, b].map(|one| (one.factor / suggested).ln().abs());
-            a.wrong_share.total_cmp(&b.wrong_share).then(first.total_cmp(&second))
+            a.wrong_share
+                .total_cmp(&b.wrong_share)
+                .then(first.total_cmp(&second))
         });
         Self {
             likelihood,
@@ -79,7 +92,12 @@ impl Noise {
 }
 
 /// Writes one row's probabilities to `into`. At least one of its scores is finite.
-pub(crate) fn probabilities(scores: ArrayView1<f32>, factor: f64, log_priors: &[f64], into: &mut [f64]) {
+pub(crate) fn probabilities(
+    scores: ArrayView1<f32>,
+    factor: f64,
+    log_priors: &[f64],
+    into: &mut [f64],
+) {
     for ((logit, &score), log_prior) in into.iter_mut().zip(scores).zip(log_priors) {
         *logit = match score.is_finite() {
             true => factor * f64::from(score) + log_prior,
@@ -91,7 +109,10 @@ pub(crate) fn probabilities(scores: ArrayView1<f32>, factor: f64, log_priors: &[
 
 /// The score of `label` less the highest other.
 fn margin(scores: ArrayView1<f32>, label: usize) -> f64 {
-    let others = scores.iter().enumerate().filter(|&(class, _)| class != label);
+    let others = scores
+        .iter()
+        .enumerate()
+        .filter(|&(class, _)| class != label);
     f64::from(scores[label] - others.fold(f32::MIN, |best, (_, &score)| best.max(score)))
 }
 
@@ -104,7 +125,12 @@ fn factor_of_margins(margins: impl Iterator<Item = f64>) -> f64 {
 
 /// Of the finite ones.
 fn variance(scores: ArrayView1<f32>) -> f64 {
-    let finite = || scores.iter().filter(|score| score.is_finite()).map(|&score| f64::from(score));
+    let finite = || {
+        scores
+            .iter()
+            .filter(|score| score.is_finite())
+            .map(|&score| f64::from(score))
+    };
     let count = finite().count() as f64;
     let mean = finite().sum::<f64>() / count;
     finite().map(|score| (score - mean).powi(2)).sum::<f64>() / count

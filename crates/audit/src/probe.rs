@@ -112,7 +112,9 @@ impl<'a> Probe<'a> {
             features,
             groups: groups.of_row().to_vec(),
             classes: members.iter().map(class).collect(),
-            most_rows: affordable.max(LEAST_ROWS).max(LEAST_ROWS_A_CLASS * members.len()),
+            most_rows: affordable
+                .max(LEAST_ROWS)
+                .max(LEAST_ROWS_A_CLASS * members.len()),
             rows,
             labels,
             priors,
@@ -136,7 +138,12 @@ impl<'a> Probe<'a> {
     }
 
     /// Where `training` is too large, its largest classes are thinned first.
-    pub fn fold(&self, mut training: Vec<usize>, held_out: Vec<usize>, random: &mut ChaCha8Rng) -> Fold {
+    pub fn fold(
+        &self,
+        mut training: Vec<usize>,
+        held_out: Vec<usize>,
+        random: &mut ChaCha8Rng,
+    ) -> Fold {
         if training.len() > self.most_rows {
             training.shuffle(random);
             let mut counts = vec![0; self.classes.len()];
@@ -145,7 +152,10 @@ impl<'a> Probe<'a> {
                 (counts[self.labels[place]], place)
             }));
             numbered.sort_by_key(|&(number, _)| number);
-            training = numbered[..self.most_rows].iter().map(|&(_, place)| place).collect();
+            training = numbered[..self.most_rows]
+                .iter()
+                .map(|&(_, place)| place)
+                .collect();
         }
         Fold { training, held_out }
     }
@@ -155,7 +165,10 @@ impl<'a> Probe<'a> {
         let labels = pick(&self.labels, &self.judged);
         let weights = Vec::from_iter(Groups::new(pick(&self.groups, &self.judged)).weights());
         let candidates = roots.iter().flat_map(|&roots| {
-            let scores = self.judge(folds, roots, &PENALTIES).into_par_iter().zip(PENALTIES);
+            let scores = self
+                .judge(folds, roots, &PENALTIES)
+                .into_par_iter()
+                .zip(PENALTIES);
             let fitted = scores.map(|(scores, penalty)| Fitted {
                 noise: Noise::fit(&scores, &labels, &weights, &self.priors),
                 roots,
@@ -170,7 +183,8 @@ impl<'a> Probe<'a> {
 
     /// What `fitted`'s scores are on other folds.
     pub fn scores_on(&self, folds: &[Fold], fitted: &Fitted) -> Array2<f32> {
-        self.judge(folds, fitted.roots, &[fitted.penalty]).swap_remove(0)
+        self.judge(folds, fitted.roots, &[fitted.penalty])
+            .swap_remove(0)
     }
 
     /// What `visit` makes of each place and its scores, on the `folds` that `fitted` was chosen on.
@@ -191,9 +205,16 @@ impl<'a> Probe<'a> {
             let heads = self.heads(fold, fitted.roots, &[fitted.penalty]);
             let of_block = |places: &[usize]| {
                 let inputs = self.inputs(places, fitted.roots);
-                Vec::from_iter(heads.iter().flat_map(|head| visit_block(places, &scores(head, &inputs))))
+                Vec::from_iter(
+                    heads
+                        .iter()
+                        .flat_map(|head| visit_block(places, &scores(head, &inputs))),
+                )
             };
-            fold.held_out.par_chunks(ROWS_IN_A_BLOCK).flat_map_iter(of_block).collect::<Vec<_>>()
+            fold.held_out
+                .par_chunks(ROWS_IN_A_BLOCK)
+                .flat_map_iter(of_block)
+                .collect::<Vec<_>>()
         };
         folds.par_iter().flat_map(of_fold).collect()
     }
@@ -207,7 +228,10 @@ impl<'a> Probe<'a> {
             let heads = self.heads(fold, roots, penalties);
             let of_block = |places: &[usize]| {
                 let inputs = self.inputs(places, roots);
-                (places.to_vec(), Vec::from_iter(heads.iter().map(|head| scores(head, &inputs))))
+                (
+                    places.to_vec(),
+                    Vec::from_iter(heads.iter().map(|head| scores(head, &inputs))),
+                )
             };
             Vec::from_iter(places.chunks(ROWS_IN_A_BLOCK).map(of_block))
         };
@@ -251,7 +275,11 @@ impl<'a> Probe<'a> {
     /// Each of `all` as probabilities, on the judged rows whose own class they all know.
     ///
     /// Classes get equal priors. A fold's own would count against the rows that it leaves out.
-    pub fn outcomes<const N: usize>(&self, all: [&Array2<f32>; N], noise: &Noise) -> [Outcome<'_>; N] {
+    pub fn outcomes<const N: usize>(
+        &self,
+        all: [&Array2<f32>; N],
+        noise: &Noise,
+    ) -> [Outcome<'_>; N] {
         let label = |at: usize| self.labels[self.judged[at]];
         let is_known = |&at: &usize| all.iter().all(|scores| scores[[at, label(at)]].is_finite());
         let known = Vec::from_iter((0..self.judged.len()).filter(is_known));
@@ -291,8 +319,11 @@ impl Outcome<'_> {
     pub fn score(&self) -> Option<Score> {
         let evaluation = Evaluation::new(&self.scored()).ok()?;
         let (classes, groups) = (self.classes.to_vec(), self.groups.clone());
-        let calibration = Calibration::new(classes, self.probabilities.clone(), self.labels.clone(), 0);
-        let calibration = calibration.and_then(|it| it.with_groups(groups.clone(), groups)).ok()?;
+        let calibration =
+            Calibration::new(classes, self.probabilities.clone(), self.labels.clone(), 0);
+        let calibration = calibration
+            .and_then(|it| it.with_groups(groups.clone(), groups))
+            .ok()?;
         Some(Score {
             auroc: evaluation.auroc?,
             auroc_interval: evaluation.intervals.get("auroc").copied(),

@@ -91,7 +91,9 @@ impl Replicates<'_> {
         let logs = apart.iter().map(|(_, distance)| distance.ln());
         let share = |&(row, distance): &(usize, f64)| distance / self.usual[row];
         let are_alike = median(apart.iter().map(share)).is_some_and(|share| share < UNLIKE);
-        let Some((middle, spread)) = median_and_deviation(logs).filter(|_| are_alike || !are_groups) else {
+        let Some((middle, spread)) =
+            median_and_deviation(logs).filter(|_| are_alike || !are_groups)
+        else {
             return Vec::new();
         };
         let limit = middle.exp() * (OUTLYING * spread).exp().max(LEAST_RATIO);
@@ -105,7 +107,9 @@ impl Replicates<'_> {
                 names[row]
             ),
         };
-        let outliers = apart.iter().filter(|one| one.1 > limit && share(one) >= UNLIKE);
+        let outliers = apart
+            .iter()
+            .filter(|one| one.1 > limit && share(one) >= UNLIKE);
         outliers.map(remark).collect()
     }
 
@@ -125,7 +129,10 @@ impl Replicates<'_> {
             let (other, distance) = others.into_iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
             (distance < CLOSE * self.usual[row]).then_some((row, other, distance))
         });
-        let room = self.to_strangers(nearest.iter().flat_map(|&(row, other, _)| [row, other]), &guess);
+        let room = self.to_strangers(
+            nearest.iter().flat_map(|&(row, other, _)| [row, other]),
+            &guess,
+        );
         nearest.retain(|&(row, other, distance)| distance < CLOSE * room[row].min(room[other]));
 
         let mut replicate_of = vec![None; dataset.len()];
@@ -186,14 +193,22 @@ impl Replicates<'_> {
                 let (points, squares) = placed(rows);
                 let products = points.dot(&their_points.t());
                 let nearest = |(at, &row): (usize, &usize)| {
-                    let strangers = (0..others.len()).filter(|&other| guess[others[other]] != guess[row]);
-                    let all = strangers.map(|other| squares[at] + their_squares[other] - 2.0 * products[[at, other]]);
+                    let strangers =
+                        (0..others.len()).filter(|&other| guess[others[other]] != guess[row]);
+                    let all = strangers.map(|other| {
+                        squares[at] + their_squares[other] - 2.0 * products[[at, other]]
+                    });
                     Some((row, f64::from(all.reduce(f32::min)?.max(0.0)).sqrt()))
                 };
                 Vec::from_iter(rows.iter().enumerate().filter_map(nearest))
             };
-            let found: Vec<_> = wanted.par_chunks(STRANGERS).flat_map_iter(of_block).collect();
-            found.into_iter().for_each(|(row, distance)| room[row] = distance);
+            let found: Vec<_> = wanted
+                .par_chunks(STRANGERS)
+                .flat_map_iter(of_block)
+                .collect();
+            found
+                .into_iter()
+                .for_each(|(row, distance)| room[row] = distance);
         }
         room
     }

@@ -57,7 +57,9 @@ pub(crate) fn median_and_deviation(values: impl IntoIterator<Item = f64>) -> Opt
 /// At most `count` of `rows`, evenly spaced.
 pub(crate) fn spaced(rows: &[usize], count: usize) -> Vec<usize> {
     let count = count.min(rows.len());
-    (0..count).map(|step| rows[step * rows.len() / count]).collect()
+    (0..count)
+        .map(|step| rows[step * rows.len() / count])
+        .collect()
 }
 
 /// The rows of each key, in the order of the keys.

@@ -48,8 +48,14 @@ pub(crate) struct Sizes {
 
 impl Sizes {
     /// For a model that is calibrated as the default one is.
-    pub fn new(dataset: &Dataset, rules: &LabelRules, groups: &[usize], options: &AuditOptions) -> Result<Self> {
-        let count = |rows: &[usize]| HashSet::<usize>::from_iter(rows.iter().map(|&row| groups[row])).len();
+    pub fn new(
+        dataset: &Dataset,
+        rules: &LabelRules,
+        groups: &[usize],
+        options: &AuditOptions,
+    ) -> Result<Self> {
+        let count =
+            |rows: &[usize]| HashSet::<usize>::from_iter(rows.iter().map(|&row| groups[row])).len();
         let all = Vec::from_iter(0..dataset.len());
         let needs = Needs {
             is_cross: count(&all) < Calibration::CROSS_BELOW_GROUPS,
@@ -61,21 +67,31 @@ impl Sizes {
 
         let (mut sizes, mut has_bounds) = (Self::default(), false);
         for (place, target) in dataset.targets().iter().enumerate() {
-            let resistant = bounds.as_ref().and_then(|bounds| resistant_among(bounds, target));
+            let resistant = bounds
+                .as_ref()
+                .and_then(|bounds| resistant_among(bounds, target));
             let for_bounds = match bounds.as_ref().zip(resistant) {
                 Some((bounds, resistant)) => needs.of_bounds(bounds, resistant)?,
                 None => Vec::new(),
             };
             has_bounds |= resistant.is_some();
             let name = name_in_panel(dataset, target);
-            let species = |row| dataset.targets()[0].label(row).filter(|_| place > 0 && rules.by_species.is_some());
+            let species = |row| {
+                dataset.targets()[0]
+                    .label(row)
+                    .filter(|_| place > 0 && rules.by_species.is_some())
+            };
             let labelled = all.iter().filter(|&&row| target.label(row).is_some());
             for rows in sets(labelled.map(|&row| (row, species(row)))) {
                 let species = species(rows[0]);
-                let whose = [name.map(|it| format!(" for {it:?}")), species.map(|it| format!(" in {it:?}"))];
+                let whose = [
+                    name.map(|it| format!(" for {it:?}")),
+                    species.map(|it| format!(" in {it:?}")),
+                ];
                 let whose: String = whose.into_iter().flatten().collect();
                 let mut members = BTreeMap::<&str, Vec<usize>>::new();
-                rows.iter().for_each(|&row| members.entry(&target.labels()[row]).or_default().push(row));
+                rows.iter()
+                    .for_each(|&row| members.entry(&target.labels()[row]).or_default().push(row));
                 let mut uncovered = Vec::new();
                 for (code, class) in target.classes().iter().enumerate() {
                     let own = members.get(class.as_str()).map_or(&[][..], Vec::as_slice);
@@ -121,9 +137,14 @@ impl Sizes {
         }
         if let rest @ 2.. = sizes.shortages.len().saturating_sub(MOST_SHORTAGES) {
             sizes.shortages.truncate(MOST_SHORTAGES);
-            sizes.shortages.push(format!("{rest} more promises are short of groups, as the list of classes shows"));
+            sizes.shortages.push(format!(
+                "{rest} more promises are short of groups, as the list of classes shows"
+            ));
         }
-        let small = sizes.classes.iter().filter(|it| it.needed.is_none() && it.groups < for_sets);
+        let small = sizes
+            .classes
+            .iter()
+            .filter(|it| it.needed.is_none() && it.groups < for_sets);
         let small = Vec::from_iter(small.map(ClassSize::name));
         sizes.note = (!small.is_empty()).then(|| {
             format!(
@@ -141,14 +162,23 @@ impl ClassSize {
     /// With its target and species, if it has them.
     pub(crate) fn name(&self) -> String {
         let of = self.target.as_ref().map(|target| format!(" of {target}"));
-        let within = self.species.as_ref().map(|species| format!(" in {species}"));
-        [Some(self.class.clone()), of, within].into_iter().flatten().collect()
+        let within = self
+            .species
+            .as_ref()
+            .map(|species| format!(" in {species}"));
+        [Some(self.class.clone()), of, within]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 
 /// The place of the resistant class, if `target` has it and one other.
 fn resistant_among(bounds: &DecisionSettings, target: &Target) -> Option<usize> {
-    let place = target.classes().iter().position(|class| same_label(class, &bounds.resistant));
+    let place = target
+        .classes()
+        .iter()
+        .position(|class| same_label(class, &bounds.resistant));
     place.filter(|_| target.classes().len() == 2)
 }
 
@@ -176,22 +206,31 @@ impl Needs {
     }
 
     fn of_sets(&self, settings: &ConformalSettings) -> Result<usize> {
-        Ok(match SetRule::new(&self.nothing("R")?, settings)?.shortage() {
-            Some(Warning::TooFewGroups { needed, .. } | Warning::TooFewOfClasses { needed, .. }) => {
-                self.in_all(*needed)
-            }
-            _ => 0,
-        })
+        Ok(
+            match SetRule::new(&self.nothing("R")?, settings)?.shortage() {
+                Some(
+                    Warning::TooFewGroups { needed, .. } | Warning::TooFewOfClasses { needed, .. },
+                ) => self.in_all(*needed),
+                _ => 0,
+            },
+        )
     }
 
     /// For each of two classes, the errors that it can suffer and the groups that their bound takes.
-    fn of_bounds(&self, bounds: &DecisionSettings, resistant: usize) -> Result<Vec<(&'static str, usize)>> {
+    fn of_bounds(
+        &self,
+        bounds: &DecisionSettings,
+        resistant: usize,
+    ) -> Result<Vec<(&'static str, usize)>> {
         let mut needs = Vec::new();
         for (errors, bound) in [("very major", bounds.very_major), ("major", bounds.major)] {
             let mut alone = bounds.clone();
             alone.very_major = bound;
             let rule = DecisionRule::referring_if_short(&self.nothing(&bounds.resistant)?, &alone)?;
-            needs.push((errors, self.in_all(rule.shortage().map_or(0, |it| it.needed))));
+            needs.push((
+                errors,
+                self.in_all(rule.shortage().map_or(0, |it| it.needed)),
+            ));
         }
         needs.swap(0, resistant);
         Ok(needs)

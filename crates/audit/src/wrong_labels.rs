@@ -22,13 +22,21 @@ struct Doubt {
 }
 
 /// `target` names the labels, in a panel.
-pub(crate) fn doubts(probe: &Probe, folds: &[Fold], fitted: &Fitted, target: Option<&str>) -> Doubts {
+pub(crate) fn doubts(
+    probe: &Probe,
+    folds: &[Fold],
+    fitted: &Fitted,
+    target: Option<&str>,
+) -> Doubts {
     let log_priors = Vec::from_iter(probe.priors.iter().map(|prior| prior.ln()));
     let mut doubts = probe.visit_all(folds, fitted, |place, scores| {
         let label = Some(probe.labels[place]).filter(|&label| scores[label].is_finite())?;
         let mut p = vec![0.0; log_priors.len()];
         probabilities(scores, fitted.noise.factor, &log_priors, &mut p);
-        let (log_odds, likeliest) = (fitted.noise.log_odds(p[label], probe.priors[label]), argmax(&p));
+        let (log_odds, likeliest) = (
+            fitted.noise.log_odds(p[label], probe.priors[label]),
+            argmax(&p),
+        );
         (log_odds > 0.0 && likeliest != label).then(|| Doubt {
             place,
             log_odds,
@@ -62,7 +70,9 @@ pub(crate) fn doubts(probe: &Probe, folds: &[Fold], fitted: &Fitted, target: Opt
     let unrecognised = (0..balance.len()).filter(|&class| !is_recognised(class));
     Doubts {
         remarks: doubts.into_iter().map(remark).collect(),
-        unrecognised: unrecognised.map(|class| probe.classes[class].clone()).collect(),
+        unrecognised: unrecognised
+            .map(|class| probe.classes[class].clone())
+            .collect(),
     }
 }
 

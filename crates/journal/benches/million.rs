@@ -22,20 +22,33 @@ fn main() {
     let mut isolates = site.isolates(ANSWERS);
     for (place, isolate) in isolates.iter_mut().enumerate() {
         let (month, day) = (place / 28_000, place / 1000 % 28 + 1);
-        isolate.subject.acquired = Some(format!("{}-{:02}-{day:02}T08:00:00", 2024 + month / 12, month % 12 + 1));
+        isolate.subject.acquired = Some(format!(
+            "{}-{:02}-{day:02}T08:00:00",
+            2024 + month / 12,
+            month % 12 + 1
+        ));
     }
     timed("scoring and recording a million, in 1000 runs", || {
-        isolates.chunks(1000).for_each(|batch| drop(laboratory.predict(batch)));
+        isolates
+            .chunks(1000)
+            .for_each(|batch| drop(laboratory.predict(batch)));
     });
     timed("monitor, with none confirmed", || laboratory.monitor());
     timed("confirming a million", || laboratory.confirm(&isolates));
     drop(isolates);
-    let monitoring = timed("monitor, with all confirmed", || laboratory.monitor().to_json());
+    let monitoring = timed("monitor, with all confirmed", || {
+        laboratory.monitor().to_json()
+    });
     assert_eq!(monitoring["n"], ANSWERS);
     let plate = site.isolates(PLATE);
     timed("recording a plate", || laboratory.predict(&plate));
     timed("confirming a plate", || laboratory.confirm(&plate));
     laboratory.options.adapt = true;
-    timed("adapting, and recording a plate", || laboratory.predict(&site.isolates(PLATE)));
-    println!("size: {} MB", laboratory.journal.metadata().unwrap().len() / 1_000_000);
+    timed("adapting, and recording a plate", || {
+        laboratory.predict(&site.isolates(PLATE))
+    });
+    println!(
+        "size: {} MB",
+        laboratory.journal.metadata().unwrap().len() / 1_000_000
+    );
 }

@@ -18,9 +18,15 @@ pub(crate) struct Bets {
 
 impl Bets {
     pub fn against(level: f64) -> Self {
-        let possible = MULTIPLES.into_iter().filter(|multiple| multiple * level < 1.0);
-        let bets = possible.map(|multiple| [multiple, (1.0 - multiple * level) / (1.0 - level), 0.0]);
-        Self { bets: bets.collect(), results: 0.0 }
+        let possible = MULTIPLES
+            .into_iter()
+            .filter(|multiple| multiple * level < 1.0);
+        let bets =
+            possible.map(|multiple| [multiple, (1.0 - multiple * level) / (1.0 - level), 0.0]);
+        Self {
+            bets: bets.collect(),
+            results: 0.0,
+        }
     }
 
     /// Returns the wealth after one more result.
@@ -31,7 +37,8 @@ impl Bets {
         let stake = HALF_STAKED / ((time - 1.0) * time);
         let mut total = 0.0;
         for [on_miss, otherwise, wealth] in &mut self.bets {
-            *wealth = ((*wealth + stake) * if missed { *on_miss } else { *otherwise }).min(MOST_WEALTH);
+            *wealth =
+                ((*wealth + stake) * if missed { *on_miss } else { *otherwise }).min(MOST_WEALTH);
             total += *wealth;
         }
         total / self.bets.len().max(1) as f64 + HALF_STAKED / time

@@ -44,7 +44,9 @@ pub(crate) fn spell_day(day: i64, format: &str) -> String {
 pub(crate) fn period(name: &str, text: Option<&str>) -> Result<Option<(i64, i64)>> {
     let parse = |text: &str| {
         ferulic_tables::period(text.trim()).ok_or_else(|| {
-            Error::Options(format!("the option `{name}` is {text:?}; write a day as 2024-03-25, or a month as 2024-03"))
+            Error::Options(format!(
+                "the option `{name}` is {text:?}; write a day as 2024-03-25, or a month as 2024-03"
+            ))
         })
     };
     text.map(parse).transpose()
@@ -82,13 +84,21 @@ pub(crate) trait Cells {
     }
 
     fn list(&self, column: usize) -> Result<Vec<String>> {
-        Ok(self.text(column)?.map(serde_json::from_str).transpose()?.unwrap_or_default())
+        Ok(self
+            .text(column)?
+            .map(serde_json::from_str)
+            .transpose()?
+            .unwrap_or_default())
     }
 
     fn set(&self, column: usize, classes: usize) -> Result<Option<Vec<usize>>> {
         let parse = |text: &str| {
             let class = |cell: &str| cell.trim().parse().ok().filter(|&class| class < classes);
-            let set: Option<_> = text.trim_matches(['[', ']']).split_terminator(',').map(class).collect();
+            let set: Option<_> = text
+                .trim_matches(['[', ']'])
+                .split_terminator(',')
+                .map(class)
+                .collect();
             set.ok_or_else(|| Error::damaged("a set holds an unknown class"))
         };
         self.text(column)?.map(parse).transpose()
@@ -96,19 +106,33 @@ pub(crate) trait Cells {
 
     fn referral(&self, column: usize) -> Result<Option<Referral>> {
         use Referral::*;
-        let all = [Ambiguous, MembersDisagree, NoClassFits, Unfamiliar, PoorQuality, NotApplicable, Unreadable];
+        let all = [
+            Ambiguous,
+            MembersDisagree,
+            NoClassFits,
+            Unfamiliar,
+            PoorQuality,
+            NotApplicable,
+            Unreadable,
+        ];
         named(self.text(column)?, &all, Referral::name)
     }
 
     fn decision(&self, column: usize) -> Result<Option<Decision>> {
         use Decision::*;
-        named(self.text(column)?, &[Susceptible, Resistant, Refer, Intermediate], Decision::name)
+        named(
+            self.text(column)?,
+            &[Susceptible, Resistant, Refer, Intermediate],
+            Decision::name,
+        )
     }
 }
 
 impl Cells for Row<'_> {
     fn text(&self, column: usize) -> Result<Option<&str>> {
-        self.get_ref(column)?.as_str_or_null().map_err(Error::damaged)
+        self.get_ref(column)?
+            .as_str_or_null()
+            .map_err(Error::damaged)
     }
 
     fn place(&self, column: usize, count: usize) -> Result<Option<usize>> {
@@ -120,11 +144,15 @@ impl Cells for Row<'_> {
     }
 
     fn numbers(&self, column: usize, count: usize) -> Result<Vec<f64>> {
-        let bytes = self.get_ref(column)?.as_blob_or_null().map_err(Error::damaged)?;
+        let bytes = self
+            .get_ref(column)?
+            .as_blob_or_null()
+            .map_err(Error::damaged)?;
         match bytes.unwrap_or_default().as_chunks() {
-            (numbers, []) if [0, count].contains(&numbers.len()) => {
-                Ok(numbers.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect())
-            }
+            (numbers, []) if [0, count].contains(&numbers.len()) => Ok(numbers
+                .iter()
+                .map(|&bytes| f64::from_le_bytes(bytes))
+                .collect()),
             _ => Err(Error::damaged("a list of numbers has the wrong length")),
         }
     }

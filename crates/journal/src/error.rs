@@ -66,7 +66,10 @@ impl Error {
 
     pub(crate) fn in_file(self, path: &Path) -> Self {
         match self {
-            Self::Storage { problem, .. } => Self::Storage { path: path.into(), problem },
+            Self::Storage { problem, .. } => Self::Storage {
+                path: path.into(),
+                problem,
+            },
             Self::NotAJournal(_) => Self::NotAJournal(path.into()),
             other => other,
         }
@@ -83,7 +86,10 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::ReadOnly) => "or its folder may not be written".into(),
             Some(_) => format!("cannot be used ({cause})"),
         };
-        Self::Storage { path: PathBuf::new(), problem }
+        Self::Storage {
+            path: PathBuf::new(),
+            problem,
+        }
     }
 }
 

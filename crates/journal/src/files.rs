@@ -41,7 +41,10 @@ impl Files {
         let absolute = std::path::absolute(path).unwrap_or(path.into());
         self.files.push(Hashed {
             path: absolute.to_string_lossy().into_owned(),
-            sha256: sha256.map_err(|cause| Error::Open { path: path.into(), cause })?,
+            sha256: sha256.map_err(|cause| Error::Open {
+                path: path.into(),
+                cause,
+            })?,
             row: None,
         });
         self.places.insert(path.into(), self.files.len() - 1);
@@ -60,17 +63,27 @@ impl Files {
         if let Some(row) = file.row {
             return Ok(row);
         }
-        db.execute("INSERT INTO files (path, sha256) VALUES (?, ?)", (&file.path, &file.sha256))?;
+        db.execute(
+            "INSERT INTO files (path, sha256) VALUES (?, ?)",
+            (&file.path, &file.sha256),
+        )?;
         Ok(*file.row.insert(db.last_insert_rowid()))
     }
 }
 
 fn sha256(path: &Path) -> std::io::Result<String> {
-    let (mut file, mut hash) = (BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
+    let (mut file, mut hash) = (
+        BufReader::with_capacity(1 << 16, File::open(path)?),
+        Sha256::new(),
+    );
     while let bytes @ [_, ..] = file.fill_buf()? {
         hash.update(bytes);
         let length = bytes.len();
         file.consume(length);
     }
-    Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(hash
+        .finalize()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect())
 }

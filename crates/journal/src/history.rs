@@ -85,20 +85,35 @@ pub(crate) struct History {
 
 impl History {
     /// Of the runs from the day `since`, and of no more than the latest `most` subjects.
-    pub fn read(db: &Connection, terms: &Terms, since: Option<i64>, most: Option<usize>) -> Result<Self> {
-        let [first_run, first_subject] = most.map_or(Ok([0, 0]), |most| start_of_latest(db, terms, most))?;
+    pub fn read(
+        db: &Connection,
+        terms: &Terms,
+        since: Option<i64>,
+        most: Option<usize>,
+    ) -> Result<Self> {
+        let [first_run, first_subject] =
+            most.map_or(Ok([0, 0]), |most| start_of_latest(db, terms, most))?;
         let mut runs = db.prepare(
             "SELECT id, time, method, novelty_level, levels IS NOT NULL FROM runs WHERE terms = ? AND id >= ? ORDER BY id",
         )?;
         let (mut answers, mut reader) = (db.prepare(ANSWERS)?, Reader::new(terms));
         for run in runs.query_map((terms.id, first_run), |row| row.try_into())? {
             let (id, time, method, novelty_level, is_adapted) = run?;
-            let run = RunFacts { id, time, method, novelty_level, is_adapted };
+            let run = RunFacts {
+                id,
+                time,
+                method,
+                novelty_level,
+                is_adapted,
+            };
             let day = day_of(&run.time).ok_or_else(|| Error::damaged("a run has no time"))?;
             if since.is_some_and(|since| day < since) {
                 continue;
             }
-            let (mut rows, before) = (answers.query((id, first_subject))?, reader.history.issued.len());
+            let (mut rows, before) = (
+                answers.query((id, first_subject))?,
+                reader.history.issued.len(),
+            );
             while let Some(row) = rows.next()? {
                 reader.add(row, &run, day)?;
             }
@@ -107,16 +122,20 @@ impl History {
             }
         }
         let mut history = reader.history;
-        (history.confirmed).sort_by_cached_key(|it| (it.confirmation, it.issued.run, it.issued.day, it.content));
+        (history.confirmed)
+            .sort_by_cached_key(|it| (it.confirmation, it.issued.run, it.issued.day, it.content));
         Ok(history)
     }
 }
 
 /// The run and the subject from which on there are so many subjects.
 fn start_of_latest(db: &Connection, terms: &Terms, count: usize) -> Result<[i64; 2]> {
-    let sql = "SELECT r.id, s.id FROM runs r CROSS JOIN subjects s ON s.run = r.id WHERE r.terms = ?
+    let sql =
+        "SELECT r.id, s.id FROM runs r CROSS JOIN subjects s ON s.run = r.id WHERE r.terms = ?
                ORDER BY r.id DESC, s.id DESC LIMIT 1 OFFSET ?";
-    let found = db.query_row(sql, (terms.id, count as i64 - 1), |row| Ok([row.get(0)?, row.get(1)?]));
+    let found = db.query_row(sql, (terms.id, count as i64 - 1), |row| {
+        Ok([row.get(0)?, row.get(1)?])
+    });
     Ok(found.optional()?.unwrap_or_default())
 }
 
@@ -131,10 +150,24 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(terms: &'a Terms) -> Self {
-        let targets = terms.model.targets.iter().enumerate().map(|(place, target)| {
-            (target.classes.iter().map(String::as_str).zip(0..).collect(), terms.resistant(place))
-        });
-        Self { terms, targets: targets.collect(), groups: HashMap::new(), days: Days::default(), history: History::default() }
+        let targets = terms
+            .model
+            .targets
+            .iter()
+            .enumerate()
+            .map(|(place, target)| {
+                (
+                    target.classes.iter().map(String::as_str).zip(0..).collect(),
+                    terms.resistant(place),
+                )
+            });
+        Self {
+            terms,
+            targets: targets.collect(),
+            groups: HashMap::new(),
+            days: Days::default(),
+            history: History::default(),
+        }
     }
 
     fn add(&mut self, row: &Row, run: &RunFacts, day: i64) -> Result<()> {
@@ -147,11 +180,20 @@ impl<'a> Reader<'a> {
             is_drawn: row.get(2)?,
             is_adapted: run.is_adapted,
             referral,
-            unadapted_referral: if run.is_adapted { row.referral(5)? } else { referral },
+            unadapted_referral: if run.is_adapted {
+                row.referral(5)?
+            } else {
+                referral
+            },
             is_confirmed: label.is_some(),
         };
-        let History { issued: all, confirmed, .. } = &mut self.history;
-        let is_it = |other: &Issued| (other.subject, other.target) == (issued.subject, issued.target);
+        let History {
+            issued: all,
+            confirmed,
+            ..
+        } = &mut self.history;
+        let is_it =
+            |other: &Issued| (other.subject, other.target) == (issued.subject, issued.target);
         all.pop_if(|last| is_it(last));
         all.push(issued);
         let corrected = confirmed.pop_if(|last| is_it(&last.issued));
@@ -163,13 +205,21 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn confirmed(&mut self, row: &Row, issued: Issued, label: &str, confirmation: i64) -> Result<Confirmed> {
+    fn confirmed(
+        &mut self,
+        row: &Row,
+        issued: Issued,
+        label: &str,
+        confirmation: i64,
+    ) -> Result<Confirmed> {
         let (names, resistant) = &self.targets[issued.target];
         let classes = self.terms.model.targets[issued.target].classes.len();
         let label = names.get(label).copied().unwrap_or(classes);
         let taxon = row.get::<_, Option<String>>(18)?.zip(row.get(19)?);
         let estimate = Estimate {
-            prediction: row.place(13, classes)?.ok_or_else(|| Error::damaged("a result has no answer"))?,
+            prediction: row
+                .place(13, classes)?
+                .ok_or_else(|| Error::damaged("a result has no answer"))?,
             probabilities: row.numbers(14, classes)?,
             uncertainty: row.get(15)?,
             set: row.set(16, classes)?,
@@ -179,17 +229,24 @@ impl<'a> Reader<'a> {
         };
         let fate = |set: Option<&Vec<usize>>, call, referral: Option<Referral>| Fate {
             is_uncovered: set.is_some_and(|set| !set.contains(&label)),
-            is_wrong: referral.is_none() && called_class(call, *resistant).unwrap_or(estimate.prediction) != label,
+            is_wrong: referral.is_none()
+                && called_class(call, *resistant).unwrap_or(estimate.prediction) != label,
         };
         let as_issued = fate(estimate.set.as_ref(), estimate.call, issued.referral);
         let unadapted = match issued.is_adapted {
-            true => fate(row.set(20, classes)?.as_ref(), row.decision(21)?, issued.unadapted_referral),
+            true => fate(
+                row.set(20, classes)?.as_ref(),
+                row.decision(21)?,
+                issued.unadapted_referral,
+            ),
             false => as_issued,
         };
         let score = |column| Ok::<_, Error>(row.numbers(column, classes)?.get(label).copied());
         // Even codes are isolates', and odd ones those of named groups.
         let (isolate, next) = (row.count(8)?, 2 * self.groups.len() + 1);
-        let named = row.text(9)?.map(|name| *self.groups.entry(sameness_key(name)).or_insert(next));
+        let named = row
+            .text(9)?
+            .map(|name| *self.groups.entry(sameness_key(name)).or_insert(next));
         Ok(Confirmed {
             group: named.unwrap_or(2 * isolate),
             species: row.place(12, usize::MAX)?,

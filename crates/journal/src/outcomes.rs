@@ -20,13 +20,29 @@ pub(crate) struct Outcome<'a> {
 }
 
 /// For each of the terms' commitments, in the order in which they became known.
-pub(crate) fn outcomes<'a>(history: &'a History, terms: &Terms, samples: &[Sample]) -> Vec<Vec<Outcome<'a>>> {
-    let places: HashMap<Scope, usize> = terms.commitments.iter().map(|it| it.scope).zip(0..).collect();
-    let whole_row = Scope { target: None, species: None, is_bound: false, class: None };
+pub(crate) fn outcomes<'a>(
+    history: &'a History,
+    terms: &Terms,
+    samples: &[Sample],
+) -> Vec<Vec<Outcome<'a>>> {
+    let places: HashMap<Scope, usize> = terms
+        .commitments
+        .iter()
+        .map(|it| it.scope)
+        .zip(0..)
+        .collect();
+    let whole_row = Scope {
+        target: None,
+        species: None,
+        is_bound: false,
+        class: None,
+    };
     let joint = places.get(&whole_row);
     let mut all = vec![Vec::<Outcome>::new(); terms.commitments.len()];
     let mut rows = HashMap::new();
-    for answer in (history.confirmed.iter()).filter(|it| samples[it.issued.target].holds(&it.issued)) {
+    for answer in
+        (history.confirmed.iter()).filter(|it| samples[it.issued.target].holds(&it.issued))
+    {
         let of_set = Outcome {
             answer,
             missed: answer.as_issued.is_uncovered,
@@ -40,9 +56,21 @@ pub(crate) fn outcomes<'a>(history: &'a History, terms: &Terms, samples: &[Sampl
             score: answer.scores[1],
         };
         let class = Some(answer.label);
-        for (is_bound, class, outcome) in [(false, None, of_set), (false, class, of_set), (true, class, of_bound)] {
-            let scope = Scope { target: Some(answer.issued.target), species: answer.species, is_bound, class };
-            places.get(&scope).into_iter().for_each(|&place| all[place].push(outcome));
+        for (is_bound, class, outcome) in [
+            (false, None, of_set),
+            (false, class, of_set),
+            (true, class, of_bound),
+        ] {
+            let scope = Scope {
+                target: Some(answer.issued.target),
+                species: answer.species,
+                is_bound,
+                class,
+            };
+            places
+                .get(&scope)
+                .into_iter()
+                .for_each(|&place| all[place].push(outcome));
         }
         let Some(&joint) = joint else { continue };
         match rows.entry(answer.issued.subject) {

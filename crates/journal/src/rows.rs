@@ -34,7 +34,10 @@ pub(crate) type Settings<'a> = (&'a str, f64, f64, &'a str, bool);
 impl<'a> Rows<'a> {
     pub fn new(db: &'a Connection, terms: &'a Terms) -> Result<Self> {
         let insert = |table: &str, columns: usize| {
-            db.prepare(&format!("INSERT INTO {table} VALUES (NULL{})", ", ?".repeat(columns)))
+            db.prepare(&format!(
+                "INSERT INTO {table} VALUES (NULL{})",
+                ", ?".repeat(columns)
+            ))
         };
         Ok(Self {
             terms,
@@ -55,14 +58,32 @@ impl<'a> Rows<'a> {
     }
 
     /// Those of the runs before `run`, oldest first.
-    pub fn earlier(&mut self, subject: &Subject, content: i64, run: i64, settings: Settings) -> Result<Vec<Earlier>> {
+    pub fn earlier(
+        &mut self,
+        subject: &Subject,
+        content: i64,
+        run: i64,
+        settings: Settings,
+    ) -> Result<Vec<Earlier>> {
         let (method, level, share, options, adapts) = settings;
-        let Subject { id, sample, species, .. } = subject;
+        let Subject {
+            id,
+            sample,
+            species,
+            ..
+        } = subject;
         let (terms, model) = (self.terms.id, self.terms.model_id);
-        let cells = (id, sample, species, terms, method, level, share, options, adapts, content, run, model);
+        let cells = (
+            id, sample, species, terms, method, level, share, options, adapts, content, run, model,
+        );
         let found = self.same_content.query_and_then(cells, |row| {
             let (subject, first, has_the_name, is_the_same) = row.try_into()?;
-            Ok(Earlier { subject, first, has_the_name, is_the_same })
+            Ok(Earlier {
+                subject,
+                first,
+                has_the_name,
+                is_the_same,
+            })
         })?;
         found.collect()
     }
@@ -70,7 +91,9 @@ impl<'a> Rows<'a> {
     /// Gives `answer` the ruling that was issued for `subject`.
     pub fn restore(&mut self, subject: i64, answer: &mut Answer) -> Result<()> {
         let mut rows = self.issued.query((subject, integer(answer.target)))?;
-        let row = rows.next()?.ok_or_else(|| Error::damaged("a subject lacks an answer"))?;
+        let row = rows
+            .next()?
+            .ok_or_else(|| Error::damaged("a subject lacks an answer"))?;
         (answer.referral, answer.subject.notes) = (row.referral(0)?, row.list(5)?);
         if let Some(estimate) = &mut answer.estimate {
             let set = row.set(2, estimate.probabilities.len())?;
@@ -81,7 +104,14 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    pub fn add_subject(&mut self, subject: &Subject, run: i64, content: i64, repeats: Option<i64>, is_drawn: bool) -> Result<i64> {
+    pub fn add_subject(
+        &mut self,
+        subject: &Subject,
+        run: i64,
+        content: i64,
+        repeats: Option<i64>,
+        is_drawn: bool,
+    ) -> Result<i64> {
         let mut aliases = subject.aliases.clone();
         aliases.sort_unstable();
         aliases.dedup();
@@ -101,17 +131,29 @@ impl<'a> Rows<'a> {
         ])?)
     }
 
-    pub fn add_source(&mut self, subject: i64, replicate: usize, file: i64, member: Option<&str>) -> Result<()> {
-        self.source.execute((subject, integer(replicate), file, member))?;
+    pub fn add_source(
+        &mut self,
+        subject: i64,
+        replicate: usize,
+        file: i64,
+        member: Option<&str>,
+    ) -> Result<()> {
+        self.source
+            .execute((subject, integer(replicate), file, member))?;
         Ok(())
     }
 
     pub fn add_answer(&mut self, subject: i64, answer: &Answer) -> Result<()> {
         let estimate = answer.estimate.as_ref();
         let trace = estimate.and_then(|it| it.trace.as_deref());
-        let (taxon, unadapted) = (estimate.and_then(|it| it.taxon.as_ref()), trace.and_then(|it| it.unadapted.as_ref()));
+        let (taxon, unadapted) = (
+            estimate.and_then(|it| it.taxon.as_ref()),
+            trace.and_then(|it| it.unadapted.as_ref()),
+        );
         // A method that shows no set has still been referred by one.
-        let set = estimate.and_then(|it| it.set.as_ref()).or(trace.map(|it| &it.set));
+        let set = estimate
+            .and_then(|it| it.set.as_ref())
+            .or(trace.map(|it| &it.set));
         self.answer.execute(params![
             subject,
             integer(answer.target),

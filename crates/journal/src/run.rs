@@ -85,7 +85,9 @@ impl Run {
         let usual = if options.adapt { USUAL_SHARE } else { 0.0 };
         let confirm_share = options.confirm_share.unwrap_or(usual);
         if !(0.0..=1.0).contains(&confirm_share) {
-            return Err(Error::Options(format!("the option `confirm_share` must be from 0 to 1, not {confirm_share}")));
+            return Err(Error::Options(format!(
+                "the option `confirm_share` must be from 0 to 1, not {confirm_share}"
+            )));
         }
         if options.adapt && scoring.promises.is_empty() {
             let problem = "the option `adapt` moves sets and bounds, and this model has none; calibrate it on labelled spectra";
@@ -112,31 +114,52 @@ impl Run {
 
     /// Records each subject's answers, one for each target: all of them or none. Only then may they
     /// be shown, as they are left here: some get a mark, and any issued before are as they were then.
-    pub fn record<'a>(self, subjects: impl IntoIterator<Item = &'a mut [Answer]>) -> Result<Receipt> {
+    pub fn record<'a>(
+        self,
+        subjects: impl IntoIterator<Item = &'a mut [Answer]>,
+    ) -> Result<Receipt> {
         let mut files = Files::default();
         let entries = self.entries(subjects, &mut files)?;
         let mut receipt = self.journal.write(|db| self.write(db, entries, files))?;
         receipt.adapted_to = self.adaptation.as_ref().map(|it| it.results);
         receipt.notes = receipt.describe(self.journal.path());
-        receipt.notes.extend(self.adaptation.and_then(|it| it.warning));
+        receipt
+            .notes
+            .extend(self.adaptation.and_then(|it| it.warning));
         Ok(receipt)
     }
 
-    fn entries<'a>(&self, subjects: impl IntoIterator<Item = &'a mut [Answer]>, files: &mut Files) -> Result<Vec<Entry<'a>>> {
+    fn entries<'a>(
+        &self,
+        subjects: impl IntoIterator<Item = &'a mut [Answer]>,
+        files: &mut Files,
+    ) -> Result<Vec<Entry<'a>>> {
         // An isolate's replicates are drawn together.
         let (mut entries, mut draws) = (Vec::new(), HashMap::new());
         for answers in subjects {
             let subject = &answers[0].subject;
             let fallback = self.source.iter().filter(|_| subject.sources.is_empty());
-            let sources = subject.sources.iter().chain(fallback).map(|path| files.add(path));
+            let sources = subject
+                .sources
+                .iter()
+                .chain(fallback)
+                .map(|path| files.add(path));
             let sources: Vec<Source> = sources.collect::<Result<_>>()?;
             let content = self.content(answers, &sources, files);
             let is_drawn = self.confirm_share > 0.0
-                && *draws.entry(subject.sample_or_id().to_owned()).or_insert_with(|| {
-                    let draw = hash([&self.scoring.seed.to_le_bytes()[..], &content.to_le_bytes()]);
-                    f64::from(draw as u32) < self.confirm_share * 2_f64.powi(32)
-                });
-            entries.push(Entry { answers, sources, content, is_drawn });
+                && *draws
+                    .entry(subject.sample_or_id().to_owned())
+                    .or_insert_with(|| {
+                        let draw =
+                            hash([&self.scoring.seed.to_le_bytes()[..], &content.to_le_bytes()]);
+                        f64::from(draw as u32) < self.confirm_share * 2_f64.powi(32)
+                    });
+            entries.push(Entry {
+                answers,
+                sources,
+                content,
+                is_drawn,
+            });
         }
         Ok(entries)
     }
@@ -157,31 +180,68 @@ impl Run {
 
     fn write(&self, db: &Connection, entries: Vec<Entry>, mut files: Files) -> Result<Receipt> {
         let terms = Terms::find_or_add(db, &self.model, &self.scoring.promises, &self.commitments)?;
-        let run: i64 = db.query_row("SELECT coalesce(max(id), 0) + 1 FROM runs", [], |row| row.get(0))?;
-        let Scoring { method, novelty_level, seed, .. } = self.scoring;
+        let run: i64 = db.query_row("SELECT coalesce(max(id), 0) + 1 FROM runs", [], |row| {
+            row.get(0)
+        })?;
+        let Scoring {
+            method,
+            novelty_level,
+            seed,
+            ..
+        } = self.scoring;
         let mut options = self.scoring.options.clone();
         options.insert("seed".into(), seed.into());
         let options = json(&options);
-        let levels = self.adaptation.as_ref().map(|it| json(&it.levels(&terms.commitments)));
-        let settings = (method, novelty_level, self.confirm_share, options.as_str(), levels.is_some());
+        let levels = self
+            .adaptation
+            .as_ref()
+            .map(|it| json(&it.levels(&terms.commitments)));
+        let settings = (
+            method,
+            novelty_level,
+            self.confirm_share,
+            options.as_str(),
+            levels.is_some(),
+        );
 
         let (mut rows, mut receipt) = (Rows::new(db, &terms)?, Receipt::default());
         // Identical rows within one batch are each counted, as `evaluate` counts them.
         let mut taken = HashSet::new();
-        for Entry { answers, sources, content, is_drawn } in entries {
+        for Entry {
+            answers,
+            sources,
+            content,
+            is_drawn,
+        } in entries
+        {
             let earlier = rows.earlier(&answers[0].subject, content, run, settings)?;
             let likeness = |it: &&Earlier| (!it.is_the_same, !it.has_the_name);
-            let earlier = earlier.iter().filter(|it| !taken.contains(&it.first)).min_by_key(likeness);
+            let earlier = earlier
+                .iter()
+                .filter(|it| !taken.contains(&it.first))
+                .min_by_key(likeness);
             taken.extend(earlier.map(|it| it.first));
             if let Some(same) = earlier.filter(|it| it.is_the_same) {
-                answers.iter_mut().try_for_each(|it| rows.restore(same.subject, it))?;
+                answers
+                    .iter_mut()
+                    .try_for_each(|it| rows.restore(same.subject, it))?;
                 receipt.reissued += 1;
                 continue;
             }
             if receipt.run.replace(run).is_none() {
                 db.execute(
                     "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (run, now(), PROGRAM_VERSION, terms.id, method, novelty_level, self.confirm_share, &options, &levels),
+                    (
+                        run,
+                        now(),
+                        PROGRAM_VERSION,
+                        terms.id,
+                        method,
+                        novelty_level,
+                        self.confirm_share,
+                        &options,
+                        &levels,
+                    ),
                 )?;
             }
             let (repeats, is_drawn) = (earlier.map(|it| it.first), is_drawn && earlier.is_none());
@@ -192,7 +252,9 @@ impl Run {
             for (replicate, (file, member)) in sources.iter().enumerate() {
                 rows.add_source(subject, replicate, files.row(db, *file)?, member.as_deref())?;
             }
-            answers.iter().try_for_each(|it| rows.add_answer(subject, it))?;
+            answers
+                .iter()
+                .try_for_each(|it| rows.add_answer(subject, it))?;
         }
         Ok(receipt)
     }
@@ -203,14 +265,22 @@ impl Receipt {
         let journal = journal.display();
         let were = |count| counted(count, "id was", "ids were");
         let mut notes = Vec::new();
-        notes.extend(self.run.map(|run| format!("recorded in {journal} as run {run}")));
+        notes.extend(
+            self.run
+                .map(|run| format!("recorded in {journal} as run {run}")),
+        );
         notes.extend(self.adapted_to.filter(|_| self.run.is_some()).map(|results| match results {
             0 => "no result is confirmed yet for this model and these promises, so there is nothing to adapt to".into(),
             _ => format!("adapted to {}", counted(results, "confirmed result", "confirmed results")),
         }));
-        notes.extend((self.marked > 0).then(|| format!("{} {MARK}, in the notes", were(self.marked))));
+        notes.extend(
+            (self.marked > 0).then(|| format!("{} {MARK}, in the notes", were(self.marked))),
+        );
         notes.extend((self.reissued > 0).then(|| {
-            format!("{} in {journal} already; their answers are as first issued, and count once", were(self.reissued))
+            format!(
+                "{} in {journal} already; their answers are as first issued, and count once",
+                were(self.reissued)
+            )
         }));
         notes.extend((self.repeated > 0).then(|| {
             format!("{} answered before, under another name or other options; only the first answers count", were(self.repeated))

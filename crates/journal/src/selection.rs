@@ -47,16 +47,25 @@ impl Sample {
 
     /// A sentence for the targets that have this sample, if any do and it needs one.
     pub fn note(self, samples: &[Self], terms: &Terms) -> Option<String> {
-        let own = terms.model.targets.iter().zip(samples).filter(|(_, it)| **it == self);
+        let own = terms
+            .model
+            .targets
+            .iter()
+            .zip(samples)
+            .filter(|(_, it)| **it == self);
         let own = Vec::from_iter(own.map(|(target, _)| target.name.as_deref()));
         let of = match own.first()? {
             Some(_) => format!(" of {}", name_some(own.iter().flatten())),
             None => String::new(),
         };
-        let finding = format!("the confirmed answers{of} look selected, since reported and referred ones are not confirmed alike");
+        let finding = format!(
+            "the confirmed answers{of} look selected, since reported and referred ones are not confirmed alike"
+        );
         match self {
             Self::Fair => None,
-            Self::Drawn => Some(format!("{finding}; the promises are judged on the marked random sample alone")),
+            Self::Drawn => Some(format!(
+                "{finding}; the promises are judged on the marked random sample alone"
+            )),
             Self::Selected => Some(format!(
                 "{finding}, so what they show may not hold for the others; have the option `confirm_share` mark a random \
                  share of the reported ones, and confirm those and the referred ones"
@@ -90,7 +99,8 @@ impl Tally {
         if all > 1.0 {
             self.confirmed[0] += a * referred / all;
             self.confirmed[1] += b * reported / all;
-            self.variance += reported * referred * (a + b) * (all - a - b) / (all * all * (all - 1.0));
+            self.variance +=
+                reported * referred * (a + b) * (all - a - b) / (all * all * (all - 1.0));
         }
         self
     }

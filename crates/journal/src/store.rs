@@ -30,7 +30,10 @@ impl Journal {
     /// Opens one that exists.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let cannot_open = |cause| Error::Open { path: path.into(), cause };
+        let cannot_open = |cause| Error::Open {
+            path: path.into(),
+            cause,
+        };
         if !path.metadata().map_err(cannot_open)?.is_file() {
             return Err(Error::NotAJournal(path.into()));
         }
@@ -55,7 +58,10 @@ impl Journal {
     /// Opens one, or makes one that only its owner can read, and checks that it can be written.
     pub fn open_or_create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        create_privately(path).map_err(|cause| Error::Open { path: path.into(), cause })?;
+        create_privately(path).map_err(|cause| Error::Open {
+            path: path.into(),
+            cause,
+        })?;
         let journal = Self::open(path)?;
         journal.write(|_| Ok(()))?;
         Ok(journal)
@@ -67,7 +73,10 @@ impl Journal {
     }
 
     /// Runs `work` on one state of the journal. One that has no tables yet gives the default.
-    pub(crate) fn read<T: Default>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    pub(crate) fn read<T: Default>(
+        &self,
+        work: impl FnOnce(&Connection) -> Result<T>,
+    ) -> Result<T> {
         self.transact(TransactionBehavior::Deferred, |db, is_new| match is_new {
             true => Ok(T::default()),
             false => work(db),
@@ -129,7 +138,10 @@ fn create_privately(path: &Path) -> std::io::Result<()> {
     }
     // Someone else's empty file was set up to be shared, and may not be changed anyway.
     #[cfg(unix)]
-    if path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0) {
+    if path
+        .metadata()
+        .is_ok_and(|file| file.is_file() && file.len() == 0)
+    {
         let _ = std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600));
     }
     Ok(())

@@ -77,12 +77,21 @@ impl Model {
     }
 
     fn read(db: &Connection, id: i64) -> Result<Self> {
-        let mut targets = db.prepare("SELECT name, classes, taxonomy FROM targets WHERE model = ? ORDER BY target")?;
+        let mut targets = db.prepare(
+            "SELECT name, classes, taxonomy FROM targets WHERE model = ? ORDER BY target",
+        )?;
         let targets = targets.query_and_then([id], |row| {
             let classes = row.list(1)?;
             let taxonomy: Option<Taxonomy> = row.text(2)?.map(serde_json::from_str).transpose()?;
-            (taxonomy.iter().try_for_each(|it| it.validate(classes.len()))).map_err(Error::damaged)?;
-            Ok(Target { name: row.get(0)?, classes, taxonomy })
+            (taxonomy
+                .iter()
+                .try_for_each(|it| it.validate(classes.len())))
+            .map_err(Error::damaged)?;
+            Ok(Target {
+                name: row.get(0)?,
+                classes,
+                taxonomy,
+            })
         })?;
         let targets: Vec<Target> = targets.collect::<Result<_>>()?;
         if targets.is_empty() {
@@ -92,22 +101,50 @@ impl Model {
         db.query_row_and_then(sql, [id], |row| {
             let rules: LabelRules = serde_json::from_str(row.text(3)?.unwrap_or_default())?;
             rules.validate().map_err(Error::damaged)?;
-            Ok(Self { fingerprint: row.get(0)?, name: row.get(1)?, is_given: row.get(2)?, rules, targets })
+            Ok(Self {
+                fingerprint: row.get(0)?,
+                name: row.get(1)?,
+                is_given: row.get(2)?,
+                rules,
+                targets,
+            })
         })
     }
 
     fn find_or_add(&self, db: &Connection) -> Result<i64> {
         let sql = "SELECT id FROM models WHERE fingerprint = ?";
-        if let Some(id) = db.query_row(sql, [&self.fingerprint], |row| row.get(0)).optional()? {
+        if let Some(id) = db
+            .query_row(sql, [&self.fingerprint], |row| row.get(0))
+            .optional()?
+        {
             return Ok(id);
         }
         db.execute(
             "INSERT INTO models (fingerprint, name, is_given, label_rules) VALUES (?, ?, ?, ?)",
-            (&self.fingerprint, &self.name, self.is_given, json(&self.rules)),
+            (
+                &self.fingerprint,
+                &self.name,
+                self.is_given,
+                json(&self.rules),
+            ),
         )?;
         let id = db.last_insert_rowid();
-        for (place, Target { name, classes, taxonomy }) in self.targets.iter().enumerate() {
-            let cells = (id, integer(place), name, json(classes), taxonomy.as_ref().map(json));
+        for (
+            place,
+            Target {
+                name,
+                classes,
+                taxonomy,
+            },
+        ) in self.targets.iter().enumerate()
+        {
+            let cells = (
+                id,
+                integer(place),
+                name,
+                json(classes),
+                taxonomy.as_ref().map(json),
+            );
             db.execute("INSERT INTO targets VALUES (?, ?, ?, ?, ?)", cells)?;
         }
         Ok(id)
@@ -122,9 +159,12 @@ impl Terms {
         let mut all: Vec<Self> = all.collect::<Result<_>>()?;
         let Some(name) = model else { return Ok(all) };
         if !all.iter().any(|terms| terms.model.goes_by(name)) {
-            let known = std::collections::BTreeSet::from_iter(all.iter().map(|it| it.model.title()));
+            let known =
+                std::collections::BTreeSet::from_iter(all.iter().map(|it| it.model.title()));
             let advice = ferulic_tables::advice(name, known.iter().map(String::as_str));
-            return Err(Error::Options(format!("the journal has no model {name:?}; {advice}")));
+            return Err(Error::Options(format!(
+                "the journal has no model {name:?}; {advice}"
+            )));
         }
         all.retain(|terms| terms.model.goes_by(name));
         Ok(all)
@@ -137,25 +177,51 @@ impl Terms {
         )?;
         let mut rows = known.query([&model.fingerprint])?;
         while let Some(row) = rows.next()? {
-            if serde_json::from_str::<Vec<Promises>>(row.text(1)?.unwrap_or_default())? == promises {
+            if serde_json::from_str::<Vec<Promises>>(row.text(1)?.unwrap_or_default())? == promises
+            {
                 return Self::read(db, row.get(0)?).map(Some);
             }
         }
         Ok(None)
     }
 
-    pub fn find_or_add(db: &Connection, model: &Model, promises: &[Promises], commitments: &[Commitment]) -> Result<Self> {
+    pub fn find_or_add(
+        db: &Connection,
+        model: &Model,
+        promises: &[Promises],
+        commitments: &[Commitment],
+    ) -> Result<Self> {
         if let Some(terms) = Self::find(db, model, promises)? {
             return Ok(terms);
         }
         let cells = (model.find_or_add(db)?, json(&promises));
         db.execute("INSERT INTO terms (model, promises) VALUES (?, ?)", cells)?;
         let id = db.last_insert_rowid();
-        let mut insert = db.prepare("INSERT INTO commitments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        for (number, &Commitment { scope, rate, groups, place }) in commitments.iter().enumerate() {
+        let mut insert =
+            db.prepare("INSERT INTO commitments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        for (
+            number,
+            &Commitment {
+                scope,
+                rate,
+                groups,
+                place,
+            },
+        ) in commitments.iter().enumerate()
+        {
             let [target, species, class] = [scope.target, scope.species, scope.class].map(integer);
             let [number, groups, place] = [number, groups, place].map(integer);
-            insert.execute((id, number, target, species, scope.is_bound, class, rate, groups, place))?;
+            insert.execute((
+                id,
+                number,
+                target,
+                species,
+                scope.is_bound,
+                class,
+                rate,
+                groups,
+                place,
+            ))?;
         }
         Self::read(db, id)
     }
@@ -163,9 +229,14 @@ impl Terms {
     fn read(db: &Connection, id: i64) -> Result<Self> {
         let sql = "SELECT model, promises FROM terms WHERE id = ?";
         let (model_id, promises): (i64, String) = db.query_row(sql, [id], |row| row.try_into())?;
-        let (model, promises) = (Model::read(db, model_id)?, serde_json::from_str::<Vec<Promises>>(&promises)?);
+        let (model, promises) = (
+            Model::read(db, model_id)?,
+            serde_json::from_str::<Vec<Promises>>(&promises)?,
+        );
         if ![0, model.targets.len()].contains(&promises.len()) {
-            return Err(Error::damaged("promises are not those of their model's targets"));
+            return Err(Error::damaged(
+                "promises are not those of their model's targets",
+            ));
         }
         let mut commitments = db.prepare(
             "SELECT target, species, is_bound, class, rate, calibration_groups, place FROM commitments
@@ -180,10 +251,21 @@ impl Terms {
                 is_bound: row.get(2)?,
                 class: row.place(3, target.map_or(0, classes))?,
             };
-            Ok(Commitment { scope, rate: row.get(4)?, groups: row.count(5)?, place: row.count(6)? })
+            Ok(Commitment {
+                scope,
+                rate: row.get(4)?,
+                groups: row.count(5)?,
+                place: row.count(6)?,
+            })
         })?;
         let commitments = commitments.collect::<Result<_>>()?;
-        Ok(Self { id, model_id, model, promises, commitments })
+        Ok(Self {
+            id,
+            model_id,
+            model,
+            promises,
+            commitments,
+        })
     }
 
     /// The resistant class of a target that has error bounds.

@@ -22,7 +22,13 @@ pub struct Recording {
 impl Session {
     /// Opens or makes a journal for the next batch, and adapts to it if `run` says so. `options` are
     /// the session's own, and `file` is the one that its model was loaded from.
-    pub fn record_in(&mut self, journal: &Path, run: &RunOptions, options: &ScoringOptions, file: Option<&Path>) -> Result<Recording> {
+    pub fn record_in(
+        &mut self,
+        journal: &Path,
+        run: &RunOptions,
+        options: &ScoringOptions,
+        file: Option<&Path>,
+    ) -> Result<Recording> {
         let own = self.model();
         let target = |it: &crate::Target| Target {
             name: it.name.clone(),
@@ -46,19 +52,30 @@ impl Session {
             ("species", json!(options.species)),
         ];
         let scoring = Scoring {
-            promises: own.promises().map_or_else(Vec::new, |_| self.promises().to_vec()),
+            promises: own
+                .promises()
+                .map_or_else(Vec::new, |_| self.promises().to_vec()),
             method: self.method().name(),
             novelty_level: options.novelty_level,
             seed: options.seed,
             // Under a method that is asked for by name, the set that is shown is another.
-            options: (others.into_iter().chain([("names_method", json!(options.method.is_some()))]))
-                .map(|(name, value)| (name.to_owned(), value))
-                .collect(),
+            options: (others
+                .into_iter()
+                .chain([("names_method", json!(options.method.is_some()))]))
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect(),
         };
-        let (targets, jury) = (model.targets.len(), own.jury(self.promises(), options.novelty_level)?);
+        let (targets, jury) = (
+            model.targets.len(),
+            own.jury(self.promises(), options.novelty_level)?,
+        );
         let (run, jury) = Run::begin(journal, model, scoring, &jury, run)?;
         self.set_jury(jury);
-        Ok(Recording { run, blocks: Vec::new(), targets })
+        Ok(Recording {
+            run,
+            blocks: Vec::new(),
+            targets,
+        })
     }
 }
 
@@ -71,7 +88,10 @@ impl Recording {
     /// Records them all, and gives them back as they are to be issued. Some may be as they were
     /// issued before, so the `summary` counts them again.
     pub fn commit(mut self, summary: &mut BatchSummary) -> Result<(Vec<Block>, Receipt)> {
-        let subjects = self.blocks.iter_mut().flat_map(|block| block.answers.chunks_mut(self.targets));
+        let subjects = self
+            .blocks
+            .iter_mut()
+            .flat_map(|block| block.answers.chunks_mut(self.targets));
         let receipt = self.run.record(subjects)?;
         (summary.answers, summary.referred) = (0, 0);
         summary.referrals.clear();

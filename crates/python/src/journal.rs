@@ -55,7 +55,11 @@ impl Request {
             Some("dmy") => Some(DateOrder::DayFirst),
             Some("mdy") => Some(DateOrder::MonthFirst),
             Some("ymd") => Some(DateOrder::YearFirst),
-            Some(other) => return Err(format!("date_order must be 'dmy', 'mdy' or 'ymd', not {other:?}").into()),
+            Some(other) => {
+                return Err(
+                    format!("date_order must be 'dmy', 'mdy' or 'ymd', not {other:?}").into(),
+                );
+            }
         };
         if let Some(name) = self.encoding {
             options.encoding = name.parse()?;
@@ -73,10 +77,17 @@ fn model_named(name: String) -> String {
 }
 
 #[pyfunction]
-pub(crate) fn confirm(py: Python<'_>, journal: PathBuf, sheet: PathBuf, request: String) -> PyResult<String> {
+pub(crate) fn confirm(
+    py: Python<'_>,
+    journal: PathBuf,
+    sheet: PathBuf,
+    request: String,
+) -> PyResult<String> {
     worker::run(py, move |_| {
         let options = serde_json::from_str::<Request>(&request)?.options(sheet)?;
-        Ok(serde_json::to_string(&Journal::open(journal)?.confirm(&options)?)?)
+        Ok(serde_json::to_string(
+            &Journal::open(journal)?.confirm(&options)?,
+        )?)
     })
 }
 

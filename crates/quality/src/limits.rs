@@ -170,7 +170,9 @@ fn largest_mass_error(known: &[Known], fence: Fence) -> f64 {
     };
     let unseen = (1.0 - own_share.min(0.5)).recip();
     let sizes = Vec::from_iter(errors.map(|error| unseen * error.abs()));
-    fence.reach(&sizes, MASS_ERROR_PPM * (1.0 + own_share).sqrt()).ceil()
+    fence
+        .reach(&sizes, MASS_ERROR_PPM * (1.0 + own_share).sqrt())
+        .ceil()
 }
 
 fn least_agreement(known: &[Known], fence: Fence) -> f64 {

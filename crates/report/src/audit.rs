@@ -37,10 +37,20 @@ impl Report {
             let of = format!("of {} of batches", counted(audit.batches.len(), "column"));
             self.add_headline("Confounded", count.to_string(), of);
         }
-        audit.conclusions.iter().for_each(|sentence| self.state(sentence));
-        audit.warnings.iter().take(MOST_WARNINGS).for_each(|warning| self.warn(warning));
+        audit
+            .conclusions
+            .iter()
+            .for_each(|sentence| self.state(sentence));
+        audit
+            .warnings
+            .iter()
+            .take(MOST_WARNINGS)
+            .for_each(|warning| self.warn(warning));
         if let rest @ 1.. = audit.warnings.len().saturating_sub(MOST_WARNINGS) {
-            self.warn(&format!("the tables below have the grounds for {}", counted(rest, "more warning")));
+            self.warn(&format!(
+                "the tables below have the grounds for {}",
+                counted(rest, "more warning")
+            ));
         }
         if !ranked.is_empty() {
             self.add_section("Findings", findings(&ranked));
@@ -71,15 +81,33 @@ fn findings(ranked: &[&Row]) -> Vec<Block> {
     let kinds = || ranked.chunk_by(|a, b| a.finding == b.finding);
     let kind = |rows: &[&Row]| {
         let finding = rows[0].finding?;
-        Some([name(finding), Cell::count(rows.len()), Cell::text(finding.remedy())])
+        Some([
+            name(finding),
+            Cell::count(rows.len()),
+            Cell::text(finding.remedy()),
+        ])
     };
-    let columns = [Column::text("Finding"), Column::number("Spectra"), Column::text("What to do")];
+    let columns = [
+        Column::text("Finding"),
+        Column::number("Spectra"),
+        Column::text("What to do"),
+    ];
     let overview = Table::new(columns, kinds().filter_map(kind));
 
     let row = |row: &&Row| {
-        Some([Cell::count(row.rank?), Cell::text(&row.id), name(row.finding?), Cell::text(&row.detail)])
+        Some([
+            Cell::count(row.rank?),
+            Cell::text(&row.id),
+            name(row.finding?),
+            Cell::text(&row.detail),
+        ])
     };
-    let columns = [Column::number("Rank"), Column::text("Spectrum"), Column::text("Finding"), Column::text("Grounds")];
+    let columns = [
+        Column::number("Rank"),
+        Column::text("Spectrum"),
+        Column::text("Finding"),
+        Column::text("Grounds"),
+    ];
     let listed = kinds().flat_map(|rows| rows.iter().take(MOST_OF_A_FINDING));
     let list = Table::new(columns, listed.filter_map(row)).sortable();
     let mut text = "A finding is a reason to look, and no proof. A spectrum that is merely unusual may be listed too, \
@@ -88,11 +116,19 @@ fn findings(ranked: &[&Row]) -> Vec<Block> {
     if list.rows.len() < ranked.len() {
         text += &format!(" Listed here are the first {MOST_OF_A_FINDING} of each finding.");
     }
-    vec![Block::Table(overview), Block::Heading("By rank".into()), Block::Text(text), Block::Table(list)]
+    vec![
+        Block::Table(overview),
+        Block::Heading("By rank".into()),
+        Block::Text(text),
+        Block::Table(list),
+    ]
 }
 
 fn auroc(score: &Option<Score>) -> Cell {
-    let (value, interval) = score.as_ref().map(|it| (it.auroc, it.auroc_interval)).unzip();
+    let (value, interval) = score
+        .as_ref()
+        .map(|it| (it.auroc, it.auroc_interval))
+        .unzip();
     Cell::estimate(value, interval.flatten(), decimal)
 }
 
@@ -109,8 +145,13 @@ fn batches(column: &Batches) -> Vec<Block> {
             true => Chip::new("✗ confounded".into(), "bad"),
             false => Chip::new("✓ not confounded".into(), "good"),
         };
-        let lacking = own.absent.first().map(|_| Chip::new("a batch lacks a class".into(), "doubt"));
-        let fall = own.falls.then(|| Chip::new("↓ worse on a new batch".into(), "doubt"));
+        let lacking = own
+            .absent
+            .first()
+            .map(|_| Chip::new("a batch lacks a class".into(), "doubt"));
+        let fall = own
+            .falls
+            .then(|| Chip::new("↓ worse on a new batch".into(), "doubt"));
         [
             Cell::text(own.target.as_deref().unwrap_or_default()),
             chips([confounding].into_iter().chain(lacking).chain(fall)),
@@ -121,7 +162,10 @@ fn batches(column: &Batches) -> Vec<Block> {
     };
     let mut blocks = vec![
         Block::Heading(format!("By {}", clipped(&column.column))),
-        Block::Table(Table::new(columns, column.targets.iter().take(MOST_ROWS).map(row))),
+        Block::Table(Table::new(
+            columns,
+            column.targets.iter().take(MOST_ROWS).map(row),
+        )),
     ];
     blocks.extend(Block::if_cut(column.targets.len(), "targets"));
     blocks.extend(scores(column).map(|figure| Block::Figures(vec![figure])));
@@ -136,7 +180,10 @@ fn batches(column: &Batches) -> Vec<Block> {
         text += &format!(" Below are {MOST_TARGETS} of the targets, with the confounded first.");
     }
     if column.count > MOST_BATCHES {
-        text += &format!(" Below are the first {MOST_BATCHES} of {} batches.", column.count);
+        text += &format!(
+            " Below are the first {MOST_BATCHES} of {} batches.",
+            column.count
+        );
     }
     blocks.push(Block::Text(text));
     let drawn = Vec::from_iter(shown.iter().filter_map(|own| shares(own)));
@@ -150,18 +197,37 @@ fn scores(column: &Batches) -> Option<Figure> {
     let only = column.targets.first().filter(|_| column.targets.len() == 1);
     let all = [
         ("Batch itself", column.batch_from_spectra.as_ref(), GREY),
-        ("Batch left out", only.and_then(|it| it.left_out.as_ref()), VERMILION),
-        ("Random folds", only.and_then(|it| it.random_folds.as_ref()), BLUE),
+        (
+            "Batch left out",
+            only.and_then(|it| it.left_out.as_ref()),
+            VERMILION,
+        ),
+        (
+            "Random folds",
+            only.and_then(|it| it.random_folds.as_ref()),
+            BLUE,
+        ),
     ];
-    let all = Vec::from_iter(all.into_iter().filter_map(|(name, score, colour)| Some((name, score?, colour))));
+    let all = Vec::from_iter(
+        all.into_iter()
+            .filter_map(|(name, score, colour)| Some((name, score?, colour))),
+    );
     all.first()?;
     let bands = Axis::bands(all.iter().map(|(name, ..)| *name).collect());
     let mut plot = Plot::new(Axis::covering("AUROC", 0.0, [1.0]), bands).wide();
-    plot.marks.push(Mark::Reference(vec![(0.5, -0.5), (0.5, all.len() as f64 - 0.5)]));
+    plot.marks.push(Mark::Reference(vec![
+        (0.5, -0.5),
+        (0.5, all.len() as f64 - 0.5),
+    ]));
     for (&(_, score, colour), band) in all.iter().zip(0_u8..) {
         let at = |value: f64| (value, f64::from(band));
-        plot.marks.extend(score.auroc_interval.map(|ends| Mark::Line(ends.map(at).into(), colour)));
-        plot.marks.push(Mark::Dot(at(score.auroc), 4.0, colour, 1.0));
+        plot.marks.extend(
+            score
+                .auroc_interval
+                .map(|ends| Mark::Line(ends.map(at).into(), colour)),
+        );
+        plot.marks
+            .push(Mark::Dot(at(score.auroc), 4.0, colour, 1.0));
     }
     let caption = "A linear model, with 95% intervals; the dashed line is guessing. The labels are told on random \
                    folds, and with whole batches left out. “Batch itself” is how well the spectra give their batch away.";
@@ -185,12 +251,16 @@ fn shares(own: &LabelsByBatch) -> Option<Dispute> {
             parts: coloured().filter_map(part).collect(),
         }
     };
-    (1..=PALETTE.len()).contains(&classes.len()).then(|| Dispute {
-        id: own.target.as_deref().map_or("Labels".into(), clipped),
-        detail: "per cent of each batch's spectra".into(),
-        legend: coloured().map(|(class, colour)| Key::new(class, colour)).collect(),
-        bars: own.counts.iter().take(MOST_BATCHES).map(bar).collect(),
-    })
+    (1..=PALETTE.len())
+        .contains(&classes.len())
+        .then(|| Dispute {
+            id: own.target.as_deref().map_or("Labels".into(), clipped),
+            detail: "per cent of each batch's spectra".into(),
+            legend: coloured()
+                .map(|(class, colour)| Key::new(class, colour))
+                .collect(),
+            bars: own.counts.iter().take(MOST_BATCHES).map(bar).collect(),
+        })
 }
 
 fn counts(targets: &[&LabelsByBatch]) -> Option<Table> {
@@ -201,8 +271,10 @@ fn counts(targets: &[&LabelsByBatch]) -> Option<Table> {
         }
         let absent = own.absent.iter().filter(|it| it.batch == batch.batch);
         let absent = absent.map(|it| Chip::new(format!("✗ no {}", short(&it.class)), "doubt"));
-        let mut present = present.into_iter().map(|(class, count)| Chip::new(format!("{}: {count}", short(class)), "plain"));
-        
+        let mut present = present
+            .into_iter()
+            .map(|(class, count)| Chip::new(format!("{}: {count}", short(class)), "plain"));
+
         let mut labels = Vec::from_iter(present.by_ref().take(MOST_CHIPS));
         if let rest @ 1.. = present.count() {
             labels.push(Chip::new(format!("and {rest} more"), "plain"));
@@ -214,8 +286,18 @@ fn counts(targets: &[&LabelsByBatch]) -> Option<Table> {
             chips(labels.into_iter().chain(absent.take(MOST_CHIPS))),
         ]
     };
-    let columns = [Column::text("Target"), Column::text("Batch"), Column::number("Spectra"), Column::text("Labels")];
-    let rows = targets.iter().flat_map(|own| own.counts.iter().take(MOST_BATCHES).map(|batch| row(own, batch)));
+    let columns = [
+        Column::text("Target"),
+        Column::text("Batch"),
+        Column::number("Spectra"),
+        Column::text("Labels"),
+    ];
+    let rows = targets.iter().flat_map(|own| {
+        own.counts
+            .iter()
+            .take(MOST_BATCHES)
+            .map(|batch| row(own, batch))
+    });
     Some(Table::new(columns, rows)).filter(|table| !table.rows.is_empty())
 }
 
@@ -249,12 +331,24 @@ fn classes(audit: &Audit) -> Vec<Block> {
         classes.sort_by_key(|class| (!class.too_small, class.groups));
     }
     let mut blocks = Vec::from_iter(Block::if_cut(classes.len(), "classes, from the smallest"));
-    blocks.push(Block::Table(Table::new(columns, classes.iter().take(MOST_ROWS).map(row)).sortable()));
+    blocks.push(Block::Table(
+        Table::new(columns, classes.iter().take(MOST_ROWS).map(row)).sortable(),
+    ));
     if audit.targets.len() > 1 {
-        let columns = [Column::text("Target"), Column::number("AUROC, random folds")];
+        let columns = [
+            Column::text("Target"),
+            Column::number("AUROC, random folds"),
+        ];
         let rows = audit.targets.iter().take(MOST_ROWS);
-        let rows = rows.map(|it| [Cell::text(it.target.as_deref().unwrap_or_default()), auroc(&it.random_folds)]);
-        blocks.push(Block::Heading("How well a linear model tells each target".into()));
+        let rows = rows.map(|it| {
+            [
+                Cell::text(it.target.as_deref().unwrap_or_default()),
+                auroc(&it.random_folds),
+            ]
+        });
+        blocks.push(Block::Heading(
+            "How well a linear model tells each target".into(),
+        ));
         blocks.push(Block::Table(Table::new(columns, rows).sortable()));
     }
     blocks

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
 
-use ferulic_statistics::{Strata, without};
 use ferulic_answers::Assessment;
 use ferulic_classifier::{Stream, derive_seed, generator};
 use ferulic_pipeline::{Comparison, Description, KindScore, Provenance, ScoringOptions, Session};
 use ferulic_spectra::Dataset;
+use ferulic_statistics::{Strata, without};
 use ferulic_tables::name_some;
 use ferulic_uncertainty::Method;
 

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use ferulic_statistics::Strata;
 use ferulic_answers::{Promises, Taxonomy};
 use ferulic_labels::{Grouping, LabelRules, lineages};
 use ferulic_spectra::{Dataset, Target};
+use ferulic_statistics::Strata;
 use ferulic_tables::name_some;
 
 use crate::{ClassWeights, Error, Result, Trainer};

@@ -1,9 +1,9 @@
 //! Which rows each member trains on, and which are held out for what.
 
 use ferulic_answers::Calibration;
-use ferulic_statistics::{Strata, without};
 use ferulic_classifier::{Stream, derive_seed, generator};
 use ferulic_pipeline::{HeldOutRows, Part, Resampling};
+use ferulic_statistics::{Strata, without};
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 

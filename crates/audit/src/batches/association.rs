@@ -87,7 +87,9 @@ impl Contingency {
         // The largest gain over chance in any shuffle, and for any of these (Westfall and Young 1993).
         let record = |among: std::ops::Range<usize>| {
             let gains = among.flat_map(|at| shuffled.iter().map(move |own| (own[at], at)));
-            gains.map(|(value, at)| value - chance[at]).fold(0.0, f64::max)
+            gains
+                .map(|(value, at)| value - chance[at])
+                .fold(0.0, f64::max)
         };
         // Sums of this size differ by more than this only if their tables do.
         let rounding = 1e-9 * self.labels.len() as f64;
@@ -98,9 +100,12 @@ impl Contingency {
         let is_strong = |at: usize, entropy: f64, record: f64| {
             share(at, entropy) >= STRONG && seen[at] - chance[at] > record + rounding
         };
-        let least = self.entropy(&self.class_sizes).min(self.entropy(&self.batch_sizes));
+        let least = self
+            .entropy(&self.class_sizes)
+            .min(self.entropy(&self.batch_sizes));
         let of_classes = record(0..classes);
-        let is_confined = |&class: &usize| is_strong(class, self.entropy_of_class(class), of_classes);
+        let is_confined =
+            |&class: &usize| is_strong(class, self.entropy_of_class(class), of_classes);
         Association {
             share: share(classes, least),
             is_strong: is_strong(classes, least, record(classes..classes + 1)),
@@ -144,20 +149,34 @@ mod tests {
     #[test]
     fn information_is_that_of_the_textbook() {
         let table = [[5, 0, 2], [1, 4, 0], [0, 3, 3], [1, 0, 0]];
-        let units = |row: [usize; 3]| (0..3).flat_map(move |class| vec![class; row[class]]).collect();
+        let units = |row: [usize; 3]| {
+            (0..3)
+                .flat_map(move |class| vec![class; row[class]])
+                .collect()
+        };
         let contingency = Contingency::new(&table.map(units), 3);
         let plain = |table: Vec<Vec<usize>>| {
             let column = |at: usize| table.iter().map(|row| row[at]).sum::<usize>();
-            let cells = table.iter().flat_map(|row| (0..row.len()).map(move |at| (row, at)));
+            let cells = table
+                .iter()
+                .flat_map(|row| (0..row.len()).map(move |at| (row, at)));
             let term = |(row, at): (&Vec<usize>, usize)| {
                 let expected = (row.iter().sum::<usize>() * column(at)) as f64 / 19.0;
                 row[at] as f64 * (row[at] as f64 / expected).ln()
             };
-            cells.filter(|(row, at)| row[*at] > 0).map(term).sum::<f64>()
+            cells
+                .filter(|(row, at)| row[*at] > 0)
+                .map(term)
+                .sum::<f64>()
         };
-        let against_rest = |at: usize| table.map(|row| vec![row[at], row.iter().sum::<usize>() - row[at]]);
+        let against_rest =
+            |at: usize| table.map(|row| vec![row[at], row.iter().sum::<usize>() - row[at]]);
         let tables = (0..3).map(against_rest).chain([table.map(Vec::from)]);
-        for (found, table) in contingency.information(&contingency.labels).iter().zip(tables) {
+        for (found, table) in contingency
+            .information(&contingency.labels)
+            .iter()
+            .zip(tables)
+        {
             assert!((found - plain(table.into())).abs() < 1e-9);
         }
     }

@@ -94,9 +94,22 @@ pub(crate) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(dataset: &'a Dataset, groups: &'a [usize], name: &str) -> ferulic_spectra::Result<Self> {
-        let cell = |cell: &String| if is_missing(cell) { String::new() } else { cell.clone() };
-        let column = Target::new(Some(name.into()), dataset.column(name)?.iter().map(cell).collect());
+    pub fn new(
+        dataset: &'a Dataset,
+        groups: &'a [usize],
+        name: &str,
+    ) -> ferulic_spectra::Result<Self> {
+        let cell = |cell: &String| {
+            if is_missing(cell) {
+                String::new()
+            } else {
+                cell.clone()
+            }
+        };
+        let column = Target::new(
+            Some(name.into()),
+            dataset.column(name)?.iter().map(cell).collect(),
+        );
         Ok(Self {
             dataset,
             groups,
@@ -107,7 +120,12 @@ impl<'a> Survey<'a> {
     }
 
     /// Adds the next target, with what was learned of it on random folds, if anything could be.
-    pub fn add(&mut self, target: &Target, learned: Option<&(Probe, Vec<Fold>, Fitted)>, random: &mut ChaCha8Rng) {
+    pub fn add(
+        &mut self,
+        target: &Target,
+        learned: Option<&(Probe, Vec<Fold>, Fitted)>,
+        random: &mut ChaCha8Rng,
+    ) {
         let (batches, classes) = (self.column.classes(), target.classes());
         let mut spectra = vec![BTreeMap::<String, usize>::new(); batches.len()];
         // Replicates are no evidence, so a group counts once for each of its batches and classes.
@@ -122,25 +140,39 @@ impl<'a> Survey<'a> {
         let labels = |units: &BTreeSet<(usize, usize)>| units.iter().map(|unit| unit.0).collect();
         let table = Contingency::new(&Vec::from_iter(units.iter().map(labels)), classes.len());
         let association = table.association(random);
-        let counts = batches.iter().cloned().zip(spectra).map(|(batch, spectra)| Batch { batch, spectra });
+        let counts = batches
+            .iter()
+            .cloned()
+            .zip(spectra)
+            .map(|(batch, spectra)| Batch { batch, spectra });
         let counts = Vec::from_iter(counts.filter(|batch| !batch.spectra.is_empty()));
         // With a handful of groups no test can show it, but the batch is the label all the same.
         let is_fixed = counts.iter().all(|batch| batch.spectra.len() == 1)
-            && counts.iter().any(|batch| batch.spectra.keys().ne(counts[0].spectra.keys()))
+            && counts
+                .iter()
+                .any(|batch| batch.spectra.keys().ne(counts[0].spectra.keys()))
             && 2 * counts.len() <= samples.len();
         let absence = |(batch, class, expected): (usize, usize, f64)| Absence {
             batch: batches[batch].clone(),
             class: classes[class].clone(),
             expected,
         };
-        let Transfer { random_folds, left_out, falls } = learned.map_or_else(Transfer::default, |(probe, folds, fitted)| {
+        let Transfer {
+            random_folds,
+            left_out,
+            falls,
+        } = learned.map_or_else(Transfer::default, |(probe, folds, fitted)| {
             transfer(probe, (folds, fitted), &self.codes, random)
         });
         self.targets.push(LabelsByBatch {
             target: name_in_panel(self.dataset, target).map(String::from),
             confounded: is_fixed || association.is_strong || !association.classes.is_empty(),
             association: if is_fixed { 1.0 } else { association.share },
-            confined: association.classes.iter().map(|&class| classes[class].clone()).collect(),
+            confined: association
+                .classes
+                .iter()
+                .map(|&class| classes[class].clone())
+                .collect(),
             absent: table.absences().into_iter().map(absence).collect(),
             random_folds,
             left_out,
@@ -150,7 +182,13 @@ impl<'a> Survey<'a> {
     }
 
     pub fn finish(self, random: &mut ChaCha8Rng) -> Batches {
-        let probe = Probe::new(self.dataset.features(), &self.column, self.groups, [MOST_BATCHES, 1], random);
+        let probe = Probe::new(
+            self.dataset.features(),
+            &self.column,
+            self.groups,
+            [MOST_BATCHES, 1],
+            random,
+        );
         let batch_from_spectra = probe.and_then(|probe| {
             let fitted = probe.fit(&probe.random_folds(random), &[1]);
             probe.outcomes([&fitted.scores], &fitted.noise)[0].score()
@@ -169,5 +207,9 @@ impl<'a> Survey<'a> {
 /// Each row's place among the classes.
 fn codes_of(target: &Target) -> Vec<Option<usize>> {
     let places: HashMap<&String, usize> = target.classes().iter().zip(0..).collect();
-    target.labels().iter().map(|label| places.get(label).copied()).collect()
+    target
+        .labels()
+        .iter()
+        .map(|label| places.get(label).copied())
+        .collect()
 }

@@ -32,12 +32,16 @@ pub(super) fn transfer(
     let [usual, left_out] = probe.outcomes([&fitted.scores, &by_batch], &fitted.noise);
     let paired = Paired::new(&usual.scored(), &left_out.scored()).ok();
     let has_fallen = |metric| {
-        let difference = paired.as_ref().and_then(|it| it.difference(metric, CONFIDENCE));
+        let difference = paired
+            .as_ref()
+            .and_then(|it| it.difference(metric, CONFIDENCE));
         difference.is_some_and(|(value, [_, high])| value <= -LEAST_FALL && high < 0.0)
     };
     let (random_folds, left_out) = usual.score().zip(left_out.score()).unzip();
     Transfer {
-        falls: random_folds.as_ref().is_some_and(|score| score.beats_chance)
+        falls: random_folds
+            .as_ref()
+            .is_some_and(|score| score.beats_chance)
             && ["auroc", "balanced_accuracy"].into_iter().any(has_fallen),
         random_folds,
         left_out,
@@ -45,21 +49,37 @@ pub(super) fn transfer(
 }
 
 /// Folds that train on no batch and no group that they test.
-fn batch_folds(probe: &Probe, folds: &[Fold], batches: &[Option<usize>], random: &mut ChaCha8Rng) -> Vec<Fold> {
+fn batch_folds(
+    probe: &Probe,
+    folds: &[Fold],
+    batches: &[Option<usize>],
+    random: &mut ChaCha8Rng,
+) -> Vec<Fold> {
     let batch = |place: usize| batches[probe.rows[place]];
     let known = Vec::from_iter((0..probe.rows.len()).filter(|&place| batch(place).is_some()));
-    let units = Vec::from_iter((0..probe.rows.len()).map(|place| batch(place).unwrap_or(usize::MAX)));
+    let units =
+        Vec::from_iter((0..probe.rows.len()).map(|place| batch(place).unwrap_or(usize::MAX)));
     let mut by_batch = Vec::new();
     for mut part in probe.parts(&units, MOST_FOLDS, random) {
         part.retain(|&place| batch(place).is_some());
         let others = without(&known, &part);
         let strangers_to = |held_out: &[usize]| {
-            let tested: HashSet<usize> = held_out.iter().map(|&place| probe.groups[place]).collect();
-            Vec::from_iter(others.iter().copied().filter(|&place| !tested.contains(&probe.groups[place])))
+            let tested: HashSet<usize> =
+                held_out.iter().map(|&place| probe.groups[place]).collect();
+            Vec::from_iter(
+                others
+                    .iter()
+                    .copied()
+                    .filter(|&place| !tested.contains(&probe.groups[place])),
+            )
         };
         // Where isolates were measured in several batches, testing all at once would leave too few to learn from.
         let pieces = match 5 * strangers_to(&part).len() < 4 * others.len() {
-            true => Vec::from_iter(folds.iter().map(|fold| without(&part, &without(&part, &fold.held_out)))),
+            true => Vec::from_iter(
+                folds
+                    .iter()
+                    .map(|fold| without(&part, &without(&part, &fold.held_out))),
+            ),
             false => vec![part],
         };
         for piece in pieces.into_iter().filter(|piece| !piece.is_empty()) {

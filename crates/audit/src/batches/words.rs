@@ -14,14 +14,22 @@ impl Batches {
         let mut warnings = Vec::new();
         if self.count < 2 {
             let count = counted(self.count, "value", "values");
-            warnings.push(format!("the column {column:?} has {count}, so there are no batches to compare"));
+            warnings.push(format!(
+                "the column {column:?} has {count}, so there are no batches to compare"
+            ));
         }
         let kinds: [fn(&LabelsByBatch, &str) -> Option<String>; 3] = [confounding, absences, fall];
         for kind in kinds {
-            let mut sentences = self.targets.iter().filter_map(|target| kind(target, column));
+            let mut sentences = self
+                .targets
+                .iter()
+                .filter_map(|target| kind(target, column));
             warnings.extend(sentences.by_ref().take(MOST_NAMED));
             if let rest @ 1.. = sentences.count() {
-                warnings.push(format!("the like holds for {}", counted(rest, "more target", "more targets")));
+                warnings.push(format!(
+                    "the like holds for {}",
+                    counted(rest, "more target", "more targets")
+                ));
             }
         }
         warnings
@@ -34,29 +42,45 @@ impl Batches {
         if !self.confounded && self.count > 1 {
             clauses.push(format!("the labels are not confounded with {column:?}"));
         }
-        clauses.extend(self.batch_from_spectra.as_ref().map(|score| match score.beats_chance {
-            true => format!("the spectra give {column:?} away (AUROC {:.2})", score.auroc),
-            false => format!("the spectra tell {column:?} no better than chance (AUROC {:.2})", score.auroc),
-        }));
+        clauses.extend(
+            self.batch_from_spectra
+                .as_ref()
+                .map(|score| match score.beats_chance {
+                    true => format!(
+                        "the spectra give {column:?} away (AUROC {:.2})",
+                        score.auroc
+                    ),
+                    false => format!(
+                        "the spectra tell {column:?} no better than chance (AUROC {:.2})",
+                        score.auroc
+                    ),
+                }),
+        );
         if let [only] = &self.targets[..]
             && !only.falls
         {
             clauses.extend(scores(only, column));
         }
         if self.missing > 0 {
-            clauses.push(format!("{} no {column:?}", counted(self.missing, "spectrum has", "spectra have")));
+            clauses.push(format!(
+                "{} no {column:?}",
+                counted(self.missing, "spectrum has", "spectra have")
+            ));
         }
         Vec::from_iter((!clauses.is_empty()).then(|| clauses.join("; ")))
     }
 }
 
 fn whose(own: &LabelsByBatch) -> String {
-    own.target.as_ref().map_or(String::new(), |name| format!(" for {name:?}"))
+    own.target
+        .as_ref()
+        .map_or(String::new(), |name| format!(" for {name:?}"))
 }
 
 fn confounding(own: &LabelsByBatch, column: &str) -> Option<String> {
     let mut present = own.counts.iter().flat_map(|batch| batch.spectra.keys());
-    let classes = match own.confined.is_empty() || present.all(|class| own.confined.contains(class)) {
+    let classes = match own.confined.is_empty() || present.all(|class| own.confined.contains(class))
+    {
         true => String::new(),
         false => format!(", as it largely sets apart {}", name_some(&own.confined)),
     };
@@ -101,5 +125,7 @@ fn scores(own: &LabelsByBatch, column: &str) -> Option<String> {
 
 fn fall(own: &LabelsByBatch, column: &str) -> Option<String> {
     let scores = scores(own, column).filter(|_| own.falls)?;
-    Some(format!("{scores}. So random folds overstate how a model will do on a new one"))
+    Some(format!(
+        "{scores}. So random folds overstate how a model will do on a new one"
+    ))
 }

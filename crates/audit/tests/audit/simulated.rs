@@ -42,7 +42,9 @@ impl Design {
         let scale = self.separation / (2.0 * self.width as f32).sqrt();
         Array2::from_shape_fn(own.dim(), |(row, bin)| {
             let isolate = row / self.replicates;
-            20.0 + scale * centres[[isolate % self.classes, bin]] + isolates[[isolate, bin]] + 0.2 * own[[row, bin]]
+            20.0 + scale * centres[[isolate % self.classes, bin]]
+                + isolates[[isolate, bin]]
+                + 0.2 * own[[row, bin]]
         })
     }
 
@@ -55,7 +57,9 @@ impl Design {
     }
 
     pub fn cells<T: ToString>(&self, of_row: impl Fn(usize) -> T) -> Vec<String> {
-        (0..self.rows()).map(|row| of_row(row).to_string()).collect()
+        (0..self.rows())
+            .map(|row| of_row(row).to_string())
+            .collect()
     }
 
     /// With each isolate named as a sample.
@@ -80,7 +84,9 @@ pub fn audit(dataset: &Dataset) -> Audit {
 }
 
 pub fn rows_with(audit: &Audit, finding: Finding) -> Vec<usize> {
-    (0..audit.rows.len()).filter(|&row| audit.rows[row].finding == Some(finding)).collect()
+    (0..audit.rows.len())
+        .filter(|&row| audit.rows[row].finding == Some(finding))
+        .collect()
 }
 
 #[track_caller]

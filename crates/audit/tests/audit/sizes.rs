@@ -7,11 +7,22 @@ use ferulic_spectra::{Dataset, Target};
 
 use crate::simulated::{Design, PLAIN, assert_warns};
 
-const PAIRS: Design = Design { isolates: 100, replicates: 2, width: 8, ..PLAIN };
+const PAIRS: Design = Design {
+    isolates: 100,
+    replicates: 2,
+    width: 8,
+    ..PLAIN
+};
 
 /// With so many resistant isolates.
 fn dataset(design: Design, resistant: usize) -> Dataset {
-    let labels = design.cells(|row| if row / design.replicates < resistant { "R" } else { "S" });
+    let labels = design.cells(|row| {
+        if row / design.replicates < resistant {
+            "R"
+        } else {
+            "S"
+        }
+    });
     design.dataset_of(design.features(0), labels)
 }
 
@@ -22,7 +33,11 @@ fn promising(dataset: &Dataset, change: impl Fn(&mut AuditOptions)) -> Result<Au
 }
 
 fn needs(audit: &Audit) -> Vec<(Option<usize>, bool)> {
-    audit.classes.iter().map(|class| (class.needed, class.too_small)).collect()
+    audit
+        .classes
+        .iter()
+        .map(|class| (class.needed, class.too_small))
+        .collect()
 }
 
 #[test]
@@ -32,13 +47,32 @@ fn bounds_take_groups_and_not_spectra() {
         bounds.strict = strict;
         promising(dataset, |options| options.bounds = Some(bounds.clone())).unwrap()
     };
-    assert_eq!(needs(&bounded(&dataset(PAIRS, 66), false)), [(Some(66), false), (Some(33), false)]);
-    assert_eq!(needs(&bounded(&dataset(PAIRS, 66), true)), [(Some(133), true), (Some(66), true)]);
+    assert_eq!(
+        needs(&bounded(&dataset(PAIRS, 66), false)),
+        [(Some(66), false), (Some(33), false)]
+    );
+    assert_eq!(
+        needs(&bounded(&dataset(PAIRS, 66), true)),
+        [(Some(133), true), (Some(66), true)]
+    );
     let short = bounded(&dataset(PAIRS, 65), false);
-    assert_warns(&short, r#"very major errors takes at least 66 groups of class "R", but there are 65"#);
+    assert_warns(
+        &short,
+        r#"very major errors takes at least 66 groups of class "R", but there are 65"#,
+    );
     // Of so many groups, only a share calibrates.
-    let many = dataset(Design { isolates: 5000, replicates: 1, ..PAIRS }, 300);
-    assert_eq!(needs(&bounded(&many, false)), [(Some(440), true), (Some(220), false)]);
+    let many = dataset(
+        Design {
+            isolates: 5000,
+            replicates: 1,
+            ..PAIRS
+        },
+        300,
+    );
+    assert_eq!(
+        needs(&bounded(&many, false)),
+        [(Some(440), true), (Some(220), false)]
+    );
 }
 
 #[test]
@@ -50,28 +84,56 @@ fn coverage_takes_groups_in_all_or_in_each_class() {
     let each = promising(&data, |options| options.sets.per_class = true).unwrap();
     assert_eq!(needs(&each), [(Some(9), true), (Some(9), false)]);
     let tight = promising(&data, |options| options.sets.alpha = 0.005).unwrap();
-    assert_warns(&tight, "coverage of 99.5% takes at least 199 groups, but there are 100");
+    assert_warns(
+        &tight,
+        "coverage of 99.5% takes at least 199 groups, but there are 100",
+    );
 }
 
 #[test]
 fn a_panel_has_the_usual_bounds_for_each_species() {
-    let species = Target::new(Some("species".into()), PAIRS.cells(|row| ["a", "b"][row / 180]));
+    let species = Target::new(
+        Some("species".into()),
+        PAIRS.cells(|row| ["a", "b"][row / 180]),
+    );
     let drug = Target::new(Some("drug".into()), dataset(PAIRS, 70).labels().to_vec());
-    let data = dataset(PAIRS, 70).with_targets(vec![species, drug]).unwrap();
+    let data = dataset(PAIRS, 70)
+        .with_targets(vec![species, drug])
+        .unwrap();
     let (mut rules, mut options) = (LabelRules::default(), AuditOptions::default());
-    (rules.targets, rules.by_species) = (vec!["species".into(), "drug".into()], Some("species".into()));
+    (rules.targets, rules.by_species) = (
+        vec!["species".into(), "drug".into()],
+        Some("species".into()),
+    );
     let audit = Audit::new(&data, &rules, &[], &options).unwrap();
-    let drug = audit.classes[2..].iter().map(|class| (class.groups, class.too_small));
-    assert_eq!(Vec::from_iter(drug), [(70, false), (20, true), (0, true), (10, true)]);
-    assert_warns(&audit, r#"major errors for "drug" in "a" takes at least 33"#);
+    let drug = audit.classes[2..]
+        .iter()
+        .map(|class| (class.groups, class.too_small));
+    assert_eq!(
+        Vec::from_iter(drug),
+        [(70, false), (20, true), (0, true), (10, true)]
+    );
+    assert_warns(
+        &audit,
+        r#"major errors for "drug" in "a" takes at least 33"#,
+    );
     options.no_bounds = true;
-    assert_eq!(needs(&Audit::new(&data, &rules, &[], &options).unwrap()), [(None, false); 6]);
+    assert_eq!(
+        needs(&Audit::new(&data, &rules, &[], &options).unwrap()),
+        [(None, false); 6]
+    );
 }
 
 #[test]
 fn what_cannot_be_asked_is_refused() {
-    let refusal = |change: fn(&mut AuditOptions)| promising(&PAIRS.dataset(0), change).unwrap_err().to_string();
+    let refusal = |change: fn(&mut AuditOptions)| {
+        promising(&PAIRS.dataset(0), change)
+            .unwrap_err()
+            .to_string()
+    };
     assert!(refusal(|options| options.sets.alpha = 1.5).contains("1.5"));
-    assert!(refusal(|options| options.bounds = Some(Default::default())).contains("resistant class"));
+    assert!(
+        refusal(|options| options.bounds = Some(Default::default())).contains("resistant class")
+    );
     assert!(refusal(|options| options.by = vec!["plate".into()]).contains("no column \"plate\""));
 }

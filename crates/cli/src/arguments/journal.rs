@@ -31,7 +31,13 @@ type Take<'a> = &'a mut dyn FnMut(Block) -> Result<()>;
 
 impl JournalArguments {
     /// Opens the journal, if one was asked for, before the work starts.
-    pub fn open(&self, session: &mut Session, options: &ScoringOptions, model: &Path, inputs: &[PathBuf]) -> Result<Option<Recording>> {
+    pub fn open(
+        &self,
+        session: &mut Session,
+        options: &ScoringOptions,
+        model: &Path,
+        inputs: &[PathBuf],
+    ) -> Result<Option<Recording>> {
         let Some(path) = &self.journal else {
             return Ok(None);
         };

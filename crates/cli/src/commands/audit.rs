@@ -55,7 +55,14 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
-    let Arguments { data, recipe, sets, decisions, output, .. } = &arguments;
+    let Arguments {
+        data,
+        recipe,
+        sets,
+        decisions,
+        output,
+        ..
+    } = &arguments;
     let mut options = AuditOptions::default();
     options.by = arguments.by.clone();
     options.sets = sets.applied_to(ConformalSettings::default())?;
@@ -68,9 +75,18 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let report_out = arguments.report.open(&mut taken)?;
 
     let labelled = data.load(None, recipe.recipe()?, &options.by)?;
-    let classes = labelled.dataset.targets().iter().map(|target| target.classes().to_vec());
+    let classes = labelled
+        .dataset
+        .targets()
+        .iter()
+        .map(|target| target.classes().to_vec());
     decisions.check_classes(options.bounds.as_ref(), &Vec::from_iter(classes))?;
-    let audit = Audit::new(&labelled.dataset, &labelled.rules, &labelled.omitted, &options);
+    let audit = Audit::new(
+        &labelled.dataset,
+        &labelled.rules,
+        &labelled.omitted,
+        &options,
+    );
     let mut audit = audit.map_err(|error| match error {
         Error::Promises(cause) => wrong_call(cause),
         other => data.locate(other),
@@ -83,7 +99,12 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         let mut page = Report::new("Audit", &report::named(&data.paths()));
         page.add_audit(&audit);
         let notes = labelled.notes.iter().take(MOST_NOTES);
-        report::finish(page, out, notes.map(|note| ("Reading", as_flags(note))).collect(), None)
+        report::finish(
+            page,
+            out,
+            notes.map(|note| ("Reading", as_flags(note))).collect(),
+            None,
+        )
     };
     output::all_of([
         match output.json {

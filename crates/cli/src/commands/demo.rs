@@ -218,7 +218,12 @@ fn keep<'a>(
 }
 
 /// Writes the points below `comment`, with each m/z multiplied by `stretch`.
-pub(super) fn write_spectrum(path: &Path, comment: &str, spectrum: &Spectrum, stretch: f64) -> Result<()> {
+pub(super) fn write_spectrum(
+    path: &Path,
+    comment: &str,
+    spectrum: &Spectrum,
+    stretch: f64,
+) -> Result<()> {
     let mut points = CsvRows::new();
     points.text("mz").text("simulated_intensity").end_row();
     for (&mz, &intensity) in spectrum.mz().iter().zip(spectrum.intensity()) {

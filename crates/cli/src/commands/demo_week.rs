@@ -32,11 +32,15 @@ pub(super) fn keep(folder: &Path, simulator: &Simulator, seed: u64) -> Result<()
     cultures.text("id").text("species").end_row();
     for (day, ppm) in DAYS {
         let plate = folder.join(day);
-        std::fs::create_dir_all(&plate).with_context(|| format!("cannot make {}", plate.display()))?;
+        std::fs::create_dir_all(&plate)
+            .with_context(|| format!("cannot make {}", plate.display()))?;
         for (spot, row) in (0..SPOTS).zip(&mut rows) {
             let (id, letter) = (&simulation.samples[row], ["A", "B"][spot / SPOTS_IN_A_ROW]);
             // Bruker's text export names the spot in this way.
-            let comment = format!("# {id}/0_{letter}{}/1/1SLin/fid\n", spot % SPOTS_IN_A_ROW + 1);
+            let comment = format!(
+                "# {id}/0_{letter}{}/1/1SLin/fid\n",
+                spot % SPOTS_IN_A_ROW + 1
+            );
             let path = plate.join(format!("{id}.csv"));
             write_spectrum(&path, &comment, &simulation.spectra[row], 1.0 + 1e-6 * ppm)?;
             cultures.text(id).text(&simulation.labels[row]).end_row();

@@ -13,8 +13,8 @@ use crate::output::{self, OutputArguments};
 use crate::report::{self, ReportArguments};
 
 const COLUMNS: [&str; 15] = [
-    "promise", "verdict", "alarm", "promised", "observed", "low", "high", "misses", "n", "watched", "target", "species",
-    "class", "rule", "model",
+    "promise", "verdict", "alarm", "promised", "observed", "low", "high", "misses", "n", "watched",
+    "target", "species", "class", "rule", "model",
 ];
 
 /// Say whether the promises held for the answers in a journal
@@ -49,15 +49,27 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let page = arguments.report.open(&mut taken)?;
 
     let mut options = MonitorOptions::default();
-    (options.model, options.since) = (model_named(arguments.model.clone()), arguments.since.clone());
-    let monitoring = Journal::open(&arguments.journal).and_then(|journal| journal.monitor(&options));
+    (options.model, options.since) = (
+        model_named(arguments.model.clone()),
+        arguments.since.clone(),
+    );
+    let monitoring =
+        Journal::open(&arguments.journal).and_then(|journal| journal.monitor(&options));
     let monitoring = monitoring.map_err(in_words)?;
 
     let write_page = |out| {
         let mut page = Report::new("Monitoring", &report::named(&[&arguments.journal]));
         page.add_monitoring(&monitoring);
         let models = monitoring.records.iter().map(|it| {
-            ("Model", format!("{}, used from {} to {}", it.model.title(), it.first_issued, it.last_issued))
+            (
+                "Model",
+                format!(
+                    "{}, used from {} to {}",
+                    it.model.title(),
+                    it.first_issued,
+                    it.last_issued
+                ),
+            )
         });
         report::finish(page, out, models.collect(), None)
     };
@@ -69,7 +81,11 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         page.map_or(Ok(()), write_page),
     ]);
     for record in &monitoring.records {
-        output::note(format!("{}: {}", monitoring.title(record), record.summary()));
+        output::note(format!(
+            "{}: {}",
+            monitoring.title(record),
+            record.summary()
+        ));
     }
     monitoring.warnings().iter().for_each(output::warn);
     if !monitoring.alarm() {
@@ -92,13 +108,22 @@ fn csv(monitoring: &Monitoring) -> CsvRows {
     for record in &monitoring.records {
         for watch in &record.watches {
             let check = &watch.check;
-            rows.text(check.name).text(check.verdict.name()).text(if watch.alarm { "true" } else { "false" });
-            rows.number(check.promised).number(check.observed).number(check.low).number(check.high);
-            rows.integer(watch.misses as u64).integer(watch.n as u64).number(watch.watched);
+            rows.text(check.name)
+                .text(check.verdict.name())
+                .text(if watch.alarm { "true" } else { "false" });
+            rows.number(check.promised)
+                .number(check.observed)
+                .number(check.low)
+                .number(check.high);
+            rows.integer(watch.misses as u64)
+                .integer(watch.n as u64)
+                .number(watch.watched);
             for name in [&check.target, &watch.species, &check.class] {
                 rows.text(name.as_deref().unwrap_or_default());
             }
-            rows.text(watch.rule.name()).text(&record.model.fingerprint).end_row();
+            rows.text(watch.rule.name())
+                .text(&record.model.fingerprint)
+                .end_row();
         }
     }
     rows

@@ -151,7 +151,9 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             block.by_subject().try_for_each(&mut *write)
         };
         let summary;
-        (outcome, summary) = journal::issue(recording, take, |mut take| source.score(&mut session, output.out.as_deref(), &mut take))?;
+        (outcome, summary) = journal::issue(recording, take, |mut take| {
+            source.score(&mut session, output.out.as_deref(), &mut take)
+        })?;
         Ok(summary)
     })?;
 

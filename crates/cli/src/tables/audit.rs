@@ -8,7 +8,8 @@ pub(crate) fn csv(audit: &Audit) -> CsvRows {
     let header = ["id", "finding", "rank", "detail", "replicate_of"];
     header.into_iter().fold(&mut rows, CsvRows::text).end_row();
     for row in &audit.rows {
-        rows.text(&row.id).text(row.finding.map_or("", Finding::name));
+        rows.text(&row.id)
+            .text(row.finding.map_or("", Finding::name));
         match row.rank {
             Some(rank) => rows.integer(rank as u64),
             None => rows.empty(),

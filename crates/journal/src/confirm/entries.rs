@@ -59,16 +59,29 @@ impl<'a> Entries<'a> {
             };
             let isolate = *isolates.entry(isolate).or_insert(fit.subject);
             for cell in sheet.labels(fit.found.row) {
-                let Some((target, class)) = *known.entry(cell).or_insert_with(|| class_of(&terms.model, cell)) else {
+                let Some((target, class)) = *known
+                    .entry(cell)
+                    .or_insert_with(|| class_of(&terms.model, cell))
+                else {
                     continue;
                 };
                 let label = Some(class.unwrap_or(cell.1)).filter(|_| !self.options.withdraw);
-                let latest = self.latest.query((fit.subject, integer(target)))?.next()?.map(TryFrom::try_from);
-                let Some((answer, old_label, old_group)): Option<(i64, Option<String>, Option<String>)> = latest.transpose()? else {
+                let latest = self
+                    .latest
+                    .query((fit.subject, integer(target)))?
+                    .next()?
+                    .map(TryFrom::try_from);
+                let Some((answer, old_label, old_group)): Option<(
+                    i64,
+                    Option<String>,
+                    Option<String>,
+                )> = latest.transpose()?
+                else {
                     report.unscored += 1;
                     continue;
                 };
-                let is_regrouped = group.is_some_and(|new| !old_group.as_ref().is_some_and(|old| same_name(old, new)));
+                let is_regrouped = group
+                    .is_some_and(|new| !old_group.as_ref().is_some_and(|old| same_name(old, new)));
                 match old_label {
                     old if old.as_deref() == label && !(is_regrouped && label.is_some()) => {
                         report.unchanged += 1;
@@ -83,7 +96,13 @@ impl<'a> Entries<'a> {
                         from,
                     }),
                 }
-                let cells = (answer, self.confirmation()?, label, isolate, group.or(old_group.as_deref()));
+                let cells = (
+                    answer,
+                    self.confirmation()?,
+                    label,
+                    isolate,
+                    group.or(old_group.as_deref()),
+                );
                 self.insert.execute(cells)?;
             }
         }
@@ -105,11 +124,18 @@ impl<'a> Entries<'a> {
 }
 
 /// The place of a sheet's target among the model's, and its label as the model spells it, if it has it.
-fn class_of<'a>(model: &'a Model, (target, label): (&str, &str)) -> Option<(usize, Option<&'a str>)> {
-    let find = |is_it: &dyn Fn(&str) -> bool| (model.targets.iter()).position(|it| it.name.as_deref().is_none_or(is_it));
+fn class_of<'a>(
+    model: &'a Model,
+    (target, label): (&str, &str),
+) -> Option<(usize, Option<&'a str>)> {
+    let find = |is_it: &dyn Fn(&str) -> bool| {
+        (model.targets.iter()).position(|it| it.name.as_deref().is_none_or(is_it))
+    };
     let place = find(&|own| own == target).or_else(|| find(&|own| same_target(own, target)))?;
     let classes = || model.targets[place].classes.iter().map(String::as_str);
-    let class = classes().find(|&own| own == label).or_else(|| classes().find(|own| same_label(own, label)));
+    let class = classes()
+        .find(|&own| own == label)
+        .or_else(|| classes().find(|own| same_label(own, label)));
     Some((place, class))
 }
 
@@ -134,15 +160,21 @@ pub(super) fn check_labels(reading: &Reading) -> Result<Vec<String>> {
         }
     }
     let mut warnings = Vec::new();
-    for (place, (known, unknown, labels)) in tallies.into_iter().enumerate().filter(|(_, it)| it.1 > 0) {
+    for (place, (known, unknown, labels)) in
+        tallies.into_iter().enumerate().filter(|(_, it)| it.1 > 0)
+    {
         let target = &terms.model.targets[place];
         let finding = format!(
             "the model{} has the classes {}, and not {}",
-            target.name.as_ref().map_or(String::new(), |name| format!("'s target {name:?}")),
+            target
+                .name
+                .as_ref()
+                .map_or(String::new(), |name| format!("'s target {name:?}")),
             name_some(&target.classes),
             name_some(labels)
         );
-        let is_closed = terms.resistant(place).is_some() || target.classes.iter().all(|it| Phenotype::of(it).is_some());
+        let is_closed = terms.resistant(place).is_some()
+            || target.classes.iter().all(|it| Phenotype::of(it).is_some());
         if is_closed || known == 0 && unknown > STRANGERS_BY_CHANCE {
             return Err(Error::Results(format!(
                 "{finding}; the option `map` FROM=TO says what a label means, and FROM= leaves it out"

@@ -56,7 +56,10 @@ impl Restriction {
             Ok(path) if name.starts_with('.') => path.to_string_lossy().into_owned(),
             _ => name.clone(),
         };
-        Ok(Self { run: options.run.as_ref().map(spell), days: period("date", options.date.as_deref())? })
+        Ok(Self {
+            run: options.run.as_ref().map(spell),
+            days: period("date", options.date.as_deref())?,
+        })
     }
 
     pub fn is_narrow(&self) -> bool {
@@ -66,13 +69,21 @@ impl Restriction {
 
 impl Origin<'_> {
     fn is_of(&self, run: Option<&str>, days: Option<(i64, i64)>) -> bool {
-        let is_within = |(first, last)| self.days.iter().flatten().any(|day| (first..=last).contains(day));
+        let is_within = |(first, last)| {
+            self.days
+                .iter()
+                .flatten()
+                .any(|day| (first..=last).contains(day))
+        };
         run.is_none_or(|run| self.is_of_run(run)) && days.is_none_or(is_within)
     }
 
     fn is_of_run(&self, name: &str) -> bool {
         let has_the_name = |path: &Path| {
-            path.ends_with(name) || path.file_stem().is_some_and(|stem| same_name(&stem.to_string_lossy(), name))
+            path.ends_with(name)
+                || path
+                    .file_stem()
+                    .is_some_and(|stem| same_name(&stem.to_string_lossy(), name))
         };
         // Bruker's folders number each spot's repeats, so a small number is never a folder's name.
         let is_small_number = name.parse::<u16>().is_ok();
@@ -93,7 +104,8 @@ pub(super) fn fits(
 ) -> Result<Vec<Fit>> {
     let mut runs = db.prepare("SELECT r.id, r.time FROM runs r JOIN terms t ON t.id = r.terms WHERE t.model = ? ORDER BY r.id")?;
     let (mut subjects, mut days) = (db.prepare(SUBJECTS)?, Days::default());
-    let (mut fits, mut by_subject, mut by_row) = (Vec::<Fit>::new(), HashMap::new(), HashMap::new());
+    let (mut fits, mut by_subject, mut by_row) =
+        (Vec::<Fit>::new(), HashMap::new(), HashMap::new());
     for run in runs.query_map([terms.model_id], |row| <(i64, String)>::try_from(row))? {
         let (run, time) = run?;
         let (mut rows, scored) = (subjects.query([run])?, day_of(&time));
@@ -101,13 +113,20 @@ pub(super) fn fits(
             let mut source = PathBuf::from(row.text(8)?.unwrap_or_default());
             source.extend(row.text(9)?);
             let (plate, acquired) = (row.text(6)?, days.of(row.text(7)?));
-            let origin = Origin { run, plate, source: &source, days: [acquired, scored] };
+            let origin = Origin {
+                run,
+                plate,
+                source: &source,
+                days: [acquired, scored],
+            };
             if !origin.is_of(restriction.run.as_deref(), restriction.days) {
                 continue;
             }
             let identity = identity(row, &source)?;
             let is_for_it = |it: Occasion| origin.is_of(it.run, it.day.map(|day| (day, day)));
-            let Some(found) = sheet.find(&identity, is_for_it)? else { continue };
+            let Some(found) = sheet.find(&identity, is_for_it)? else {
+                continue;
+            };
             let fit = Fit {
                 subject: row.get(0)?,
                 name: identity.id,
@@ -122,7 +141,10 @@ pub(super) fn fits(
             };
             // Under its other name, the same spectrum may have a row of its own.
             if let Some(first) = by_subject.get(&fit.subject).map(|&at: &usize| &fits[at]) {
-                if sheet.labels(first.found.row).eq(sheet.labels(fit.found.row)) {
+                if sheet
+                    .labels(first.found.row)
+                    .eq(sheet.labels(fit.found.row))
+                {
                     continue;
                 }
                 return Err(Error::Results(format!(
@@ -132,7 +154,10 @@ pub(super) fn fits(
                 )));
             }
             let first = *by_row.entry(fit.found.row).or_insert(fits.len());
-            if let Some(first) = fits.get(first).filter(|it| !is_one_isolate(sheet, it, &fit, options)) {
+            if let Some(first) = fits
+                .get(first)
+                .filter(|it| !is_one_isolate(sheet, it, &fit, options))
+            {
                 return Err(ambiguous(sheet, first, &fit));
             }
             by_subject.insert(fit.subject, fits.len());
@@ -156,7 +181,9 @@ fn identity(row: &Row, source: &Path) -> Result<Identity> {
 
 fn is_one_isolate(sheet: &ReferenceSheet, a: &Fit, b: &Fit, options: &ConfirmOptions) -> bool {
     // A folder may be scored while the instrument is still filling it.
-    let is_one_plate = a.plate.is_some() && a.acquired.is_some() && (&a.plate, a.acquired) == (&b.plate, b.acquired);
+    let is_one_plate = a.plate.is_some()
+        && a.acquired.is_some()
+        && (&a.plate, a.acquired) == (&b.plate, b.acquired);
     match a.run == b.run || is_one_plate {
         true => sheet.are_replicates(&a.found, &b.found),
         false => options.every_run,
@@ -165,14 +192,24 @@ fn is_one_isolate(sheet: &ReferenceSheet, a: &Fit, b: &Fit, options: &ConfirmOpt
 
 /// Two models may well answer for one isolate. But `A1` of the old model and `A1` of the new are
 /// one only if they are the same spectrum.
-pub(super) fn refuse_strangers_across_models(readings: &[Reading], options: &ConfirmOptions) -> Result<()> {
-    if options.every_run || options.date.is_some() || options.date_column.is_some() || readings.len() < 2 {
+pub(super) fn refuse_strangers_across_models(
+    readings: &[Reading],
+    options: &ConfirmOptions,
+) -> Result<()> {
+    if options.every_run
+        || options.date.is_some()
+        || options.date_column.is_some()
+        || readings.len() < 2
+    {
         return Ok(());
     }
     let mut firsts = HashMap::<usize, (usize, &Fit)>::new();
     for (model, reading) in readings.iter().enumerate() {
         let mut rows = std::collections::HashSet::new();
-        let recurring = reading.fits.iter().filter(|it| it.found.has_a_recurring_id());
+        let recurring = reading
+            .fits
+            .iter()
+            .filter(|it| it.found.has_a_recurring_id());
         for fit in recurring.filter(|it| rows.insert(it.found.row)) {
             let (other, first) = *firsts.entry(fit.found.row).or_insert((model, fit));
             let is_one_file = fit.sha256.is_some() && fit.sha256 == first.sha256;
@@ -186,11 +223,16 @@ pub(super) fn refuse_strangers_across_models(readings: &[Reading], options: &Con
 
 fn ambiguous(sheet: &ReferenceSheet, a: &Fit, b: &Fit) -> Error {
     let describe = |fit: &Fit| {
-        let plate = fit.plate.as_ref().map_or(String::new(), |plate| format!(", plate {plate:?}"));
+        let plate = fit
+            .plate
+            .as_ref()
+            .map_or(String::new(), |plate| format!(", plate {plate:?}"));
         format!("{:?} (run {}, at {}{plate})", fit.name, fit.run, fit.time)
     };
     let remedy = match a.run == b.run {
-        true => "write full ids in the sheet, name the plate or folder with the option `run`, or say with the option `id_pattern` which part of a path is the id",
+        true => {
+            "write full ids in the sheet, name the plate or folder with the option `run`, or say with the option `id_pattern` which part of a path is the id"
+        }
         false => {
             "say which with the option `run` or the option `date`, or for each row with the option `run_column` or the option \
              `date_column`. If an id is always one isolate, give the option `every_run`"

@@ -114,7 +114,13 @@ fn read_for_each<'a>(
     restriction: &Restriction,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Reading<'a>>> {
-    let asked = Vec::from_iter(options.labels.labels.iter().chain(&options.labels.antibiotics));
+    let asked = Vec::from_iter(
+        options
+            .labels
+            .labels
+            .iter()
+            .chain(&options.labels.antibiotics),
+    );
     let is_asked_for = |terms: &Terms| {
         questions(&terms.model).any(|own| asked.iter().any(|name| same_target(own, name)))
     };
@@ -122,7 +128,12 @@ fn read_for_each<'a>(
     let (mut readings, mut failures, mut idle) = (Vec::new(), Vec::new(), None);
     for terms in all.iter().filter(|terms| !is_named || is_asked_for(terms)) {
         let columns = [&options.run_column, &options.date_column].map(Option::as_deref);
-        let mut sheet = match ReferenceSheet::read(&options.labels, &terms.model.rules, options.encoding, columns) {
+        let mut sheet = match ReferenceSheet::read(
+            &options.labels,
+            &terms.model.rules,
+            options.encoding,
+            columns,
+        ) {
             Ok(sheet) => sheet,
             Err(cause) => {
                 failures.push((terms, cause.into()));
@@ -145,7 +156,8 @@ fn read_for_each<'a>(
         return Err(first.unwrap_or_else(|| nothing_matches(db, idle.as_ref(), restriction)));
     }
     // A column by another name could be the truth of either question, and must not be taken for both.
-    let differs = |it: &&Reading| !questions(&it.terms.model).eq(questions(&readings[0].terms.model));
+    let differs =
+        |it: &&Reading| !questions(&it.terms.model).eq(questions(&readings[0].terms.model));
     let takes_any_column = |it: &Reading| it.terms.model.targets.len() == 1;
     if let Some(other) = readings.iter().find(differs)
         && !(is_named || asked.is_empty())
@@ -158,8 +170,12 @@ fn read_for_each<'a>(
             name_some(asked)
         )));
     }
-    let skipped = failures.iter().map(|(terms, cause)| (terms.model.title(), cause));
-    notes.extend(skipped.map(|(model, cause)| format!("warning: nothing was entered for the model {model}: {cause}")));
+    let skipped = failures
+        .iter()
+        .map(|(terms, cause)| (terms.model.title(), cause));
+    notes.extend(skipped.map(|(model, cause)| {
+        format!("warning: nothing was entered for the model {model}: {cause}")
+    }));
     Ok(readings)
 }
 
@@ -170,17 +186,29 @@ fn questions(model: &Model) -> impl Iterator<Item = &String> {
 
 fn nothing_matches(db: &Connection, reading: Option<&Reading>, restriction: &Restriction) -> Error {
     let Some(reading) = reading else {
-        return Error::Results("the journal holds no answers yet; enter the results once they have been issued".into());
+        return Error::Results(
+            "the journal holds no answers yet; enter the results once they have been issued".into(),
+        );
     };
     let theirs = Vec::from_iter(reading.sheet.unfound().take(2).map(|(_, id)| id));
     if theirs.is_empty() {
-        return Error::Results("the sheet has no result in the rows and columns that were chosen".into());
+        return Error::Results(
+            "the sheet has no result in the rows and columns that were chosen".into(),
+        );
     }
-    let latest = db.query_row("SELECT name FROM subjects ORDER BY id DESC LIMIT 1", [], |row| row.get::<_, String>(0));
+    let latest = db.query_row(
+        "SELECT name FROM subjects ORDER BY id DESC LIMIT 1",
+        [],
+        |row| row.get::<_, String>(0),
+    );
     Error::Results(format!(
         "no result of the sheet is for an answer{} in the journal: its ids are like {}, and the journal's like {}. \
          Enter it again once they have been issued, or name its ids with the option `id` or the option `id_pattern`",
-        if restriction.is_narrow() { " of that run or date" } else { "" },
+        if restriction.is_narrow() {
+            " of that run or date"
+        } else {
+            ""
+        },
         name_some(theirs),
         name_some(latest)
     ))
@@ -188,28 +216,57 @@ fn nothing_matches(db: &Connection, reading: Option<&Reading>, restriction: &Res
 
 /// The ids of the labelled rows that no model has an answer for, each once.
 fn unmatched(readings: &[Reading]) -> Vec<String> {
-    let others = Vec::from_iter(readings[1..].iter().map(|it| HashSet::<_>::from_iter(it.sheet.unfound())));
+    let others = Vec::from_iter(
+        readings[1..]
+            .iter()
+            .map(|it| HashSet::<_>::from_iter(it.sheet.unfound())),
+    );
     let mut seen = HashSet::new();
-    let nowhere = readings[0].sheet.unfound().filter(|row| others.iter().all(|it| it.contains(row)));
-    nowhere.filter(|(_, id)| seen.insert(*id)).map(|(_, id)| id.to_owned()).collect()
+    let nowhere = readings[0]
+        .sheet
+        .unfound()
+        .filter(|row| others.iter().all(|it| it.contains(row)));
+    nowhere
+        .filter(|(_, id)| seen.insert(*id))
+        .map(|(_, id)| id.to_owned())
+        .collect()
 }
 
 impl Confirmation {
     fn describe(&self) -> Vec<String> {
         let answers = |count| counted(count, "answer", "answers");
         let mut notes = vec![format!("confirmed {}", answers(self.confirmed))];
-        notes.extend((self.unchanged > 0).then(|| format!("{} had that result already", answers(self.unchanged))));
-        notes.extend((self.regrouped > 0).then(|| format!("{} got another group", answers(self.regrouped))));
+        notes.extend(
+            (self.unchanged > 0)
+                .then(|| format!("{} had that result already", answers(self.unchanged))),
+        );
+        notes.extend(
+            (self.regrouped > 0).then(|| format!("{} got another group", answers(self.regrouped))),
+        );
         notes.extend((self.unscored > 0).then(|| {
-            format!("{} could not be confirmed, being unreadable or not applicable", answers(self.unscored))
+            format!(
+                "{} could not be confirmed, being unreadable or not applicable",
+                answers(self.unscored)
+            )
         }));
         notes.extend((!self.corrections.is_empty()).then(|| {
             let change = |it: &Correction| {
-                let target = it.target.as_ref().map_or(String::new(), |name| format!(", {name}"));
-                format!("{}{target}: {} to {}", it.id, it.from, it.to.as_deref().unwrap_or("none"))
+                let target = it
+                    .target
+                    .as_ref()
+                    .map_or(String::new(), |name| format!(", {name}"));
+                format!(
+                    "{}{target}: {} to {}",
+                    it.id,
+                    it.from,
+                    it.to.as_deref().unwrap_or("none")
+                )
             };
             let changes = name_some(self.corrections.iter().map(change));
-            format!("warning: changed the earlier result of {}: {changes}", answers(self.corrections.len()))
+            format!(
+                "warning: changed the earlier result of {}: {changes}",
+                answers(self.corrections.len())
+            )
         }));
         notes.extend((!self.unmatched.is_empty()).then(|| {
             format!(

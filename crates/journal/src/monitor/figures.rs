@@ -41,7 +41,12 @@ pub(super) fn of(history: History, terms: &Terms) -> Result<Option<Figures>> {
         subject.spectra = one.spectra;
         let (target, referral) = (one.issued.target, one.issued.referral);
         assessments[target].tested.push(Tested {
-            answer: Answer { subject, target, estimate: Some(one.estimate), referral },
+            answer: Answer {
+                subject,
+                target,
+                estimate: Some(one.estimate),
+                referral,
+            },
             label: one.label,
             group: one.group.to_string(),
             row: one.issued.subject as usize,
@@ -53,11 +58,18 @@ pub(super) fn of(history: History, terms: &Terms) -> Result<Option<Figures>> {
 
 /// Adds one class, which every answer gave no probability, if a result needs it.
 fn admit_strangers(assessment: &mut Assessment) {
-    if assessment.tested.iter().all(|one| one.label < assessment.classes.len()) {
+    if assessment
+        .tested
+        .iter()
+        .all(|one| one.label < assessment.classes.len())
+    {
         return;
     }
     assessment.classes.push(STRANGERS.into());
     assessment.taxonomy = assessment.taxonomy.take().map(Taxonomy::with_a_stranger);
-    let estimates = assessment.tested.iter_mut().flat_map(|one| &mut one.answer.estimate);
+    let estimates = assessment
+        .tested
+        .iter_mut()
+        .flat_map(|one| &mut one.answer.estimate);
     estimates.for_each(|estimate| estimate.probabilities.push(0.0));
 }

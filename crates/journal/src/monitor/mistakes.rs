@@ -44,10 +44,18 @@ pub(super) fn latest(db: &Connection, history: &History, terms: &Terms) -> Resul
          FROM subjects s JOIN runs u ON u.id = s.run JOIN answers a ON a.subject = s.id JOIN results r ON r.answer = a.id
          WHERE s.id = ? AND a.target = ? ORDER BY r.confirmation DESC LIMIT 1",
     )?;
-    let describe = |Confirmed { issued, estimate, label: class, .. }: &Confirmed| {
+    let describe = |Confirmed {
+                        issued,
+                        estimate,
+                        label: class,
+                        ..
+                    }: &Confirmed| {
         let key = (issued.subject, issued.target as i64);
         let (id, sample, position, time, label) = details.query_row(key, |row| row.try_into())?;
-        let (target, resistant) = (&terms.model.targets[issued.target], terms.resistant(issued.target));
+        let (target, resistant) = (
+            &terms.model.targets[issued.target],
+            terms.resistant(issued.target),
+        );
         let reported = called_class(estimate.call, resistant).unwrap_or(estimate.prediction);
         Ok(Mistake {
             run: issued.run,

@@ -112,17 +112,26 @@ impl Monitoring {
 
     /// What tells one of its records from the others.
     pub fn title(&self, record: &Record) -> String {
-        let alike = self.records.iter().filter(|it| it.model.fingerprint == record.model.fingerprint);
+        let alike = self
+            .records
+            .iter()
+            .filter(|it| it.model.fingerprint == record.model.fingerprint);
         match alike.count() {
             1 => record.model.title(),
-            _ => format!("{} under its promises of {}", record.model.title(), record.first_issued),
+            _ => format!(
+                "{} under its promises of {}",
+                record.model.title(),
+                record.first_issued
+            ),
         }
     }
 
     /// The first record, with the others under `others`. `alarm` and `warnings` speak for all.
     pub fn to_json(&self) -> Value {
         let mut records = self.records.iter().map(Record::to_json);
-        let mut document = records.next().unwrap_or_else(|| json!({"alarm": false, "n": 0, "promises": [], "watches": []}));
+        let mut document = records
+            .next()
+            .unwrap_or_else(|| json!({"alarm": false, "n": 0, "promises": [], "watches": []}));
         document["alarm"] = self.alarm().into();
         document["warnings"] = self.warnings().into();
         document["others"] = records.collect();
@@ -139,7 +148,11 @@ impl Record {
         };
         let (samples, weeks) = (Sample::of(&history, &terms), weeks::of(&history));
         let mut warnings = weeks::rises(&weeks, &terms, last.novelty_level);
-        warnings.extend([Sample::Selected, Sample::Drawn].iter().filter_map(|it| it.note(&samples, &terms)));
+        warnings.extend(
+            [Sample::Selected, Sample::Drawn]
+                .iter()
+                .filter_map(|it| it.note(&samples, &terms)),
+        );
         if terms.promises.is_empty() {
             warnings.push("the model is not calibrated, so it has no promise to watch".into());
         }
@@ -149,7 +162,9 @@ impl Record {
             last_issued: last.time.clone(),
             selected: samples.iter().any(|sample| *sample != Sample::Fair),
             watches: watch::all(&history, &terms, &samples, adapted),
-            issued: weeks.iter().fold(Counts::default(), |sum, week| sum.plus(&week.counts)),
+            issued: weeks
+                .iter()
+                .fold(Counts::default(), |sum, week| sum.plus(&week.counts)),
             wrong: mistakes::latest(db, &history, &terms)?,
             figures: figures::of(history, &terms)?,
             model: terms.model,
@@ -169,13 +184,28 @@ impl Record {
     pub fn summary(&self) -> String {
         let issued = || self.watches.iter().filter(|it| it.rule == Rule::Issued);
         let with = |verdict| issued().filter(|it| it.check.verdict == verdict).count();
-        let [held, near, broken] = [Verdict::Held, Verdict::WithinChance, Verdict::Broken].map(with);
+        let [held, near, broken] =
+            [Verdict::Held, Verdict::WithinChance, Verdict::Broken].map(with);
         let mut text = match issued().count() {
             0 => "no promise has been tested by a confirmed result".to_owned(),
-            all => format!("of {} tested, {held} held, {near} within chance, {broken} broken", counted(all, "promise", "promises")),
+            all => format!(
+                "of {} tested, {held} held, {near} within chance, {broken} broken",
+                counted(all, "promise", "promises")
+            ),
         };
-        let Counts { answers, referred, referred_unadapted, confirmed, wrong, awaited, .. } = self.issued;
-        text += &format!(". Of {}, {referred} referred", counted(answers, "answer", "answers"));
+        let Counts {
+            answers,
+            referred,
+            referred_unadapted,
+            confirmed,
+            wrong,
+            awaited,
+            ..
+        } = self.issued;
+        text += &format!(
+            ". Of {}, {referred} referred",
+            counted(answers, "answer", "answers")
+        );
         if self.adapted {
             text += &format!(" ({referred_unadapted} without adapting)");
         }
@@ -189,14 +219,19 @@ impl Record {
     /// Alarms first, then broken promises, then its warnings.
     pub fn findings(&self) -> Vec<String> {
         let alarms = self.watches.iter().filter(|it| it.alarm);
-        let broken = (self.watches.iter()).filter(|it| !it.alarm && it.rule == Rule::Issued && it.check.verdict == Verdict::Broken);
+        let broken = (self.watches.iter()).filter(|it| {
+            !it.alarm && it.rule == Rule::Issued && it.check.verdict == Verdict::Broken
+        });
         let sentences = alarms.chain(broken).map(ToString::to_string);
         sentences.chain(self.warnings.iter().cloned()).collect()
     }
 
     fn to_json(&self) -> Value {
         let mut document = json!({"alarm": self.alarm(), "model": self.model.fingerprint, "model_file": self.model.name});
-        let figures = self.figures.as_ref().map_or_else(|| json!({"n": 0, "promises": []}), |it| json!(it));
+        let figures = self
+            .figures
+            .as_ref()
+            .map_or_else(|| json!({"n": 0, "promises": []}), |it| json!(it));
         for part in [figures, json!(self)] {
             if let (Value::Object(all), Value::Object(part)) = (&mut document, part) {
                 all.extend(part);

@@ -54,35 +54,61 @@ pub struct Watch {
     pub alarm_after: Option<usize>,
 }
 
-pub(super) fn all(history: &History, terms: &Terms, samples: &[Sample], is_adapted: bool) -> Vec<Watch> {
+pub(super) fn all(
+    history: &History,
+    terms: &Terms,
+    samples: &[Sample],
+    is_adapted: bool,
+) -> Vec<Watch> {
     let rules = &[Rule::Issued, Rule::Unadapted][..=usize::from(is_adapted)];
-    let promises = terms.commitments.iter().filter(|it| it.place > 0).count().max(1);
+    let promises = terms
+        .commitments
+        .iter()
+        .filter(|it| it.place > 0)
+        .count()
+        .max(1);
     let risk = RISK / promises as f64;
     let mut watches = Vec::new();
-    for (commitment, outcomes) in terms.commitments.iter().zip(outcomes(history, terms, samples)) {
+    for (commitment, outcomes) in terms
+        .commitments
+        .iter()
+        .zip(outcomes(history, terms, samples))
+    {
         let mut seen = HashSet::with_capacity(outcomes.len());
         // A group counts once, by its first answer, which later ones then cannot change.
         let firsts = Vec::from_iter(outcomes.iter().filter(|it| seen.insert(it.answer.group)));
         for &rule in rules.iter().filter(|_| !outcomes.is_empty()) {
-            let missed = |it: &Outcome| if rule == Rule::Issued { it.missed } else { it.missed_unadapted };
+            let missed = |it: &Outcome| {
+                if rule == Rule::Issued {
+                    it.missed
+                } else {
+                    it.missed_unadapted
+                }
+            };
             let mut level = commitment.highest_rate(risk);
             if is_adapted && rule == Rule::Issued {
                 level = level.max(of_a_window(commitment).highest_rate(risk));
             }
             let (mut bets, needed) = (Bets::against(level), rules.len() as f64 / risk);
-            let alarm = firsts.iter().position(|it| bets.observe(missed(it)) >= needed);
+            let alarm = firsts
+                .iter()
+                .position(|it| bets.observe(missed(it)) >= needed);
             let misses = Vec::from_iter(outcomes.iter().map(missed));
             let groups = Vec::from_iter(outcomes.iter().map(|it| it.answer.group));
             let scope = commitment.scope;
-            watches.extend(check(commitment, terms, &misses, &groups).map(|check| Watch {
-                species: scope.species.map(|it| terms.model.targets[0].classes[it].clone()),
-                n: misses.len(),
-                misses: misses.iter().filter(|&&missed| missed).count(),
-                watched: if scope.is_bound { level } else { 1.0 - level },
-                alarm: alarm.is_some(),
-                alarm_after: alarm.map(|place| place + 1),
-                check,
-                rule,
+            watches.extend(check(commitment, terms, &misses, &groups).map(|check| {
+                Watch {
+                    species: scope
+                        .species
+                        .map(|it| terms.model.targets[0].classes[it].clone()),
+                    n: misses.len(),
+                    misses: misses.iter().filter(|&&missed| missed).count(),
+                    watched: if scope.is_bound { level } else { 1.0 - level },
+                    alarm: alarm.is_some(),
+                    alarm_after: alarm.map(|place| place + 1),
+                    check,
+                    rule,
+                }
             }));
         }
     }
@@ -94,10 +120,19 @@ pub(super) fn all(history: &History, terms: &Terms, samples: &[Sample], is_adapt
 fn of_a_window(commitment: &Commitment) -> Commitment {
     let groups = window(commitment.rate);
     let place = (commitment.rate * (groups + 1) as f64) as usize;
-    Commitment { groups, place, ..*commitment }
+    Commitment {
+        groups,
+        place,
+        ..*commitment
+    }
 }
 
-fn check(commitment: &Commitment, terms: &Terms, misses: &[bool], groups: &[usize]) -> Option<PromiseCheck> {
+fn check(
+    commitment: &Commitment,
+    terms: &Terms,
+    misses: &[bool],
+    groups: &[usize],
+) -> Option<PromiseCheck> {
     let Commitment { scope, rate, .. } = *commitment;
     let name = match (scope.is_bound, scope.target, scope.class) {
         (true, Some(target), class) if class == terms.resistant(target) => "very_major_error_rate",
@@ -109,7 +144,12 @@ fn check(commitment: &Commitment, terms: &Terms, misses: &[bool], groups: &[usiz
     let hits = Vec::from_iter(misses.iter().map(|&missed| missed == scope.is_bound));
     let observed = hits.iter().filter(|&&hit| hit).count() as f64 / hits.len() as f64;
     let promised = if scope.is_bound { rate } else { 1.0 - rate };
-    let mut check = PromiseCheck::new(name, promised, Some(observed), share_interval(&hits, groups, 0.95))?;
+    let mut check = PromiseCheck::new(
+        name,
+        promised,
+        Some(observed),
+        share_interval(&hits, groups, 0.95),
+    )?;
     let target = scope.target.map(|place| &terms.model.targets[place]);
     check.target = target.and_then(|it| it.name.clone());
     let class = target.zip(scope.class).filter(|_| !scope.is_bound);

@@ -87,10 +87,12 @@ pub(super) fn of(history: &History) -> Vec<Week> {
         counts.unreadable += is(Referral::Unreadable);
         counts.scored += usize::from(answer.referral.is_none_or(Referral::is_doubt));
         counts.referred += usize::from(answer.referral.is_some_and(Referral::is_doubt));
-        counts.referred_unadapted += usize::from(answer.unadapted_referral.is_some_and(Referral::is_doubt));
+        counts.referred_unadapted +=
+            usize::from(answer.unadapted_referral.is_some_and(Referral::is_doubt));
         counts.unfamiliar += is(Referral::Unfamiliar);
         counts.poor_quality += is(Referral::PoorQuality);
-        counts.awaited += usize::from(answer.is_drawn && answer.referral.is_none() && !answer.is_confirmed);
+        counts.awaited +=
+            usize::from(answer.is_drawn && answer.referral.is_none() && !answer.is_confirmed);
     }
     for answer in &history.confirmed {
         let counts = weeks.entry(monday(answer.issued.day)).or_default();
@@ -115,7 +117,9 @@ pub(super) fn rises(weeks: &[Week], terms: &Terms, novelty_level: f64) -> Vec<St
     let Some((latest, earlier)) = weeks.split_last() else {
         return Vec::new();
     };
-    let earlier = earlier.iter().fold(Counts::default(), |sum, week| sum.plus(&week.counts));
+    let earlier = earlier
+        .iter()
+        .fold(Counts::default(), |sum, week| sum.plus(&week.counts));
     // A spectrum's answers for a panel's targets count as one.
     let targets = terms.model.targets.len() as f64;
     type Share = fn(&Counts) -> [usize; 2];
@@ -127,18 +131,33 @@ pub(super) fn rises(weeks: &[Week], terms: &Terms, novelty_level: f64) -> Vec<St
     ];
     let mut sentences = Vec::new();
     for (kind, share) in kinds {
-        let [[hits, all], [hits_before, all_before]] = [&latest.counts, &earlier].map(|it| share(it).map(|it| it as f64 / targets));
-        let (now, before, pooled) = (hits / all, hits_before / all_before, (hits + hits_before) / (all + all_before));
+        let [[hits, all], [hits_before, all_before]] =
+            [&latest.counts, &earlier].map(|it| share(it).map(|it| it as f64 / targets));
+        let (now, before, pooled) = (
+            hits / all,
+            hits_before / all_before,
+            (hits + hits_before) / (all + all_before),
+        );
         let is_above = |usual: f64, variance: f64| {
             hits >= FEWEST && now > NOTABLE * usual && now - usual > BEYOND_CHANCE * variance.sqrt()
         };
-        let finding = format!("in the week from {}, {:.1}% of the answers were {kind}", latest.monday, 100.0 * now);
+        let finding = format!(
+            "in the week from {}, {:.1}% of the answers were {kind}",
+            latest.monday,
+            100.0 * now
+        );
         // With ranks, mildly unusual spectra are referred as unfamiliar too.
         let has_level = kind == "unfamiliar" && terms.model.targets[0].taxonomy.is_none();
-        if is_above(before, pooled * (1.0 - pooled) * (1.0 / all + 1.0 / all_before)) {
+        if is_above(
+            before,
+            pooled * (1.0 - pooled) * (1.0 / all + 1.0 / all_before),
+        ) {
             sentences.push(format!("{finding}, against {:.1}% before", 100.0 * before));
         } else if has_level && is_above(2.0 * novelty_level, 2.0 * novelty_level / all) {
-            sentences.push(format!("{finding}, where about {:.0}% are without drift", 100.0 * novelty_level));
+            sentences.push(format!(
+                "{finding}, where about {:.0}% are without drift",
+                100.0 * novelty_level
+            ));
         }
     }
     sentences

@@ -12,7 +12,10 @@ const ANSWERS: usize = 5000;
 /// How many answers it takes to the alarm at δ = 0.05, if it comes.
 fn alarm(level: f64, misses: impl IntoIterator<Item = bool>) -> Option<usize> {
     let mut bets = Bets::against(level);
-    misses.into_iter().position(|missed| bets.observe(missed) >= 20.0).map(|place| place + 1)
+    misses
+        .into_iter()
+        .position(|missed| bets.observe(missed) >= 20.0)
+        .map(|place| place + 1)
 }
 
 fn misses(random: &mut ChaCha8Rng, rate: f64, count: usize) -> impl Iterator<Item = bool> {
@@ -27,14 +30,30 @@ fn the_wealth_is_that_of_a_bet_started_at_every_answer() {
     let mut bets = Bets::against(level);
     for end in 1..=sequence.len() {
         let bet = |k: f64, start: usize| {
-            let factor = |&missed: &bool| if missed { k } else { (1.0 - k * level) / (1.0 - level) };
-            sequence[start - 1..end].iter().map(factor).product::<f64>() * 100.0 / ((start + 99) * (start + 100)) as f64
+            let factor = |&missed: &bool| {
+                if missed {
+                    k
+                } else {
+                    (1.0 - k * level) / (1.0 - level)
+                }
+            };
+            sequence[start - 1..end].iter().map(factor).product::<f64>() * 100.0
+                / ((start + 99) * (start + 100)) as f64
         };
-        let all: f64 = multiples.iter().flat_map(|&k| (1..=end).map(move |start| bet(k, start))).sum();
+        let all: f64 = multiples
+            .iter()
+            .flat_map(|&k| (1..=end).map(move |start| bet(k, start)))
+            .sum();
         let expected = all / 3.0 + 100.0 / (end + 100) as f64;
         assert!((bets.observe(sequence[end - 1]) / expected - 1.0).abs() < 1e-12);
     }
-    assert_eq!(alarm(0.1, (1..=20).map(|answer| [2, 3, 5, 6, 7, 9].contains(&answer))), Some(9));
+    assert_eq!(
+        alarm(
+            0.1,
+            (1..=20).map(|answer| [2, 3, 5, 6, 7, 9].contains(&answer))
+        ),
+        Some(9)
+    );
     let mut bets = Bets::against(0.01);
     assert!((0..5000).all(|answer| bets.observe(answer < 2000).is_finite()));
 }
@@ -44,7 +63,9 @@ fn the_wealth_is_that_of_a_bet_started_at_every_answer() {
 fn at_the_level_watched_false_alarms_stay_below_their_risk() {
     let random = &mut ChaCha8Rng::seed_from_u64(1);
     for level in [0.03, 0.1] {
-        let alarms = (0..SIMULATIONS).filter_map(|_| alarm(level, misses(random, level, ANSWERS))).count();
+        let alarms = (0..SIMULATIONS)
+            .filter_map(|_| alarm(level, misses(random, level, ANSWERS)))
+            .count();
         println!("level {level}: {alarms} false alarms in {SIMULATIONS}");
         assert!(20 * alarms <= SIMULATIONS, "{alarms}");
     }
@@ -60,7 +81,10 @@ fn a_doubled_rate_is_found_soon_even_after_a_long_good_spell() {
             found.unwrap_or(usize::MAX).checked_sub(good)
         }));
         delays.sort_unstable();
-        println!("after {good} good answers: a median of {}", delays[delays.len() / 2]);
+        println!(
+            "after {good} good answers: a median of {}",
+            delays[delays.len() / 2]
+        );
         assert!(delays[delays.len() / 2] <= most);
     }
 }
@@ -72,9 +96,17 @@ fn a_small_calibration_is_not_taken_for_drift() {
     let (mut watched, mut naive) = (0, 0);
     for _ in 0..SIMULATIONS / 2 {
         let scores = Vec::from_iter((0..40).map(|_| random.random::<f64>()));
-        let p = Array2::from_shape_fn((40, 2), |(row, class)| [1.0 - scores[row], scores[row]][class]);
-        let calibration = Calibration::new(vec!["a".into(), "b".into()], p, vec![0; 40], 0).unwrap();
-        let jury = Jury::new(&[(Some(&calibration), &Promises::default())], Layout::Single, 0.0).unwrap();
+        let p = Array2::from_shape_fn((40, 2), |(row, class)| {
+            [1.0 - scores[row], scores[row]][class]
+        });
+        let calibration =
+            Calibration::new(vec!["a".into(), "b".into()], p, vec![0; 40], 0).unwrap();
+        let jury = Jury::new(
+            &[(Some(&calibration), &Promises::default())],
+            Layout::Single,
+            0.0,
+        )
+        .unwrap();
         let level = jury.commitments()[0].highest_rate(0.05);
         // SciPy's beta.ppf(0.95, 4, 37).
         assert!((level - 0.182587).abs() < 1e-5, "{level}");
@@ -83,23 +115,46 @@ fn a_small_calibration_is_not_taken_for_drift() {
         watched += usize::from(alarm(level, sequence.iter().copied()).is_some());
         naive += usize::from(alarm(0.1, sequence).is_some());
     }
-    println!("calibrated on 40: {watched} false alarms in {}, and {naive} at the promised level", SIMULATIONS / 2);
-    assert!(10 * watched <= SIMULATIONS / 2 && naive > 3 * watched, "{watched} and {naive}");
+    println!(
+        "calibrated on 40: {watched} false alarms in {}, and {naive} at the promised level",
+        SIMULATIONS / 2
+    );
+    assert!(
+        10 * watched <= SIMULATIONS / 2 && naive > 3 * watched,
+        "{watched} and {naive}"
+    );
 }
 
 #[test]
 fn a_journal_stays_quiet_until_its_site_drifts_and_then_stays_alarmed() {
     let (laboratory, mut site) = Laboratory::single(600, &bounded(0.05, 0.05), 4);
-    assert!(!laboratory.work_through(&site.isolates(1000), 250, 0).alarm());
+    assert!(
+        !laboratory
+            .work_through(&site.isolates(1000), 250, 0)
+            .alarm()
+    );
     site.drift = 3.0;
     let monitoring = laboratory.work_through(&site.isolates(400), 200, 0);
     let alarms = Vec::from_iter(monitoring.records[0].watches.iter().filter(|it| it.alarm));
-    assert!(alarms.iter().any(|it| it.check.name == "very_major_error_rate"), "{alarms:?}");
-    assert!(alarms.iter().all(|it| it.check.name != "major_error_rate"), "{alarms:?}");
+    assert!(
+        alarms
+            .iter()
+            .any(|it| it.check.name == "very_major_error_rate"),
+        "{alarms:?}"
+    );
+    assert!(
+        alarms.iter().all(|it| it.check.name != "major_error_rate"),
+        "{alarms:?}"
+    );
     assert!(monitoring.warnings()[0].starts_with("ALARM"));
     site.drift = 0.0;
     let later = laboratory.work_through(&site.isolates(2000), 2000, 0);
-    assert!(alarms.iter().all(|old| later.records[0].watches.iter().any(|it| it.alarm_after == old.alarm_after)));
+    assert!(alarms.iter().all(|old| {
+        later.records[0]
+            .watches
+            .iter()
+            .any(|it| it.alarm_after == old.alarm_after)
+    }));
 }
 
 #[test]
@@ -118,10 +173,21 @@ fn one_patients_many_isolates_count_once() {
     isolates.retain(|it| it.probabilities[0][it.labels[0]] < 0.1);
     assert!(isolates.len() > 40);
     assert!(laboratory.work_through(&isolates, 5000, 0).alarm());
-    let sheet = laboratory.sheet(&isolates).replace('\n', ",p7\n").replacen("p7", "patient", 1);
-    let entered = laboratory.enter(sheet, |it| it.labels.group = Some("patient".into())).unwrap();
-    assert_eq!((entered.regrouped, entered.corrections.len()), (isolates.len(), 0));
+    let sheet = laboratory
+        .sheet(&isolates)
+        .replace('\n', ",p7\n")
+        .replacen("p7", "patient", 1);
+    let entered = laboratory
+        .enter(sheet, |it| it.labels.group = Some("patient".into()))
+        .unwrap();
+    assert_eq!(
+        (entered.regrouped, entered.corrections.len()),
+        (isolates.len(), 0)
+    );
     assert_eq!(laboratory.confirm(&isolates).unchanged, isolates.len());
     let json = laboratory.monitor().to_json();
-    assert_eq!((&json["alarm"], &json["groups"]), (&false.into(), &1.into()));
+    assert_eq!(
+        (&json["alarm"], &json["groups"]),
+        (&false.into(), &1.into())
+    );
 }

@@ -7,7 +7,10 @@ use crate::ConfirmOptions;
 
 fn named(site: &mut Site, ids: &[&str]) -> Vec<Isolate> {
     let mut isolates = site.isolates(ids.len());
-    isolates.iter_mut().zip(ids).for_each(|(isolate, id)| isolate.subject.id = id.to_string());
+    isolates
+        .iter_mut()
+        .zip(ids)
+        .for_each(|(isolate, id)| isolate.subject.id = id.to_string());
     isolates
 }
 
@@ -28,7 +31,9 @@ fn labels(laboratory: &Laboratory) -> String {
 #[test]
 fn sheets_as_people_save_them_give_the_same_results() {
     type Choice = fn(&mut ConfirmOptions);
-    let utf16 = "\u{feff}id\toxacillin\r\n007\tR\r\nisö_2\tS\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    let utf16 = "\u{feff}id\toxacillin\r\n007\tR\r\nisö_2\tS\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes);
     let cases: [(Vec<u8>, Choice); 7] = [
         ("Week 12;;\r\n\r\nID;Ward;Oxacillin\r\n7;A;resistant\r\n ISÖ 2 ;B;s\r\nthird;B;NA\r\n;;\r\n".into(), |_| ()),
         (utf16.collect(), |_| ()),
@@ -58,7 +63,10 @@ fn sheets_as_people_save_them_give_the_same_results() {
 fn a_sheet_that_cannot_be_trusted_enters_nothing() {
     let (laboratory, _) = with_answers(&["0", "1", "b"]);
     for (sheet, words) in [
-        ("id,oxacillin\n0,R\n1,POS\n", "and not \"POS\"; the option `map`"),
+        (
+            "id,oxacillin\n0,R\n1,POS\n",
+            "and not \"POS\"; the option `map`",
+        ),
         ("id,oxacillin\n0,R\n1,I\n", "the option `intermediate`"),
         ("id,oxacillin\n0,R\nb,S\nb,R\n", "stands twice"),
         ("id,penicillin\n0,R\n", "oxacillin"),
@@ -75,18 +83,40 @@ fn a_sheet_that_cannot_be_trusted_enters_nothing() {
 #[test]
 fn a_correction_is_a_further_row_and_a_result_can_be_withdrawn() {
     let (laboratory, _) = with_answers(&["a", "b"]);
-    laboratory.enter("id,oxacillin\na,R\nb,R\n", |_| ()).unwrap();
-    let entered = laboratory.enter("id,oxacillin\na,S\nb,R\n", |_| ()).unwrap();
-    assert_eq!((entered.confirmed, entered.unchanged, labels(&laboratory)), (0, 1, "S R".into()));
+    laboratory
+        .enter("id,oxacillin\na,R\nb,R\n", |_| ())
+        .unwrap();
+    let entered = laboratory
+        .enter("id,oxacillin\na,S\nb,R\n", |_| ())
+        .unwrap();
+    assert_eq!(
+        (entered.confirmed, entered.unchanged, labels(&laboratory)),
+        (0, 1, "S R".into())
+    );
     assert_says(&entered.notes, "a: R to S");
     let json = laboratory.monitor().to_json();
-    assert_eq!((&json["n"], &json["per_class"][0]["n"]), (&2.into(), &1.into()));
+    assert_eq!(
+        (&json["n"], &json["per_class"][0]["n"]),
+        (&2.into(), &1.into())
+    );
     for changes in [1, 0] {
-        assert_eq!(laboratory.enter("id,oxacillin\nb,R\n", |it| it.withdraw = true).unwrap().corrections.len(), changes);
+        assert_eq!(
+            laboratory
+                .enter("id,oxacillin\nb,R\n", |it| it.withdraw = true)
+                .unwrap()
+                .corrections
+                .len(),
+            changes
+        );
         assert_eq!(laboratory.monitor().to_json()["n"], 1);
     }
     let db = rusqlite::Connection::open(&laboratory.journal).unwrap();
-    assert_eq!(db.query_row("SELECT count(*) FROM results", [], |row| row.get::<_, i64>(0)).unwrap(), 4);
+    assert_eq!(
+        db.query_row("SELECT count(*) FROM results", [], |row| row
+            .get::<_, i64>(0))
+            .unwrap(),
+        4
+    );
 }
 
 #[test]
@@ -94,10 +124,16 @@ fn a_result_that_comes_before_its_answer_is_named_and_entered_the_next_time() {
     let (laboratory, mut site) = with_answers(&["a"]);
     let sheet = "id,oxacillin\na,R\nearly,S\n";
     let entered = laboratory.enter(sheet, |_| ()).unwrap();
-    assert_eq!((entered.confirmed, &entered.unmatched[..]), (1, &["early".to_owned()][..]));
+    assert_eq!(
+        (entered.confirmed, &entered.unmatched[..]),
+        (1, &["early".to_owned()][..])
+    );
     laboratory.predict(&named(&mut site, &["early"]));
     let entered = laboratory.enter(sheet, |_| ()).unwrap();
-    assert_eq!((entered.confirmed, entered.unchanged, labels(&laboratory)), (1, 1, "R S".into()));
+    assert_eq!(
+        (entered.confirmed, entered.unchanged, labels(&laboratory)),
+        (1, 1, "R S".into())
+    );
 }
 
 /// Spots A1 and A2 on each of two days; the second A2 has no signal.
@@ -112,7 +148,11 @@ fn two_days() -> Laboratory {
             std::fs::create_dir_all(&folder).unwrap();
             subject.sources = vec![folder.join(format!("{}.txt", subject.id))];
         }
-        isolates[1].subject.status = if day == 5 { Status::NoSignal } else { Status::Ok };
+        isolates[1].subject.status = if day == 5 {
+            Status::NoSignal
+        } else {
+            Status::Ok
+        };
         laboratory.predict(&isolates);
     }
     laboratory
@@ -139,11 +179,23 @@ fn a_result_that_fits_several_answers_asks_for_the_run_or_date() {
     }
     let laboratory = two_days();
     for sheet in [sheet, "id,oxacillin\nA2,S\n"] {
-        assert_refused(laboratory.enter(sheet, |_| ()), &["line 2", "run 1", "run 2", "the option `date`"]);
+        assert_refused(
+            laboratory.enter(sheet, |_| ()),
+            &["line 2", "run 1", "run 2", "the option `date`"],
+        );
     }
-    assert_refused(laboratory.enter(sheet, |it| it.date = Some("2024-03".into())), &["fits several"]);
-    assert_refused(laboratory.enter(sheet, |it| it.date = Some("4/3/24".into())), &["2024-03-25"]);
-    assert_refused(laboratory.enter(sheet, |it| it.run = Some("9".into())), &["of that run or date"]);
+    assert_refused(
+        laboratory.enter(sheet, |it| it.date = Some("2024-03".into())),
+        &["fits several"],
+    );
+    assert_refused(
+        laboratory.enter(sheet, |it| it.date = Some("4/3/24".into())),
+        &["2024-03-25"],
+    );
+    assert_refused(
+        laboratory.enter(sheet, |it| it.run = Some("9".into())),
+        &["of that run or date"],
+    );
     assert_eq!(labels(&laboratory), "- - - -");
 }
 
@@ -158,8 +210,16 @@ fn replicates_share_their_row_and_namesakes_do_not() {
     isolates[3].subject.sample = Some("336".into());
     isolates[4].subject.aliases.push("24-0815".into());
     laboratory.predict(&isolates);
-    assert_refused(laboratory.enter("id,oxacillin\na,R\n", |_| ()), &["iso7/a", "iso8/a", "full ids"]);
-    laboratory.enter("id,oxacillin\niso7,R\nD:\\old\\iso8\\a.txt,S\n336,S\n24-0815,R\n", |_| ()).unwrap();
+    assert_refused(
+        laboratory.enter("id,oxacillin\na,R\n", |_| ()),
+        &["iso7/a", "iso8/a", "full ids"],
+    );
+    laboratory
+        .enter(
+            "id,oxacillin\niso7,R\nD:\\old\\iso8\\a.txt,S\n336,S\n24-0815,R\n",
+            |_| (),
+        )
+        .unwrap();
     assert_eq!(labels(&laboratory), "R R S S R");
     let json = laboratory.monitor().to_json();
     assert_eq!((&json["n"], &json["groups"]), (&5.into(), &4.into()));
@@ -169,32 +229,64 @@ fn replicates_share_their_row_and_namesakes_do_not() {
 fn a_panel_takes_wide_and_long_sheets_as_its_tests_come_in() {
     let mut site = Site::new(&[2, 2], 0);
     let targets = [("Amoxicillin-Clavulanic acid", DRUG), ("Cipro", DRUG)];
-    let laboratory = Laboratory::new(&targets, Layout::Panel, &site.isolates(200), &Promises::default());
+    let laboratory = Laboratory::new(
+        &targets,
+        Layout::Panel,
+        &site.isolates(200),
+        &Promises::default(),
+    );
     laboratory.predict(&named(&mut site, &["a", "b"]));
-    laboratory.enter("id,cipro,ward\na,I,x\nb,,y\n", |_| ()).unwrap();
+    laboratory
+        .enter("id,cipro,ward\na,I,x\nb,,y\n", |_| ())
+        .unwrap();
     assert_eq!(labels(&laboratory), "- R - -");
-    let long = "id,test,result\na,amoxicillin/clavulanic acid,S\na,Cipro,R\nb,Cipro,S\nb,Colistin,R\n";
+    let long =
+        "id,test,result\na,amoxicillin/clavulanic acid,S\na,Cipro,R\nb,Cipro,S\nb,Colistin,R\n";
     let entered = laboratory.enter(long, |_| ()).unwrap();
-    assert_eq!((entered.confirmed, entered.unchanged, labels(&laboratory)), (2, 1, "S R - S".into()));
+    assert_eq!(
+        (entered.confirmed, entered.unchanged, labels(&laboratory)),
+        (2, 1, "S R - S".into())
+    );
     assert_eq!(laboratory.monitor().to_json()["targets"]["Cipro"]["n"], 2);
 }
 
 #[test]
 fn each_model_takes_only_the_column_that_is_its_own() {
     let (first, mut site) = with_answers(&["iso-a"]);
-    let mut second = Laboratory::new(&[("cipro", DRUG)], Layout::Single, &site.isolates(200), &Promises::default());
+    let mut second = Laboratory::new(
+        &[("cipro", DRUG)],
+        Layout::Single,
+        &site.isolates(200),
+        &Promises::default(),
+    );
     (second.journal, second.model.name) = (first.journal.clone(), Some("cipro.ferulic".into()));
     second.predict(&named(&mut site, &["iso-a"]));
     let sheet = "id,oxacillin,cipro,result\niso-a,R,S,R\n";
-    first.enter(sheet, |it| it.labels.labels = vec!["Oxacillin".into()]).unwrap();
+    first
+        .enter(sheet, |it| it.labels.labels = vec!["Oxacillin".into()])
+        .unwrap();
     assert_eq!(labels(&first), "R -");
-    assert_refused(first.enter(sheet, |it| it.labels.labels = vec!["result".into()]), &["the option `model`"]);
+    assert_refused(
+        first.enter(sheet, |it| it.labels.labels = vec!["result".into()]),
+        &["the option `model`"],
+    );
     first.enter(sheet, |_| ()).unwrap();
     assert_eq!(labels(&first), "R S");
-    first.enter(sheet, |it| (it.labels.labels, it.model) = (vec!["result".into()], Some("models/cipro.ferulic".into()))).unwrap();
+    first
+        .enter(sheet, |it| {
+            (it.labels.labels, it.model) =
+                (vec!["result".into()], Some("models/cipro.ferulic".into()))
+        })
+        .unwrap();
     assert_eq!(labels(&first), "R R");
-    assert_says(&first.enter("id,cipro\niso-a,R\n", |_| ()).unwrap().notes, "nothing was entered for the model m.ferulic");
-    assert_refused(first.enter(sheet, |it| it.model = Some("other".into())), &["no model \"other\"", "cipro.ferulic"]);
+    assert_says(
+        &first.enter("id,cipro\niso-a,R\n", |_| ()).unwrap().notes,
+        "nothing was entered for the model m.ferulic",
+    );
+    assert_refused(
+        first.enter(sheet, |it| it.model = Some("other".into())),
+        &["no model \"other\"", "cipro.ferulic"],
+    );
 }
 
 #[test]
@@ -206,18 +298,38 @@ fn a_spot_of_the_old_model_is_not_the_new_models_unless_it_is_the_same_spectrum(
     old.predict(&isolates[..2]);
     isolates.remove(1);
     new.predict(&isolates);
-    assert_eq!(old.enter("id,oxacillin\nA1,R\n", |_| ()).unwrap().confirmed, 2);
+    assert_eq!(
+        old.enter("id,oxacillin\nA1,R\n", |_| ()).unwrap().confirmed,
+        2
+    );
     assert_refused(old.enter("id,oxacillin\nA2,R\n", |_| ()), &["fits several"]);
 }
 
 #[test]
 fn a_species_that_the_model_lacks_is_a_miss() {
     let mut site = Site::new(&[3], 0);
-    let laboratory = Laboratory::new(&[("species", &["a", "b", "c"])], Layout::Single, &site.isolates(200), &Promises::default());
+    let laboratory = Laboratory::new(
+        &[("species", &["a", "b", "c"])],
+        Layout::Single,
+        &site.isolates(200),
+        &Promises::default(),
+    );
     laboratory.predict(&named(&mut site, &["k", "l", "m", "n"]));
-    assert_refused(laboratory.enter("id,species\nk,w\nl,x\nm,y\nn,z\n", |_| ()), &["the option `map`"]);
-    assert_says(&laboratory.enter("id,species\nk,Candida auris\n", |_| ()).unwrap().notes, "count as missed");
+    assert_refused(
+        laboratory.enter("id,species\nk,w\nl,x\nm,y\nn,z\n", |_| ()),
+        &["the option `map`"],
+    );
+    assert_says(
+        &laboratory
+            .enter("id,species\nk,Candida auris\n", |_| ())
+            .unwrap()
+            .notes,
+        "count as missed",
+    );
     let json = laboratory.monitor().to_json();
-    assert_eq!((&json["coverage"], &json["accuracy"]), (&0.0.into(), &0.0.into()));
+    assert_eq!(
+        (&json["coverage"], &json["accuracy"]),
+        (&0.0.into(), &0.0.into())
+    );
     assert_eq!(json["watches"][0]["misses"], 1);
 }

@@ -14,7 +14,8 @@ use rand_chacha::ChaCha8Rng;
 use tempfile::TempDir;
 
 use ferulic_journal::{
-    ConfirmOptions, Confirmation, Journal, Model, Monitoring, Receipt, Result, Run, RunOptions, Scoring, Target,
+    ConfirmOptions, Confirmation, Journal, Model, Monitoring, Receipt, Result, Run, RunOptions,
+    Scoring, Target,
 };
 
 pub const DRUG: &[&str] = &["R", "S"];
@@ -39,7 +40,12 @@ pub struct Site {
 
 impl Site {
     pub fn new(classes: &[usize], seed: u64) -> Self {
-        Self { random: ChaCha8Rng::seed_from_u64(seed), classes: classes.into(), count: 0, drift: 0.0 }
+        Self {
+            random: ChaCha8Rng::seed_from_u64(seed),
+            classes: classes.into(),
+            count: 0,
+            drift: 0.0,
+        }
     }
 
     pub fn isolates(&mut self, count: usize) -> Vec<Isolate> {
@@ -49,7 +55,8 @@ impl Site {
     fn isolate(&mut self) -> Isolate {
         self.count += 1;
         let target = |&classes: &usize| {
-            let mut logits = Vec::from_iter((0..classes).map(|_| 8.0 * self.random.random::<f64>()));
+            let mut logits =
+                Vec::from_iter((0..classes).map(|_| 8.0 * self.random.random::<f64>()));
             let (mut truth, mut left) = (logits.clone(), self.random.random::<f64>());
             softmax(&mut truth);
             let label = truth.iter().position(|p| {
@@ -61,7 +68,11 @@ impl Site {
             (logits, label.unwrap_or(0))
         };
         let (probabilities, labels) = self.classes.iter().map(target).unzip();
-        Isolate { subject: Subject::new(format!("iso{}", self.count)), probabilities, labels }
+        Isolate {
+            subject: Subject::new(format!("iso{}", self.count)),
+            probabilities,
+            labels,
+        }
     }
 }
 
@@ -77,11 +88,16 @@ pub struct Laboratory {
 pub fn bounded(very_major: f64, major: f64) -> Promises {
     let mut bounds = DecisionSettings::default();
     (bounds.very_major, bounds.major) = (very_major, major);
-    Promises { bounds: Some(bounds), ..Promises::default() }
+    Promises {
+        bounds: Some(bounds),
+        ..Promises::default()
+    }
 }
 
 fn matrix(isolates: &[&Isolate], target: usize, classes: usize) -> Array2<f64> {
-    Array2::from_shape_fn((isolates.len(), classes), |(row, class)| isolates[row].probabilities[target][class])
+    Array2::from_shape_fn((isolates.len(), classes), |(row, class)| {
+        isolates[row].probabilities[target][class]
+    })
 }
 
 impl Laboratory {
@@ -90,10 +106,18 @@ impl Laboratory {
         let mut site = Site::new(&[2], seed);
         let held_out = site.isolates(calibration);
         site.count = 0;
-        (Self::new(&[("oxacillin", DRUG)], Layout::Single, &held_out, promises), site)
+        (
+            Self::new(&[("oxacillin", DRUG)], Layout::Single, &held_out, promises),
+            site,
+        )
     }
 
-    pub fn new(targets: &[(&str, &[&str])], layout: Layout, held_out: &[Isolate], promises: &Promises) -> Self {
+    pub fn new(
+        targets: &[(&str, &[&str])],
+        layout: Layout,
+        held_out: &[Isolate],
+        promises: &Promises,
+    ) -> Self {
         let mut rules = LabelRules::default();
         match layout {
             Layout::Single => rules.label = Some(targets[0].0.into()),
@@ -114,7 +138,11 @@ impl Laboratory {
             bounds: promises.bounds.clone().filter(|_| target.classes == DRUG),
             ..promises.clone()
         }));
-        let jury = Jury::new(&Vec::from_iter(calibrations.iter().map(Some).zip(&promises)), layout, 0.05);
+        let jury = Jury::new(
+            &Vec::from_iter(calibrations.iter().map(Some).zip(&promises)),
+            layout,
+            0.05,
+        );
         let folder = tempfile::tempdir().unwrap();
         Self {
             journal: folder.path().join("journal.db"),
@@ -125,7 +153,13 @@ impl Laboratory {
                 rules,
                 targets,
             },
-            scoring: Scoring { promises, method: "softmax", novelty_level: 0.05, seed: 0, options: Default::default() },
+            scoring: Scoring {
+                promises,
+                method: "softmax",
+                novelty_level: 0.05,
+                seed: 0,
+                options: Default::default(),
+            },
             jury: jury.unwrap(),
             options: RunOptions::default(),
             folder,
@@ -133,21 +167,42 @@ impl Laboratory {
     }
 
     pub fn begin(&self) -> Result<(Run, Jury)> {
-        Run::begin(&self.journal, self.model.clone(), self.scoring.clone(), &self.jury, &self.options)
+        Run::begin(
+            &self.journal,
+            self.model.clone(),
+            self.scoring.clone(),
+            &self.jury,
+            &self.options,
+        )
     }
 
     /// Each isolate's answers by `jury`, which are not recorded.
     pub fn answer(&self, jury: &Jury, isolates: &[Isolate]) -> Vec<Vec<Answer>> {
         let usable = Vec::from_iter(isolates.iter().filter(|it| it.subject.status.is_ok()));
         let targets = self.model.targets.iter().enumerate();
-        let matrices = Vec::from_iter(targets.map(|(place, it)| matrix(&usable, place, it.classes.len())));
-        let predictions = Vec::from_iter(matrices.iter().map(|p| Vec::from_iter(p.outer_iter().map(argmax))));
-        let evidence = matrices.iter().zip(&predictions).map(|(p, own)| Evidence::new(p.view(), own));
-        let mut rulings = Vec::from_iter(jury.rule(&Vec::from_iter(evidence), &[]).into_iter().map(Vec::into_iter));
+        let matrices =
+            Vec::from_iter(targets.map(|(place, it)| matrix(&usable, place, it.classes.len())));
+        let predictions = Vec::from_iter(
+            matrices
+                .iter()
+                .map(|p| Vec::from_iter(p.outer_iter().map(argmax))),
+        );
+        let evidence = matrices
+            .iter()
+            .zip(&predictions)
+            .map(|(p, own)| Evidence::new(p.view(), own));
+        let mut rulings = Vec::from_iter(
+            jury.rule(&Vec::from_iter(evidence), &[])
+                .into_iter()
+                .map(Vec::into_iter),
+        );
         let mut answer = |isolate: &Isolate, target: usize| {
             let mut answer = Answer::unscored(isolate.subject.clone(), target);
             if isolate.subject.status.is_ok() {
-                let (ruling, p) = (rulings[target].next().unwrap(), &isolate.probabilities[target]);
+                let (ruling, p) = (
+                    rulings[target].next().unwrap(),
+                    &isolate.probabilities[target],
+                );
                 let prediction = argmax(ndarray::aview1(p));
                 (answer.subject.digest, answer.referral) = (Some(digest(isolate)), ruling.referral);
                 answer.estimate = Some(Estimate {
@@ -162,7 +217,11 @@ impl Laboratory {
             }
             answer
         };
-        let answers = |it: &Isolate| (0..it.labels.len()).map(|target| answer(it, target)).collect();
+        let answers = |it: &Isolate| {
+            (0..it.labels.len())
+                .map(|target| answer(it, target))
+                .collect()
+        };
         isolates.iter().map(answers).collect()
     }
 
@@ -181,16 +240,30 @@ impl Laboratory {
     /// Ids, and a column for each target.
     pub fn sheet<'a>(&self, isolates: impl IntoIterator<Item = &'a Isolate>) -> String {
         let rules = &self.model.rules;
-        let mut text = format!("id,{}\n", rules.label.clone().unwrap_or(rules.targets.join(",")));
-        for Isolate { subject, labels, .. } in isolates {
-            let cells = (self.model.targets.iter().zip(labels)).map(|(target, &label)| &target.classes[label][..]);
+        let mut text = format!(
+            "id,{}\n",
+            rules.label.clone().unwrap_or(rules.targets.join(","))
+        );
+        for Isolate {
+            subject, labels, ..
+        } in isolates
+        {
+            let cells = (self.model.targets.iter().zip(labels))
+                .map(|(target, &label)| &target.classes[label][..]);
             writeln!(text, "{},{}", subject.id, Vec::from_iter(cells).join(",")).unwrap();
         }
         text
     }
 
-    pub fn enter(&self, sheet: impl AsRef<[u8]>, choose: impl FnOnce(&mut ConfirmOptions)) -> Result<Confirmation> {
-        let (mut options, path) = (ConfirmOptions::default(), self.folder.path().join("results.csv"));
+    pub fn enter(
+        &self,
+        sheet: impl AsRef<[u8]>,
+        choose: impl FnOnce(&mut ConfirmOptions),
+    ) -> Result<Confirmation> {
+        let (mut options, path) = (
+            ConfirmOptions::default(),
+            self.folder.path().join("results.csv"),
+        );
         std::fs::write(&path, sheet).unwrap();
         options.labels.sheet = Some(path);
         choose(&mut options);
@@ -204,7 +277,10 @@ impl Laboratory {
 
     #[track_caller]
     pub fn monitor(&self) -> Monitoring {
-        Journal::open(&self.journal).unwrap().monitor(&Default::default()).unwrap()
+        Journal::open(&self.journal)
+            .unwrap()
+            .monitor(&Default::default())
+            .unwrap()
     }
 
     /// Scores in batches, and confirms each answer once so many later ones have been issued.
@@ -213,7 +289,11 @@ impl Laboratory {
         for plate in isolates.chunks(batch) {
             self.predict(plate);
             issued += plate.len();
-            let due = if issued == isolates.len() { issued } else { issued.saturating_sub(delay) };
+            let due = if issued == isolates.len() {
+                issued
+            } else {
+                issued.saturating_sub(delay)
+            };
             if due > confirmed {
                 self.confirm(&isolates[confirmed..due]);
                 confirmed = due;
@@ -224,6 +304,12 @@ impl Laboratory {
 }
 
 fn digest(isolate: &Isolate) -> u64 {
-    let digits = isolate.probabilities.iter().flatten().map(|p| (p * 1e13) as u64);
-    digits.fold(0, |hash: u64, digits| (hash ^ digits).wrapping_mul(0x9E37_79B9_7F4A_7C15))
+    let digits = isolate
+        .probabilities
+        .iter()
+        .flatten()
+        .map(|p| (p * 1e13) as u64);
+    digits.fold(0, |hash: u64, digits| {
+        (hash ^ digits).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+    })
 }

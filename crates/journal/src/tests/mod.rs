@@ -17,5 +17,8 @@ fn assert_refused<T: std::fmt::Debug>(outcome: crate::Result<T>, words: &[&str])
 
 #[track_caller]
 fn assert_says(notes: &[String], words: &str) {
-    assert!(notes.iter().any(|note| note.contains(words)), "{words:?} in {notes:?}");
+    assert!(
+        notes.iter().any(|note| note.contains(words)),
+        "{words:?} in {notes:?}"
+    );
 }

@@ -7,7 +7,11 @@ use super::{assert_refused, assert_says};
 fn column<T: rusqlite::types::FromSql>(laboratory: &Laboratory, sql: &str) -> Vec<T> {
     let db = Connection::open(&laboratory.journal).unwrap();
     let mut query = db.prepare(sql).unwrap();
-    query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    query
+        .query_map([], |row| row.get(0))
+        .unwrap()
+        .map(Result::unwrap)
+        .collect()
 }
 
 #[test]
@@ -17,10 +21,25 @@ fn running_each_command_twice_changes_no_byte() {
     isolates[3].subject.status = Status::Damaged("cut short".into());
     let (_, receipt) = laboratory.predict(&isolates);
     let entered = laboratory.confirm(&isolates);
-    assert_eq!((receipt.run, receipt.new, entered.confirmed, entered.unscored), (Some(1), 30, 29, 1));
+    assert_eq!(
+        (
+            receipt.run,
+            receipt.new,
+            entered.confirmed,
+            entered.unscored
+        ),
+        (Some(1), 30, 29, 1)
+    );
     let bytes = std::fs::read(&laboratory.journal).unwrap();
     let (_, receipt) = laboratory.predict(&isolates);
-    assert_eq!((receipt.run, receipt.reissued, laboratory.confirm(&isolates).unchanged), (None, 30, 29));
+    assert_eq!(
+        (
+            receipt.run,
+            receipt.reissued,
+            laboratory.confirm(&isolates).unchanged
+        ),
+        (None, 30, 29)
+    );
     laboratory.monitor();
     assert!(std::fs::read(&laboratory.journal).unwrap() == bytes);
 }
@@ -32,11 +51,16 @@ fn a_spectrum_under_another_name_or_other_options_is_recorded_and_counts_once() 
     laboratory.predict(&isolates[..10]);
     laboratory.scoring.novelty_level = 0.01;
     assert_eq!(laboratory.predict(&isolates[..10]).1.repeated, 10);
-    isolates.iter_mut().for_each(|it| it.subject.id.insert_str(0, "moved-"));
+    isolates
+        .iter_mut()
+        .for_each(|it| it.subject.id.insert_str(0, "moved-"));
     let (_, receipt) = laboratory.predict(&isolates);
     assert_eq!((receipt.new, receipt.repeated), (10, 10));
     assert_says(&receipt.notes, "only the first answers count");
-    assert_eq!(column::<i64>(&laboratory, "SELECT count(*) FROM answers"), [40]);
+    assert_eq!(
+        column::<i64>(&laboratory, "SELECT count(*) FROM answers"),
+        [40]
+    );
     assert_eq!(laboratory.confirm(&isolates).confirmed, 20);
     assert_eq!(laboratory.monitor().records[0].issued.answers, 20);
 }
@@ -66,7 +90,8 @@ fn identical_rows_of_one_batch_each_count_once() {
 #[test]
 fn each_file_is_hashed_once_and_an_archive_stands_for_its_members() {
     let (mut laboratory, mut site) = Laboratory::single(200, &Promises::default(), 4);
-    let [archive, table] = ["plate.zip", "table.csv"].map(|name| laboratory.folder.path().join(name));
+    let [archive, table] =
+        ["plate.zip", "table.csv"].map(|name| laboratory.folder.path().join(name));
     std::fs::write(&archive, "abc").unwrap();
     std::fs::write(&table, "").unwrap();
     laboratory.options.source = Some(table);
@@ -75,8 +100,14 @@ fn each_file_is_hashed_once_and_an_archive_stands_for_its_members() {
     isolates[1].subject.sources = vec![archive.join("b.txt")];
     laboratory.predict(&isolates);
     // The published hashes of "abc" and of nothing.
-    assert_eq!(column::<String>(&laboratory, "SELECT substr(sha256, 1, 8) FROM files"), ["ba7816bf", "e3b0c442"]);
-    let sources = column::<String>(&laboratory, "SELECT subject || ' ' || file || ' ' || coalesce(member, '') FROM sources");
+    assert_eq!(
+        column::<String>(&laboratory, "SELECT substr(sha256, 1, 8) FROM files"),
+        ["ba7816bf", "e3b0c442"]
+    );
+    let sources = column::<String>(
+        &laboratory,
+        "SELECT subject || ' ' || file || ' ' || coalesce(member, '') FROM sources",
+    );
     assert_eq!(sources, ["1 1 a/1.txt", "1 1 a/2.txt", "2 1 b.txt", "3 2 "]);
 }
 

@@ -67,7 +67,8 @@ impl ReferenceSheet {
         let wanted = Wanted::new(&options, Some(rules), encoding)?;
         let register = Register::read(path, &wanted, encoding)?;
         let may_repeat = register.verdicts.is_long || !options.extra_columns.is_empty();
-        let are_distinct = || 2 * HashSet::<&String>::from_iter(&register.ids).len() > register.ids.len();
+        let are_distinct =
+            || 2 * HashSet::<&String>::from_iter(&register.ids).len() > register.ids.len();
         let has_ids = matches!(&register.key, Key::Names(names)
             if names.column.is_some_and(|(_, is_stated)| is_stated || may_repeat || are_distinct()));
         if !has_ids {
@@ -138,7 +139,9 @@ impl ReferenceSheet {
 
     /// A row's sample and its group, where the options name such columns.
     pub fn sample_and_group(&self, row: usize) -> [Option<&str>; 2] {
-        let Register { options, columns, .. } = &self.register;
+        let Register {
+            options, columns, ..
+        } = &self.register;
         [&options.sample, &options.group].map(|name| columns.cell(name.as_deref(), row))
     }
 
@@ -160,8 +163,13 @@ impl ReferenceSheet {
         if let (Key::Names(names), Some(sheet)) = (&self.register.key, &self.register.sheet)
             && let Some((column, false)) = names.column
         {
-            let (origin, name) = (self.register.columns.origin(), &sheet.header().names()[column]);
-            notes.push(format!("{origin}: its column {name:?} was taken for the ids"));
+            let (origin, name) = (
+                self.register.columns.origin(),
+                &sheet.header().names()[column],
+            );
+            notes.push(format!(
+                "{origin}: its column {name:?} was taken for the ids"
+            ));
         }
         notes
     }

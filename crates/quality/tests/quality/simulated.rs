@@ -47,7 +47,8 @@ fn the_figures_are_those_that_were_simulated() {
     for ppm in [-2500.0, -150.0, 400.0, 1000.0] {
         for checked in check(&learned, &damaged(&made.spectra[..4], Damage::Shift(ppm))) {
             let found = checked.quality().mass_error_ppm.unwrap();
-            println!("{found} {ppm}"); assert!((found - ppm).abs() < 180.0, "{found} for {ppm}");
+            println!("{found} {ppm}");
+            assert!((found - ppm).abs() < 180.0, "{found} for {ppm}");
             assert_eq!(checked.is_poor(), ppm.abs() > 500.0);
         }
     }
@@ -97,7 +98,10 @@ fn failed_spots_in_training_fail_and_a_class_of_few_peaks_does_not() {
         Vec::from_iter((0..60).filter(|&row| checked[row].is_poor()))
     };
     let found = poor(&made);
-    assert!(found.starts_with(&[0, 1, 2]) && found.len() <= 4, "{found:?}");
+    assert!(
+        found.starts_with(&[0, 1, 2]) && found.len() <= 4,
+        "{found:?}"
+    );
     let mut made = simulate(15, 1, 7);
     for row in [0, 4, 8, 12, 16] {
         made.spectra[row] = Damage::FewPeaks(10).done_to(&made.spectra[row], 0);

@@ -6,8 +6,18 @@ use ferulic_report::Report;
 fn stored() -> Monitoring {
     let folder = tempfile::tempdir().unwrap();
     let copy = folder.path().join("journal.db");
-    std::fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/journal-1/journal.db"), &copy).unwrap();
-    Journal::open(copy).unwrap().monitor(&Default::default()).unwrap()
+    std::fs::copy(
+        concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../../tests/fixtures/journal-1/journal.db"
+        ),
+        &copy,
+    )
+    .unwrap();
+    Journal::open(copy)
+        .unwrap()
+        .monitor(&Default::default())
+        .unwrap()
 }
 
 fn page(monitoring: &Monitoring) -> String {
@@ -21,12 +31,23 @@ fn the_verdicts_come_first_and_only_reported_answers_are_listed_as_wrong() {
     let monitoring = stored();
     let page = page(&monitoring);
     let place = |text: &str| page.find(text).unwrap_or_else(|| panic!("{text}"));
-    let order = ["role=\"alert\"", "within chance", "<h2>Promises", "had the answers not been adapted", "<h2>By week", "<h2>Reported wrongly"];
+    let order = [
+        "role=\"alert\"",
+        "within chance",
+        "<h2>Promises",
+        "had the answers not been adapted",
+        "<h2>By week",
+        "<h2>Reported wrongly",
+    ];
     assert!(order.map(place).is_sorted());
     let wrong: usize = monitoring.records.iter().map(|it| it.issued.wrong).sum();
     assert!(wrong > 0 && page.matches("<td data-name=\"Id\"").count() == wrong);
     for title in ["Errors", "Referrals", "Unfamiliar spectra", "Quality"] {
-        assert_eq!(page.matches(&format!("<h4>{title}</h4>")).count(), 2, "{title}");
+        assert_eq!(
+            page.matches(&format!("<h4>{title}</h4>")).count(),
+            2,
+            "{title}"
+        );
     }
     assert!(page.contains("albertii") && !page.contains("<b>albertii"));
 }
@@ -36,10 +57,16 @@ fn without_results_or_without_answers_the_page_says_so() {
     let mut monitoring = stored();
     for record in &mut monitoring.records {
         record.watches.clear();
-        (record.issued.confirmed, record.issued.confirmed_reported, record.issued.wrong) = (0, 0, 0);
+        (
+            record.issued.confirmed,
+            record.issued.confirmed_reported,
+            record.issued.wrong,
+        ) = (0, 0, 0);
     }
     let unconfirmed = page(&monitoring);
-    assert!(unconfirmed.contains("No promise has been tested") && unconfirmed.contains("<h4>Referrals"));
+    assert!(
+        unconfirmed.contains("No promise has been tested") && unconfirmed.contains("<h4>Referrals")
+    );
     assert!(!unconfirmed.contains("<h4>Errors") && !unconfirmed.contains("role=\"alert\""));
     assert!(page(&Monitoring::default()).contains("holds no answers"));
 }

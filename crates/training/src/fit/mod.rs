@@ -9,10 +9,10 @@ mod stepper;
 mod taped;
 mod work;
 
-use ferulic_statistics::Strata;
 use ferulic_classifier::{AdamW, Network, Stream, Transform, derive_seed, generator};
 use ferulic_classifier::{Architecture, Component, Device};
 use ferulic_pipeline::{Epoch, MemberHistory};
+use ferulic_statistics::Strata;
 use ferulic_uncertainty::probabilities;
 use ndarray::{ArrayView2, s};
 use rand::seq::SliceRandom;
