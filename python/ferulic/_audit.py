@@ -10,7 +10,17 @@ from sklearn.utils import check_array
 
 from . import _native
 from ._classifier import _panel_of
-from ._data import SPACE_KEY, Labelled, aligned, cells, column_texts, group_names, seed_of, texts, to_json
+from ._data import (
+    SPACE_KEY,
+    Labelled,
+    aligned,
+    cells,
+    column_texts,
+    group_names,
+    seed_of,
+    texts,
+    to_json,
+)
 
 
 def audit(
@@ -68,9 +78,13 @@ def audit(
         data.samples = [attrs["samples"].get(name, name) for name in data.ids]
     if by is not None and not (isinstance(by, Mapping) or hasattr(by, "columns")):
         if isinstance(by, str):
-            raise TypeError(f"by takes each spectrum's batch, such as sheet[{by!r}], and not a name")
+            raise TypeError(
+                f"by takes each spectrum's batch, such as sheet[{by!r}], and not a name"
+            )
         by = {getattr(by, "name", None) or "batch": by}
-    columns = [] if by is None else [(str(name), _texts(f"by[{name!r}]", by[name], X)) for name in by]
+    columns = (
+        [] if by is None else [(str(name), _texts(f"by[{name!r}]", by[name], X)) for name in by]
+    )
     bounds = {
         "resistant": None if resistant is None else str(resistant),
         "very_major": very_major,
@@ -88,7 +102,9 @@ def audit(
     }
     unusable = list(attrs.get("unusable", {}).items())
     found = dict(json.loads(_native.audit(data, columns, unusable, to_json(options))))
-    found["warnings"] = [re.sub(r"the option `(sample|group)`", r"`\1s`", text) for text in found["warnings"]]
+    found["warnings"] = [
+        re.sub(r"the option `(sample|group)`", r"`\1s`", text) for text in found["warnings"]
+    ]
     return found
 
 

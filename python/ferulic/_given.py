@@ -14,7 +14,17 @@ from sklearn.utils import column_or_1d
 
 from . import _native
 from ._batch import BatchOptions, describe_batch
-from ._data import Labelled, aligned, column_texts, group_names, is_panel, seed_of, texts, to_json, warn
+from ._data import (
+    Labelled,
+    aligned,
+    column_texts,
+    group_names,
+    is_panel,
+    seed_of,
+    texts,
+    to_json,
+    warn,
+)
 from ._model import Model, Target
 
 # Of a lone column, the class that it is the probability of comes second.
@@ -67,7 +77,9 @@ class GivenClassifier:
             tables["decisions"] = bounds
         for name, table in (self.settings or {}).items():
             tables[name] = {**tables.get(name, {}), **table}
-        native = _native.train(data, to_json(tables), seed_of(self.random_state), "cpu", None, False)
+        native = _native.train(
+            data, to_json(tables), seed_of(self.random_state), "cpu", None, False
+        )
         self._take(Model(native, classes))
         warn(self.description_["warnings"])
         return self
@@ -100,18 +112,26 @@ class GivenClassifier:
         model, (table, classes) = self._fitted(), self._probabilities(X)
         if model.panel:
             each = zip(model.panel, model.described, strict=True)
-            return np.hstack([_ordered(_column(table, name), None, own["classes"]) for name, own in each])
-        return _ordered(table, _or_sorted(classes, table, self.classes_), model.description["classes"])
+            return np.hstack(
+                [_ordered(_column(table, name), None, own["classes"]) for name, own in each]
+            )
+        return _ordered(
+            table, _or_sorted(classes, table, self.classes_), model.description["classes"]
+        )
 
     def predict_with_uncertainty(self, X: Any, **batch: Unpack[BatchOptions]) -> Any:
         """What `ferulic predict` gives, as a `SpectralClassifier` does."""
         rows = self._rows(X)
         return self._model.answer(rows, {}, device="cpu", **describe_batch(X, len(rows), batch))
 
-    def evaluate(self, X: Any, y: Any, *, groups: Any = None, **batch: Unpack[BatchOptions]) -> dict[str, Any]:
+    def evaluate(
+        self, X: Any, y: Any, *, groups: Any = None, **batch: Unpack[BatchOptions]
+    ) -> dict[str, Any]:
         """What `ferulic evaluate --json` prints: metrics, intervals and verdicts."""
         data = self._labelled(X, y, groups, batch.get("samples"))
-        return self._model.evaluate(data, device="cpu", **describe_batch(None, len(data.rows), batch))
+        return self._model.evaluate(
+            data, device="cpu", **describe_batch(None, len(data.rows), batch)
+        )
 
     def _labelled(self, X: Any, y: Any, groups: Any = None, samples: Any = None) -> Labelled:
         rows, model = self._rows(X), self._model
@@ -126,11 +146,18 @@ class GivenClassifier:
 
 
 def evaluate(
-    probabilities: Any, y: Any, *, classes: Sequence[Any] | None = None, groups: Any = None, resistant: Any = None
+    probabilities: Any,
+    y: Any,
+    *,
+    classes: Sequence[Any] | None = None,
+    groups: Any = None,
+    resistant: Any = None,
 ) -> dict[str, Any]:
     """What `ferulic evaluate given --json` prints, for probabilities as `GivenClassifier` takes them."""
     data = _labelled(probabilities, classes, y, groups)[0]
-    return dict(json.loads(_native.evaluate_given(data, None if resistant is None else str(resistant))))
+    return dict(
+        json.loads(_native.evaluate_given(data, None if resistant is None else str(resistant)))
+    )
 
 
 def compare(
@@ -151,8 +178,16 @@ def _labelled(
     y, typed = aligned(y, table, "y"), None
     if is_panel(y):
         names, labels = texts(y.columns), [column_texts(y, name) for name in y.columns]
-        known = [_classes_of_lone_column(set(own) - {""}, name) for name, own in zip(names, labels, strict=True)]
-        rows = np.hstack([_ordered(_column(table, name), None, own) for name, own in zip(names, known, strict=True)])
+        known = [
+            _classes_of_lone_column(set(own) - {""}, name)
+            for name, own in zip(names, labels, strict=True)
+        ]
+        rows = np.hstack(
+            [
+                _ordered(_column(table, name), None, own)
+                for name, own in zip(names, known, strict=True)
+            ]
+        )
     else:
         y = column_or_1d(y)
         typed = np.unique(y if classes is None else np.asarray(classes))
@@ -163,7 +198,9 @@ def _labelled(
         rows = _ordered(table, _or_sorted(classes, table, typed), known[0])
     for own, found in zip(known, labels, strict=True):
         if strange := set(found) - {*own, ""}:
-            raise ValueError(f"y has the label {min(strange)!r}, but the probabilities are of {own}")
+            raise ValueError(
+                f"y has the label {min(strange)!r}, but the probabilities are of {own}"
+            )
     data = Labelled(rows, labels, group_names(groups), group_names(samples, "samples"))
     data.panel, data.classes = names, known
     return data, typed
@@ -186,10 +223,14 @@ def _classes_of_lone_column(labels: set[str], name: str) -> list[str]:
     for pair in _USUAL_PAIRS:
         if labels <= set(pair):
             return sorted(pair)
-    raise ValueError(f"{name!r} has one column of probabilities, so its labels must be S and R, or 0 and 1")
+    raise ValueError(
+        f"{name!r} has one column of probabilities, so its labels must be S and R, or 0 and 1"
+    )
 
 
-def _ordered(table: Any, classes: Sequence[Any] | NDArray[Any] | None, wanted: list[str]) -> NDArray[np.float64]:
+def _ordered(
+    table: Any, classes: Sequence[Any] | NDArray[Any] | None, wanted: list[str]
+) -> NDArray[np.float64]:
     """`table`, whose columns are of `classes`, with a column for each of `wanted`."""
     values = np.asarray(table, dtype=np.float64)
     names = None if classes is None else texts(classes)
@@ -198,10 +239,16 @@ def _ordered(table: Any, classes: Sequence[Any] | NDArray[Any] | None, wanted: l
     if values.ndim == 1 or values.shape[1:] == (1,):
         if names and len(names) == 1:
             names = sorted(wanted, key=lambda label: label in names) if names[0] in wanted else None
-        names = names or next((list(pair) for pair in _USUAL_PAIRS if set(pair) == set(wanted)), None)
+        names = names or next(
+            (list(pair) for pair in _USUAL_PAIRS if set(pair) == set(wanted)), None
+        )
         if names is None:
-            raise ValueError(f"say with classes=[other, its own] which of {wanted} the one column is of")
+            raise ValueError(
+                f"say with classes=[other, its own] which of {wanted} the one column is of"
+            )
         values = np.column_stack([1 - values, values])
     if names is None or values.shape[1:] != (len(wanted),) or sorted(names) != sorted(wanted):
-        raise ValueError(f"expected the probabilities of {wanted}, not shape {values.shape} for {names}")
+        raise ValueError(
+            f"expected the probabilities of {wanted}, not shape {values.shape} for {names}"
+        )
     return np.ascontiguousarray(values[:, [names.index(label) for label in wanted]])

@@ -33,7 +33,12 @@ def train(
     data: Labelled, settings: str, seed: int, device: str, start: Model | None, verbose: bool
 ) -> Model: ...
 def adopt(
-    model: Model, local: Labelled, earlier: Labelled | None, levels: list[float | None], seed: int, device: str
+    model: Model,
+    local: Labelled,
+    earlier: Labelled | None,
+    levels: list[float | None],
+    seed: int,
+    device: str,
 ) -> tuple[Model, str]: ...
 def evaluate_given(data: Labelled, resistant: str | None) -> str: ...
 def compare(tables: list[tuple[str, Labelled]]) -> str: ...

@@ -54,7 +54,9 @@ def read_spectra(
     files = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
     native = None if model is None else model._model.native
     recipe = None if recipe is None else Path(recipe)
-    read = _native.read(files, recipe, kind, native, skip_damaged, encoding, missing_as_zero, quality)
+    read = _native.read(
+        files, recipe, kind, native, skip_damaged, encoding, missing_as_zero, quality
+    )
     warn(read["messages"])
     rows = read["rows"]
     index = pd.Index([name for name, *_, status in rows if status == "ok"], name="id")

@@ -26,4 +26,6 @@ def test_given_probabilities_are_recalibrated():
     sure, unsure = (np.where(y, p, 1 - p) for p in np.linspace([0.9, 0.3], [0.99, 0.4], 60).T)
     given = ferulic.GivenClassifier().fit(sure, y)
     adopted = ferulic.adopt(given, unsure, y)
-    assert given.evaluate(unsure, y)["coverage"] < 0.5 < 0.9 <= adopted.evaluate(unsure, y)["coverage"]
+    assert (
+        given.evaluate(unsure, y)["coverage"] < 0.5 < 0.9 <= adopted.evaluate(unsure, y)["coverage"]
+    )
