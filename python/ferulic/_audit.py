@@ -48,17 +48,17 @@ def audit(
         y: The labels, of which any may be missing. A DataFrame of several columns is a panel.
         groups: The isolate, patient or donor of each spectrum, as `fit` takes it.
         samples: The isolate of each spectrum; by default as `read_spectra` found it.
-        by: The plate, day or site of each spectrum: a Series or list, or several as a DataFrame or dict.
+        by: The plate, day or site of each spectrum; or several, as a DataFrame or dict.
         by_species: The column of a panel that holds the species.
         alpha: With `per_class` and `confidence`, what a model's sets are to promise.
-        resistant: With `very_major`, `major` and `strict_bounds`, its error bounds. Any of them asks for some.
+        resistant: With `very_major`, `major` and `strict_bounds`, its error bounds, if any.
         no_bounds: Whether a panel's drugs are to have none.
         random_state: The seed of the folds.
 
     Returns:
-        `rows`, which `pd.DataFrame` takes, has the `id`, `finding`, `rank` and `detail` of each row of `X`,
-        and then of each spectrum that `read_spectra` could not use. `batches` has an entry for each
-        of `by`. `conclusions` and `warnings` say in sentences what it all comes to.
+        `rows`, which `pd.DataFrame` takes, has the `id`, `finding`, `rank` and `detail` of each row
+        of `X`, and then of each spectrum that `read_spectra` could not use. `batches` has an entry
+        for each of `by`. `conclusions` and `warnings` say in sentences what it all comes to.
     """
     features = np.require(check_array(X, dtype=np.float32, order="C"), requirements=["C", "A"])
     attrs, is_frame = getattr(X, "attrs", {}), hasattr(X, "columns")

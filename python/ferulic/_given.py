@@ -37,7 +37,7 @@ class GivenClassifier:
 
     Args:
         estimator: Any fitted classifier with `predict_proba` and `classes_`. Without one, `X` is
-            always the probabilities themselves: `[rows, classes]`, or `[rows]` for the second of two.
+            the probabilities themselves: `[rows, classes]`, or `[rows]` for the second of two.
         classes: What the columns of such an array stand for. By default they are the sorted labels,
             and a lone column is of R, 1 or True. A DataFrame's columns name their own.
         alpha: The share of sets that may miss the true label.
@@ -48,7 +48,7 @@ class GivenClassifier:
         settings: Further tables of a model's TOML file, such as `{"conformal": {"score": "aps"}}`.
         random_state: The seed of randomised scores.
 
-    For a panel, `y` is a DataFrame with a column for each target, and `X` has one under the same name.
+    For a panel, `y` is a DataFrame with a column for each target, and so is `X`.
     """
 
     estimator: Any = None
@@ -153,7 +153,7 @@ def evaluate(
     groups: Any = None,
     resistant: Any = None,
 ) -> dict[str, Any]:
-    """What `ferulic evaluate given --json` prints, for probabilities as `GivenClassifier` takes them."""
+    """What `ferulic evaluate given --json` prints. Input is as for `GivenClassifier`."""
     data = _labelled(probabilities, classes, y, groups)[0]
     return dict(
         json.loads(_native.evaluate_given(data, None if resistant is None else str(resistant)))
@@ -238,7 +238,7 @@ def _ordered(
         names = [str(name).removeprefix("p_") for name in table.columns]
     if values.ndim == 1 or values.shape[1:] == (1,):
         if names and len(names) == 1:
-            names = sorted(wanted, key=lambda label: label in names) if names[0] in wanted else None
+            names = sorted(wanted, key=names[0].__eq__) if names[0] in wanted else None
         names = names or next(
             (list(pair) for pair in _USUAL_PAIRS if set(pair) == set(wanted)), None
         )
