@@ -268,6 +268,39 @@ fn given_probabilities_under_ids_that_return_need_their_run() {
     assert_eq!(monitor(&folder, "")["n"], 200);
 }
 
+/// `found` has all that `expected` has, and may have more fields.
+#[track_caller]
+fn assert_holds(found: &Value, expected: &Value, place: &str) {
+    match expected {
+        Value::Object(fields) => fields.iter().for_each(|(name, own)| assert_holds(&found[name], own, name)),
+        Value::Array(items) => {
+            assert_eq!(found.as_array().map(Vec::len), Some(items.len()), "{place}");
+            (items.iter().enumerate()).for_each(|(at, own)| assert_holds(&found[at], own, place));
+        }
+        Value::Number(_) => assert_close(&[number(found)], &[number(expected)], 1e-9, place),
+        _ => assert_eq!(found, expected, "{place}"),
+    }
+}
+
+#[test]
+fn a_journal_of_version_1_is_judged_as_it_was_and_goes_on() {
+    let folder = Folder::new();
+    std::fs::copy(fixture("journal-1/journal.db"), folder.path("j.db")).unwrap();
+    let expected = std::fs::read_to_string(fixture("journal-1/expected.json")).unwrap();
+    let expected: Value = serde_json::from_str(&expected).unwrap();
+    assert!(number(&expected["n"]) > 0.0);
+    assert_holds(&monitor(&folder, ""), &expected, "the journal");
+
+    let (panel, given) = (fixture("format-2/panel.ferulic"), fixture("format-2/given.ferulic"));
+    let run = folder.ok_on("predict {} {} --journal j.db", &[&panel, &fixture("format-1/features.csv")]);
+    assert!(run.err.contains("3 ids were in j.db already"), "{}", run.err);
+    folder.write("new.csv", "id,score,truth\nlate,0.9,R\n");
+    let run = folder.ok_on("predict {} new.csv --journal j.db --adapt", &[&given]);
+    assert!(run.err.contains("adapted to 59 confirmed results"), "{}", run.err);
+    folder.ok_on("confirm j.db --labels new.csv --model {}", &[&given]);
+    assert_eq!(number(&monitor(&folder, "")["n"]), number(&expected["n"]) + 1.0);
+}
+
 /// Run with `--nocapture` to see the figures. The file is sorted by label, which is a drift of its own.
 #[test]
 fn adapting_restores_the_coverage_on_mrsa() {
