@@ -71,7 +71,7 @@ impl Candidate {
             let temperature = fit_temperature_by_group(logits.view(), rows.labels(), rows.groups())
                 .map_err(ferulic_answers::Error::from)?;
             let p = probabilities(logits.view(), temperature);
-            let weights = Groups::new(rows.groups().iter().copied()).weights();
+            let weights = Vec::from_iter(Groups::new(rows.groups().iter().copied()).weights());
             for ((row, &label), weight) in rows.labels().iter().enumerate().zip(weights) {
                 loss -= weight * p[[row, label]].max(SMALLEST_PROBABILITY).ln();
                 groups += weight;
