@@ -272,7 +272,9 @@ fn given_probabilities_under_ids_that_return_need_their_run() {
 #[track_caller]
 fn assert_holds(found: &Value, expected: &Value, place: &str) {
     match expected {
-        Value::Object(fields) => fields.iter().for_each(|(name, own)| assert_holds(&found[name], own, name)),
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(name, own)| assert_holds(&found[name], own, name)),
         Value::Array(items) => {
             assert_eq!(found.as_array().map(Vec::len), Some(items.len()), "{place}");
             (items.iter().enumerate()).for_each(|(at, own)| assert_holds(&found[at], own, place));
@@ -291,14 +293,31 @@ fn a_journal_of_version_1_is_judged_as_it_was_and_goes_on() {
     assert!(number(&expected["n"]) > 0.0);
     assert_holds(&monitor(&folder, ""), &expected, "the journal");
 
-    let (panel, given) = (fixture("format-2/panel.ferulic"), fixture("format-2/given.ferulic"));
-    let run = folder.ok_on("predict {} {} --journal j.db", &[&panel, &fixture("format-1/features.csv")]);
-    assert!(run.err.contains("3 ids were in j.db already"), "{}", run.err);
+    let (panel, given) = (
+        fixture("format-2/panel.ferulic"),
+        fixture("format-2/given.ferulic"),
+    );
+    let run = folder.ok_on(
+        "predict {} {} --journal j.db",
+        &[&panel, &fixture("format-1/features.csv")],
+    );
+    assert!(
+        run.err.contains("3 ids were in j.db already"),
+        "{}",
+        run.err
+    );
     folder.write("new.csv", "id,score,truth\nlate,0.9,R\n");
     let run = folder.ok_on("predict {} new.csv --journal j.db --adapt", &[&given]);
-    assert!(run.err.contains("adapted to 59 confirmed results"), "{}", run.err);
+    assert!(
+        run.err.contains("adapted to 59 confirmed results"),
+        "{}",
+        run.err
+    );
     folder.ok_on("confirm j.db --labels new.csv --model {}", &[&given]);
-    assert_eq!(number(&monitor(&folder, "")["n"]), number(&expected["n"]) + 1.0);
+    assert_eq!(
+        number(&monitor(&folder, "")["n"]),
+        number(&expected["n"]) + 1.0
+    );
 }
 
 /// Run with `--nocapture` to see the figures. The file is sorted by label, which is a drift of its own.

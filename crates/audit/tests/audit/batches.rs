@@ -94,7 +94,8 @@ fn a_signal_that_does_not_travel_falls_with_its_site_left_out() {
         ..PLAIN
     };
     // In the second, every isolate is measured at both sites.
-    let sites: [(Design, fn(usize) -> usize); 2] = [
+    type SiteOfRow = fn(usize) -> usize;
+    let sites: [(Design, SiteOfRow); 2] = [
         (design, |row| row / 100),
         (
             Design {

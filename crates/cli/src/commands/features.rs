@@ -116,10 +116,7 @@ impl Figures {
     }
 
     /// Each row, with its features and its figures if it is usable.
-    fn beside<'a>(
-        &mut self,
-        batch: &'a Batch,
-    ) -> Vec<(&'a Row, Option<&'a [f32]>, Option<Quality>)> {
+    fn beside<'a>(&mut self, batch: &'a Batch) -> Vec<Line<'a>> {
         let mut usable = batch
             .features
             .outer_iter()
@@ -271,3 +268,6 @@ fn write_spot(line: &mut CsvRows, identity: &Identity) {
         line.text(cell.as_deref().unwrap_or_default());
     }
 }
+
+/// A spectrum, with its features and its quality if it has them.
+type Line<'a> = (&'a Row, Option<&'a [f32]>, Option<Quality>);
