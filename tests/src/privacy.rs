@@ -100,12 +100,21 @@ fn no_array_gives_a_training_spectrum_more_closely_than_its_classs_mean() {
             let Some(axis) = tensor.shape().iter().position(|&size| size == BINS) else {
                 continue;
             };
-            assert_eq!(tensor.dtype(), Dtype::F32, "{name}");
-            let values = tensor
-                .data()
-                .chunks(4)
-                .map(|bytes| f32::from_le_bytes(bytes.try_into().unwrap()));
-            let array = ndarray::ArrayD::from_shape_vec(tensor.shape(), values.collect()).unwrap();
+            let data = tensor.data();
+            let values: Vec<f32> = match tensor.dtype() {
+                Dtype::F32 => data
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&it| f32::from_le_bytes(it))
+                    .collect(),
+                // A linear head's curvature is a weighted sum of squared inputs.
+                Dtype::F64 => (data.as_chunks().0.iter())
+                    .map(|&it| f64::from_le_bytes(it).sqrt() as f32)
+                    .collect(),
+                other => panic!("{name} is {other}"),
+            };
+            let array = ndarray::ArrayD::from_shape_vec(tensor.shape(), values).unwrap();
             vectors.extend(
                 array
                     .lanes(Axis(axis))

@@ -211,7 +211,7 @@ fn saved_features_train_the_same_limits_and_cross_validation_refers_by_them() {
         &format!("train/{}.txt", made.ids[7]),
         text(&made.spectra[7], 0.0, 9000.0),
     );
-    folder.ok(&format!("cv train {TRAIN} --no-pool --predictions cv.csv"));
+    folder.ok(&format!("cv train {TRAIN} --predictions cv.csv"));
     assert_eq!(poor(&rows_of(&folder.read("cv.csv"))), [7]);
 }
 

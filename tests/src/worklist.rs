@@ -34,7 +34,7 @@ fn assert_as_explained(model: &Pipeline, target: usize, features: ArrayView2<f32
         let plain = (model.explain_target(target, spectrum, &names[classes[row]])).unwrap();
         let means = plain.attributions.mean_axis(Axis(0)).unwrap();
         let strongest = plain.peaks()[0].attribution.abs();
-        // Either route may take as few as 18 steps.
+        // `explain` may take as few as 18 steps.
         let tolerance = 0.1 * strongest;
         assert!(
             (each[row][0].attribution.abs() - strongest).abs() <= tolerance,

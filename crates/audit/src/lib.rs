@@ -8,10 +8,10 @@
 //! use ferulic_audit::{Audit, AuditOptions, Finding};
 //! use ferulic_spectra::Dataset;
 //!
-//! let features = ndarray::array![[0.1, 9.2, 4.3], [8.4, 0.5, 3.6], [0.1, 9.2, 4.3], [7.7, 0.8, 2.9]];
+//! let features = ndarray::Array2::from_shape_fn((4, 20), |(row, bin)| ((row % 3 + 2) * bin % 23) as f32);
 //! let dataset = Dataset::new(features, ["R", "S", "S", "S"].map(String::from).to_vec())?;
 //! let audit = Audit::new(&dataset, &Default::default(), &[], &AuditOptions::default())?;
-//! assert_eq!(audit.rows[2].finding, Some(Finding::ConflictingDuplicate));
+//! assert_eq!(audit.rows[3].finding, Some(Finding::ConflictingDuplicate));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -19,6 +19,9 @@ const FACTOR_STEPS: std::ops::RangeInclusive<i32> = -15..=21;
 /// A log-likelihood within this of the best cannot be rejected, one-sided at 5%.
 const WITHIN_CHANCE: f64 = 1.35;
 
+/// Classes have a gap between them where the usual margin is so many deviations.
+const GAP: f64 = 2.5;
+
 /// How a discriminant's scores become probabilities, and how far labels are trusted.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Noise {
@@ -70,17 +73,25 @@ impl Noise {
         let plausible = tried
             .iter()
             .filter(|one| one.likelihood >= likelihood - WITHIN_CHANCE);
-        let suggested =
-            factor_of_margins(rows.iter().map(|&at| margin(scores.row(at), labels[at])));
+        let margins = rows.iter().map(|&at| margin(scores.row(at), labels[at]));
+        let (middle, deviation) = median_and_deviation(margins).unwrap_or_default();
+        let suggested = factor_of_margins(middle, deviation);
         let cautious = plausible.min_by(|a, b| {
             let [first, second] = [a, b].map(|one| (one.factor / suggested).ln().abs());
             a.wrong_share
                 .total_cmp(&b.wrong_share)
                 .then(first.total_cmp(&second))
         });
+        let cautious = *cautious.unwrap_or(&tried[0]);
+        // Across a gap, a low factor and many wrong labels are equally likely, but only the latter is true.
+        let factor = match middle > GAP * deviation {
+            true => cautious.factor.max(suggested),
+            false => cautious.factor,
+        };
         Self {
             likelihood,
-            ..*cautious.unwrap_or(&tried[0])
+            factor,
+            ..cautious
         }
     }
 
@@ -118,8 +129,7 @@ fn margin(scores: ArrayView1<f32>, label: usize) -> f64 {
 
 /// Were margins normal about μ for right labels and about −μ for wrong ones, a margin times 2μ/σ² would
 /// be the log of their likelihood ratio. Unlike the labels' likelihood, this sees a gap between classes.
-fn factor_of_margins(margins: impl Iterator<Item = f64>) -> f64 {
-    let (middle, deviation) = median_and_deviation(margins).unwrap_or_default();
+fn factor_of_margins(middle: f64, deviation: f64) -> f64 {
     (2.0 * middle.max(1e-30) / deviation.powi(2)).min(1e30)
 }
 

@@ -6,6 +6,9 @@ use crate::finding::{Finding, Remark};
 use crate::noise::probabilities;
 use crate::probe::{Fitted, Fold, Probe};
 
+/// A chance of one in five is worth a look at the sheet.
+const LEAST_LOG_ODDS: f64 = -1.386;
+
 /// What one target's out-of-fold probabilities say of its labels.
 pub(crate) struct Doubts {
     pub remarks: Vec<Remark>,
@@ -13,7 +16,7 @@ pub(crate) struct Doubts {
     pub unrecognised: Vec<String>,
 }
 
-/// A label that is likelier wrong than right.
+/// A label that may well be wrong.
 struct Doubt {
     place: usize,
     log_odds: f64,
@@ -37,7 +40,7 @@ pub(crate) fn doubts(
             fitted.noise.log_odds(p[label], probe.priors[label]),
             argmax(&p),
         );
-        (log_odds > 0.0 && likeliest != label).then(|| Doubt {
+        (log_odds > LEAST_LOG_ODDS && likeliest != label).then(|| Doubt {
             place,
             log_odds,
             likeliest,

@@ -92,8 +92,9 @@ pub(crate) fn outcome_with(outcome: Outcome, summary: &BatchSummary) -> Outcome 
     let count @ 1.. = summary.other_species else {
         return outcome;
     };
+    let are = ferulic_tables::counted(count, "spectrum is", "spectra are");
     output::warn(format!(
-        "{count} spectra are of another species, so the model is not applicable to them"
+        "{are} of another species, to which the model is not applicable"
     ));
     Outcome::SomeUnusable
 }

@@ -42,7 +42,7 @@ pub(crate) fn class_notes(labels: &[String], samples: &[String]) -> Vec<String> 
     });
     let are_mics = look_like_mics(&Vec::from_iter(classes.keys().copied()));
     let mics = describe(&|_, _| are_mics).map(|listed| {
-        format!("the labels look like MICs, and each is taken for a class of its own, in no order: {listed}; the option `breakpoints` reads them as S, I and R")
+        format!("the labels look like MICs, and each is taken for a class of its own, in no order: {listed}; read them as S, I and R with the option `breakpoints` or the option `map`")
     });
     mics.into_iter().chain(strangers).chain(tiny).collect()
 }

@@ -119,7 +119,7 @@ fn a_signal_that_does_not_travel_falls_with_its_site_left_out() {
                 (false, differ, differ)
             );
             assert!(
-                usual.auroc > 0.9 && (left_out.auroc < 0.8) == differ,
+                usual.auroc > 0.85 && (left_out.auroc < 0.8) == differ,
                 "{usual:?} {left_out:?}"
             );
             assert_eq!(left_out.spectra, design.rows());

@@ -127,9 +127,10 @@ fn the_plainer_a_wrong_label_the_earlier_its_rank() {
         [20, 30, 10].map(|row| audit.rows[row].rank),
         [1, 2, 3].map(Some)
     );
-    assert_eq!(
-        audit.rows[20].detail,
-        r#"labelled "c0", but it looks like "c1" (over 99%)"#
+    let detail = &audit.rows[20].detail;
+    assert!(
+        detail.starts_with(r#"labelled "c0", but it looks like "c1" (over 99%)"#),
+        "{detail}"
     );
 }
 

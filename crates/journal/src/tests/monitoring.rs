@@ -176,6 +176,7 @@ fn any_models_alarm_counts_until_it_is_left_out() {
         let monitoring = Journal::open(&old.journal)?.monitor(&options)?;
         Ok((monitoring.records.len(), monitoring.alarm()))
     };
+    println!("{:#}", json["watches"]);
     assert_eq!(monitor(Some("new.ferulic"), None).unwrap(), (1, false));
     assert_eq!(
         monitor(Some(&old.model.fingerprint[..8]), Some("2001")).unwrap(),

@@ -13,6 +13,8 @@ const BUDGET: f64 = 1.5e11;
 /// What a feature's transform and sums, and setting up one path on the tape, cost in those terms.
 const FEATURE_COST: f64 = 100.0;
 const TAPE_COST: f64 = 1e8;
+/// Of a path that is refined twice. With fewer, a CNN's peaks are off by a tenth.
+const STEPS: usize = 3 * FIRST_STEPS;
 /// Rows that share each reading of a network's weights.
 const ROWS_TOGETHER: usize = 64;
 
@@ -21,7 +23,7 @@ fn cost(network: &Component, width: usize) -> f64 {
     let gradient = 2.0 * network.architecture().flops(width);
     match Shallow::suits(network) {
         true => gradient + FEATURE_COST * width as f64,
-        false => gradient * FIRST_STEPS as f64 + TAPE_COST,
+        false => gradient * STEPS as f64 + TAPE_COST,
     }
 }
 
@@ -31,7 +33,7 @@ impl Pipeline {
     /// a thousand for the default model, and fewer for deep networks.
     ///
     /// The peaks are those of [`explain`](Self::explain), without their spread across members. The
-    /// integral is exact for networks with at most one plain hidden layer, and takes 18 steps for others.
+    /// integral is exact for networks with at most one plain hidden layer, and takes 54 steps for others.
     pub fn strongest_peaks(
         &self,
         target: usize,
@@ -106,6 +108,7 @@ fn add(
                 let mut own = Array2::zeros(ends.dim());
                 for (row, spectrum) in features.outer_iter().enumerate() {
                     let mut path = Path::new(network, spectrum, directions.row(row).to_vec())?;
+                    path.refine()?;
                     path.refine()?;
                     own.row_mut(row)
                         .assign(&path.attributions().mapv(|it| it as f32));

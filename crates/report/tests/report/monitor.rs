@@ -28,7 +28,9 @@ fn page(monitoring: &Monitoring) -> String {
 
 #[test]
 fn the_verdicts_come_first_and_only_reported_answers_are_listed_as_wrong() {
-    let monitoring = stored();
+    let mut monitoring = stored();
+    monitoring.records[0].watches[0].alarm = true;
+    monitoring.records[0].wrong[0].id = "<b>albertii".into();
     let page = page(&monitoring);
     let place = |text: &str| page.find(text).unwrap_or_else(|| panic!("{text}"));
     let order = [
@@ -45,7 +47,7 @@ fn the_verdicts_come_first_and_only_reported_answers_are_listed_as_wrong() {
     for title in ["Errors", "Referrals", "Unfamiliar spectra", "Quality"] {
         assert_eq!(
             page.matches(&format!("<h4>{title}</h4>")).count(),
-            2,
+            monitoring.records.len(),
             "{title}"
         );
     }

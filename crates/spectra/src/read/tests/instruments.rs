@@ -83,11 +83,7 @@ fn each_instrument_gives_its_plate_and_time() {
             Some("T_0209520_0020378_1"),
             Some("2006-11-03T15:19:27"),
         ),
-        (
-            "mzml/low_mass_64bit.mzML",
-            None,
-            Some("2022-02-02T18:12:53"),
-        ),
+        ("mzml/bruker_export.mzml", None, Some("2022-02-02T18:12:53")),
         ("text/flexanalysis.txt", None, None),
     ] {
         let own = read(formats.join(name)).rows.remove(0).identity;
