@@ -1,12 +1,13 @@
 //! What a model file gives away of its training data. crates/novelty tests its own arrays further.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use ferulic_spectra::Dataset;
 use ndarray::{Array1, Array2, Axis};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use safetensors::{Dtype, SafeTensors};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::support::*;
@@ -130,20 +131,38 @@ fn no_array_gives_a_training_spectrum_more_closely_than_its_classs_mean() {
                 .collect::<Vec<_>>()
         };
         // What sets one member's centre apart is the mean of the spectra that it lacks.
-        let centres = named("transform.centre");
-        let sum = centres
-            .iter()
-            .fold(Array1::<f32>::zeros(BINS), |sum, centre| sum + *centre);
-        let mut derived: Vec<_> = centres
-            .iter()
-            .map(|&centre| ("a fold".to_owned(), &sum - centre * 9.0))
-            .collect();
+        let header = SafeTensors::read_metadata(&bytes).unwrap().1;
+        let header: Value =
+            serde_json::from_str(&header.metadata().as_ref().unwrap()["ferulic"]).unwrap();
+        let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+        for network in header["model"]["networks"].as_array().unwrap() {
+            let centre = named(&format!(
+                "{}.transform.centre",
+                network["arrays"].as_str().unwrap()
+            ));
+            by_kind
+                .entry(network["kind"].as_str())
+                .or_default()
+                .extend(centre);
+        }
+        let mut derived = Vec::new();
+        for centres in by_kind.values() {
+            assert_eq!(centres.len(), 10);
+            let sum = centres
+                .iter()
+                .fold(Array1::<f32>::zeros(BINS), |sum, centre| sum + *centre);
+            derived.extend(
+                centres
+                    .iter()
+                    .map(|&centre| ("a fold".to_owned(), &sum - centre * 9.0)),
+            );
+        }
         derived.extend(
             named("directions")
                 .iter()
                 .map(|&direction| ("unfolded".to_owned(), direction * named("signs")[0])),
         );
-        assert!(centres.len() == 10 && derived.len() > 10 && vectors.len() > 1280);
+        assert!(derived.len() > 10 && vectors.len() > 1280);
 
         let roots = data.features().mapv(|value| value.powf(0.25));
         for (row, own) in roots.rows().into_iter().enumerate() {

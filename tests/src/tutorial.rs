@@ -52,7 +52,7 @@ fn the_tutorial_leads_from_a_folder_to_a_monitored_week() {
     );
     let verdicts = of("ferulic monitor").rows();
     assert!(
-        verdicts[0]["n"] == "120" && verdicts[0]["verdict"] != "broken",
+        verdicts[0]["n"] == "120" && verdicts[0]["alarm"] == "false",
         "{verdicts:?}"
     );
     assert_eq!(of("ferulic adopt").rows().len(), 4);

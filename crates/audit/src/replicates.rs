@@ -1,5 +1,7 @@
 //! Replicates that nobody declared, and declared ones that are unlike each other.
 
+use std::collections::HashSet;
+
 use ferulic_answers::codes;
 use ferulic_labels::{Grouping, lookalikes};
 use ferulic_spectra::Dataset;
@@ -143,6 +145,9 @@ impl Replicates<'_> {
             let others = set.iter().filter(|&&row| groups[row] != groups[set[0]]);
             others.for_each(|&row| replicate_of[row] = Some(set[0]));
         }
+        // As with duplicates, the first of a pair stands for the isolate.
+        let pairs = HashSet::<_>::from_iter(nearest.iter().map(|&(row, other, _)| (row, other)));
+        nearest.retain(|&(row, other, _)| row > other || !pairs.contains(&(other, row)));
         let remark = |&(row, other, distance): &(usize, usize, f64)| Remark {
             row,
             finding: Finding::UndeclaredReplicate,

@@ -6,8 +6,8 @@ use crate::finding::{Finding, Remark};
 use crate::noise::probabilities;
 use crate::probe::{Fitted, Fold, Probe};
 
-/// A chance of one in five is worth a look at the sheet.
-const LEAST_LOG_ODDS: f64 = -1.386;
+/// A chance of one in three is worth a look at the sheet.
+const LEAST_LOG_ODDS: f64 = -std::f64::consts::LN_2;
 
 /// What one target's out-of-fold probabilities say of its labels.
 pub(crate) struct Doubts {

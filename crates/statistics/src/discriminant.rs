@@ -14,6 +14,9 @@ use ndarray::{Array1, Array2};
 /// The ridges that are worth trying, as multiples of a row's mean squared length.
 pub const PENALTIES: [f64; 6] = [0.02, 0.08, 0.3, 1.2, 5.0, 20.0];
 
+/// A sketch keeps the weights beyond this share of their root mean square.
+const SKETCHED_FROM: f32 = 0.6;
+
 /// Stands for a class that the training rows lack.
 const SMALLEST_PRIOR: f64 = 1e-6;
 
@@ -158,6 +161,23 @@ impl Regression {
                 -0.5 * lengths[(at, at)] / priors[class] as f32 - self.mean.dot(&column);
         }
         head
+    }
+
+    /// Keeps of one class's weights only where they are high and where they are low. Its scores of the
+    /// mean row, and of the class's mean row, stay as they were.
+    pub fn sketch(&self, head: &mut Head, labels: &[usize], class: usize) {
+        let mut own = head.weights.column_mut(class);
+        let least = SKETCHED_FROM * (own.dot(&own) / own.len() as f32).sqrt();
+        let signs = own.mapv(|weight| weight.signum() * f32::from(weight.abs() > least));
+        let mut apart = Array1::zeros(own.len());
+        for row in (0..labels.len()).filter(|&row| labels[row] == class) {
+            apart.scaled_add(self.weights[row].sqrt() as f32, &self.design.row(row));
+        }
+        let size =
+            Some(apart.dot(&own) / apart.dot(&signs)).filter(|it| it.is_normal() && *it > 0.0);
+        let sketch = signs * size.unwrap_or(least);
+        head.offsets[class] += self.mean.dot(&own) - self.mean.dot(&sketch);
+        own.assign(&sketch);
     }
 }
 

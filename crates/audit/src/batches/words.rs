@@ -6,6 +6,8 @@ use super::{Batches, LabelsByBatch};
 
 /// Of absences, and of a panel's targets. The tables have them all.
 const MOST_NAMED: usize = 5;
+/// The best of several penalties can beat chance by a little where there is nothing to tell.
+const TELLING: f64 = 0.7;
 
 impl Batches {
     /// What should be known before training.
@@ -42,20 +44,18 @@ impl Batches {
         if !self.confounded && self.count > 1 {
             clauses.push(format!("the labels are not confounded with {column:?}"));
         }
-        clauses.extend(
-            self.batch_from_spectra
-                .as_ref()
-                .map(|score| match score.beats_chance {
-                    true => format!(
-                        "the spectra give {column:?} away (AUROC {:.2})",
-                        score.auroc
-                    ),
-                    false => format!(
-                        "the spectra tell {column:?} no better than chance (AUROC {:.2})",
-                        score.auroc
-                    ),
-                }),
-        );
+        clauses.extend(self.batch_from_spectra.as_ref().map(|score| {
+            match score.beats_chance && score.auroc >= TELLING {
+                true => format!(
+                    "the spectra give {column:?} away (AUROC {:.2})",
+                    score.auroc
+                ),
+                false => format!(
+                    "the spectra show little or nothing of {column:?} (AUROC {:.2})",
+                    score.auroc
+                ),
+            }
+        }));
         if let [only] = &self.targets[..]
             && !only.falls
         {

@@ -115,7 +115,7 @@ fn a_signal_that_does_not_travel_falls_with_its_site_left_out() {
             let [usual, left_out] =
                 [&own.random_folds, &own.left_out].map(|it| it.as_ref().unwrap());
             assert_eq!(
-                (found.confounded, own.falls, giveaway.beats_chance),
+                (found.confounded, own.falls, giveaway.auroc > 0.7),
                 (false, differ, differ)
             );
             assert!(

@@ -153,12 +153,13 @@ fn a_rise_in_referrals_shows_with_no_result_at_all() {
 #[test]
 fn any_models_alarm_counts_until_it_is_left_out() {
     let (old, mut site) = Laboratory::single(500, &Promises::default(), 2);
-    let (mut new, _) = Laboratory::single(500, &Promises::default(), 3);
+    let (mut new, _) = Laboratory::single(500, &Promises::default(), 4);
     (new.journal, new.model.name) = (old.journal.clone(), Some("new.ferulic".into()));
     site.drift = 5.0;
     old.work_through(&site.isolates(300), 300, 0);
     site.drift = 0.0;
-    let json = new.work_through(&site.isolates(200), 200, 0).to_json();
+    let later = site.isolates(200);
+    let json = new.work_through(&later, 200, 0).to_json();
     assert_eq!(
         (&json["alarm"], &json["n"], &json["model_file"]),
         (&true.into(), &200.into(), &"new.ferulic".into())
@@ -176,7 +177,11 @@ fn any_models_alarm_counts_until_it_is_left_out() {
         let monitoring = Journal::open(&old.journal)?.monitor(&options)?;
         Ok((monitoring.records.len(), monitoring.alarm()))
     };
-    println!("{:#}", json["watches"]);
+    let (alone, _) = Laboratory::single(500, &Promises::default(), 4);
+    assert_eq!(
+        alone.work_through(&later, 200, 0).to_json()["watches"],
+        json["watches"]
+    );
     assert_eq!(monitor(Some("new.ferulic"), None).unwrap(), (1, false));
     assert_eq!(
         monitor(Some(&old.model.fingerprint[..8]), Some("2001")).unwrap(),

@@ -1,13 +1,13 @@
 //! Linear heads in closed form, for a member's targets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ferulic_classifier::{Transform, append_row};
 use ferulic_statistics::Regression;
 pub(super) use ferulic_statistics::{Head, PENALTIES};
 use ndarray::Array2;
 
-use crate::fit::{Task, row_weights};
+use crate::fit::{FEWEST_AVERAGED, Task, row_weights};
 
 /// Beyond these, steps of gradient descent are quicker, and their cost is linear in the rows.
 const MOST_OPERATIONS: f64 = 2.5e10;
@@ -72,14 +72,31 @@ pub(super) fn solve(
                 .filter_map(|&row| task.strata.labels[target][row])
                 .collect();
             let classes = task.classes[target].len();
-            heads[target].extend(
-                penalties[target]
-                    .iter()
-                    .map(|&penalty| regression.head(&labels, classes, penalty)),
-            );
+            let small = small_classes(task, &rows, &labels, classes);
+            heads[target].extend(penalties[target].iter().map(|&penalty| {
+                let mut head = regression.head(&labels, classes, penalty);
+                for &class in &small {
+                    regression.sketch(&mut head, &labels, class);
+                }
+                head
+            }));
         }
     }
     heads
+}
+
+/// The classes whose weights would give their few spectra away. Of two, either's mirror the other's.
+fn small_classes(task: &Task, rows: &[usize], labels: &[usize], classes: usize) -> Vec<usize> {
+    let mut groups = vec![BTreeSet::new(); classes];
+    for (&row, &label) in rows.iter().zip(labels) {
+        groups[label].insert(task.strata.groups[row]);
+    }
+    let present = Vec::from_iter((0..classes).filter(|&class| !groups[class].is_empty()));
+    let is_small = |class: &usize| groups[*class].len() < FEWEST_AVERAGED;
+    match present.len() == 2 && present.iter().any(is_small) {
+        true => present,
+        false => present.into_iter().filter(is_small).collect(),
+    }
 }
 
 /// `[rows, features]`.
