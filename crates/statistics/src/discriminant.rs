@@ -256,4 +256,26 @@ mod tests {
             );
         }
     }
+
+    #[test]
+    fn a_sketch_has_three_values_and_scores_both_means_as_the_head_did() {
+        let random = &mut ChaCha8Rng::seed_from_u64(1);
+        let labels = [0, 0, 0, 0, 1, 1, 1, 1, 2, 2];
+        let x = Array2::from_shape_fn((labels.len(), 50), |_| random.random::<f32>());
+        let mut regression = Regression::new(x.clone(), vec![1.0; labels.len()]);
+        let head = regression.head(&labels, 3, 0.3);
+        let mut sketched = head.clone();
+        regression.sketch(&mut sketched, &labels, 2);
+
+        let own = sketched.weights.column(2);
+        let size = own.fold(0.0f32, |most, weight| most.max(weight.abs()));
+        assert!(own.iter().all(|weight| [0.0, size].contains(&weight.abs())));
+        assert_eq!(sketched.weights.column(1), head.weights.column(1));
+        for rows in [x.view(), x.slice(ndarray::s![8.., ..])] {
+            let mean = rows.mean_axis(ndarray::Axis(0)).unwrap();
+            let [before, after] =
+                [&head, &sketched].map(|head| mean.dot(&head.weights.column(2)) + head.offsets[2]);
+            assert!((before - after).abs() < 1e-3 * before.abs());
+        }
+    }
 }
