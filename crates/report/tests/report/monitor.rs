@@ -44,12 +44,15 @@ fn the_verdicts_come_first_and_only_reported_answers_are_listed_as_wrong() {
     assert!(order.map(place).is_sorted());
     let wrong: usize = monitoring.records.iter().map(|it| it.issued.wrong).sum();
     assert!(wrong > 0 && page.matches("<td data-name=\"Id\"").count() == wrong);
-    for title in ["Errors", "Referrals", "Unfamiliar spectra", "Quality"] {
-        assert_eq!(
-            page.matches(&format!("<h4>{title}</h4>")).count(),
-            monitoring.records.len(),
-            "{title}"
-        );
+    // Of the three models, one has given probabilities and so no spectra to check.
+    for (title, plots) in [
+        ("Errors", 3),
+        ("Referrals", 3),
+        ("Unfamiliar spectra", 2),
+        ("Quality", 2),
+    ] {
+        let heading = format!("<h4>{title}</h4>");
+        assert_eq!(page.matches(&heading).count(), plots, "{title}");
     }
     assert!(page.contains("albertii") && !page.contains("<b>albertii"));
 }
