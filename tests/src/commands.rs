@@ -243,10 +243,10 @@ fn cv_writes_out_of_fold_predictions_for_each_kind_of_fold() {
             / 240.0
     );
 
-    assert!(
-        cv("--fold-column site")
-            .err
-            .contains("80 groups cross the folds")
+    folder.fails(
+        "cv train.csv --labels sheet.csv --label label --group patient --model tiny.toml --fold-column site",
+        1,
+        &["\"site\"", "nothing to train on"],
     );
     let forward = cv("--forward taken --folds 3 --by taken --period month").json();
     assert_eq!(

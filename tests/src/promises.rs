@@ -154,26 +154,29 @@ fn undeclared_replicates_of_noise_teach_nothing_and_break_no_bound() {
 }
 
 #[test]
-fn copies_are_kept_out_of_the_training_of_a_fold_that_the_user_names() {
+fn a_group_that_crosses_the_folds_that_the_user_names_teaches_nothing() {
     let folder = Folder::new();
-    folder.write(
-        "noise.csv",
-        table(&replicated(&simulated(&[60, 60], 0.0, 1), 3, 0.0, 1), "x"),
-    );
-    // Every other isolate has a copy in a second fold.
+    // Every other isolate has a replicate in a second fold.
     let fold = |row: usize| (row / 3 + usize::from(row.is_multiple_of(6))) % 4;
-    let rows = (0..360).map(|row| format!("x{row},{},{}\n", ["a", "b"][row / 180], fold(row)));
+    let line = |row: usize| {
+        let label = ["a", "b"][row / 180];
+        format!("x{row},{label},p{},{}\n", row / 3, fold(row))
+    };
     folder.write(
         "sheet.csv",
-        "id,label,fold\n".to_owned() + &rows.collect::<String>(),
+        "id,label,patient,fold\n".to_owned() + &(0..360).map(line).collect::<String>(),
     );
-    let run = folder
-        .ok("cv noise.csv --labels sheet.csv --label label --fold-column fold --members 2 --json");
-    assert!(
-        run.json()["auroc"].as_f64().unwrap() < 0.62
-            && run.err.contains("180 times a spectrum was kept out"),
-        "{run:?}"
-    );
+    for (deviation, flag) in [(0.0, ""), (0.3, "--group patient")] {
+        let noise = replicated(&simulated(&[60, 60], 0.0, 1), 3, deviation, 1);
+        folder.write("noise.csv", table(&noise, "x"));
+        let run = folder.ok(&format!(
+            "cv noise.csv --labels sheet.csv --label label --fold-column fold --members 2 --json {flag}"
+        ));
+        assert!(
+            number(&run.json()["auroc"]) < 0.62 && run.err.contains("60 groups cross the folds"),
+            "{run:?}"
+        );
+    }
 }
 
 #[test]

@@ -5,10 +5,11 @@ use std::sync::atomic::AtomicU64;
 
 use ferulic_answers::Assessment;
 use ferulic_classifier::{Stream, derive_seed, generator};
+use ferulic_labels::Grouping;
 use ferulic_pipeline::{Comparison, Description, KindScore, Provenance, ScoringOptions, Session};
 use ferulic_spectra::Dataset;
 use ferulic_statistics::{Strata, without};
-use ferulic_tables::name_some;
+use ferulic_tables::{counted, name_some};
 use ferulic_uncertainty::Method;
 
 use crate::parallel::run_jobs;
@@ -21,7 +22,7 @@ use crate::{Error, Result, Trainer};
 pub enum Folds {
     /// This many stratified folds that keep each group whole.
     Stratified(usize),
-    /// One fold for each value of a column, such as the site.
+    /// One fold for each value of a column, such as the site. None trains on a group that it tests.
     Column(String),
     /// Consecutive periods of about equal size. Each but the first is tested, by a model of the
     /// days before it, less any group that the period also has.
@@ -73,12 +74,7 @@ impl Trainer {
         let mut warnings = Vec::from_iter(encoded.grouping.warning());
         let folds = match folds {
             Folds::Stratified(count) => stratified(&encoded.strata, *count, self.seed)?,
-            Folds::Column(column) => by_column(
-                dataset,
-                encoded.grouping.lookalikes(),
-                column,
-                &mut warnings,
-            )?,
+            Folds::Column(column) => by_column(dataset, &encoded.grouping, column, &mut warnings)?,
             Folds::Forward { column, folds } => forward(
                 &dataset.dates(column)?,
                 &encoded.strata,
@@ -222,22 +218,14 @@ fn stratified(strata: &Strata, count: usize, seed: u64) -> Result<Vec<Fold>> {
         .collect())
 }
 
-/// Rows that share a code in `lookalikes` are copies or likely replicates of one another.
 fn by_column(
     dataset: &Dataset,
-    lookalikes: &[usize],
+    grouping: &Grouping,
     column: &str,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Fold>> {
     let mut tests = BTreeMap::<&str, Vec<usize>>::new();
-    let mut fold_of_group = BTreeMap::new();
-    let mut crossing = BTreeSet::new();
-    for (row, (fold, group)) in dataset
-        .column(column)?
-        .iter()
-        .zip(dataset.groups())
-        .enumerate()
-    {
+    for (row, fold) in dataset.column(column)?.iter().enumerate() {
         if fold.is_empty() {
             return Err(Error::Data(format!(
                 "spectrum {:?} has no value in column {column:?}; fill it in, or leave that row out",
@@ -245,41 +233,34 @@ fn by_column(
             )));
         }
         tests.entry(fold).or_default().push(row);
-        if *fold_of_group.entry(group).or_insert(fold) != fold {
-            crossing.insert(group);
-        }
     }
     if tests.len() < 2 {
         return Err(Error::Data(format!(
             "column {column:?} has one value only, and cross-validation needs two folds or more"
         )));
     }
-    if !crossing.is_empty() {
-        warnings.push(format!(
-            "{} groups cross the folds of column {column:?} ({}), so the results may be optimistic",
-            crossing.len(),
-            name_some(&crossing)
-        ));
-    }
+    let (groups, mut crossing) = (grouping.codes(), BTreeSet::new());
     let mut folds = Vec::new();
-    let mut kept_out = 0;
     for (name, test) in tests {
-        let tested: BTreeSet<usize> = test.iter().map(|&row| lookalikes[row]).collect();
+        let tested: BTreeSet<usize> = test.iter().map(|&row| groups[row]).collect();
         let mut fold = leaving_out(name.into(), test, dataset.len());
-        kept_out += fold
+        let shared = fold
             .training
-            .extract_if(.., |row| tested.contains(&lookalikes[*row]))
-            .count();
+            .extract_if(.., |row| tested.contains(&groups[*row]));
+        crossing.extend(shared.map(|row| &grouping.names()[row]));
         if fold.training.is_empty() {
             return Err(Error::Data(format!(
-                "every spectrum outside fold {name:?} is a copy or a likely replicate of one in it, so there is nothing to train on"
+                "every spectrum outside fold {name:?} of column {column:?} shares its group with one in it, or is its copy or \
+                 likely replicate, so there is nothing to train on; use folds that keep groups whole"
             )));
         }
         folds.push(fold);
     }
-    if kept_out > 0 {
+    if !crossing.is_empty() {
         warnings.push(format!(
-            "{kept_out} times a spectrum was kept out of a fold's training, since the fold tests a copy or a likely replicate of it"
+            "{} the folds of column {column:?} ({}); each was kept out of the training of the folds that test it",
+            counted(crossing.len(), "group crosses", "groups cross"),
+            name_some(&crossing)
         ));
     }
     Ok(folds)

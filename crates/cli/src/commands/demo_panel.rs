@@ -30,7 +30,7 @@ pub(super) fn show(
     let site = Site::default();
     let (trained, tested) = (
         site.simulate(TRAINED, running.seed)?,
-        site.simulate(TESTED, !running.seed)?,
+        site.simulate(TESTED, running.seed.wrapping_add(1))?,
     );
     let mut rules = LabelRules::default();
     rules.targets = trained

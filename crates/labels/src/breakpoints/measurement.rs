@@ -62,7 +62,14 @@ impl Measurement {
             (_, true) => Ordering::Greater,
             _ => Ordering::Equal,
         };
-        let (numbers, unit) = rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
+        // The E of a spreadsheet's 2.5E-01 starts no unit.
+        let is_exponent = |at: usize| {
+            let after = rest[at..].strip_prefix(['e', 'E']);
+            after.is_some_and(|it| it.starts_with(|c: char| "+-".contains(c) || c.is_ascii_digit()))
+        };
+        let mut letters = rest.match_indices(char::is_alphabetic).map(|(at, _)| at);
+        let (numbers, unit) =
+            rest.split_at(letters.find(|&at| !is_exponent(at)).unwrap_or(rest.len()));
         let method = match unit {
             "" => None,
             unit => Some(Method::of(unit)?),

@@ -40,6 +40,7 @@ fn results(drug: &str, cells: &str, intermediate: Intermediate) -> String {
 fn measurements_are_read_as_laboratories_write_them() {
     for (drug, cells, expected) in [
         ("cipro", "0.25|0,5|0.38|1|r|0.125 mg/L", "SIIRRS"),
+        ("cipro", "2.5E-01|<=6e-2|3.2E+01 mg/L", "SSR"),
         ("CIPRO", "<=0.25|≤0,25|< 0.25|>0.5|>=1|≥ 32", "SSSRRR"),
         (
             "Cipro MIC",
