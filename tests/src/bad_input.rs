@@ -198,10 +198,20 @@ fn no_output_replaces_a_spectrum_or_the_ids_of_an_array() {
         ),
         ("predict m.ferulic x.npy --out x.ids.csv", "input"),
         ("predict m.ferulic x.npy --out answers.xlsx", "CSV"),
+        ("predict m.ferulic x.npy --out answers.csv.zip", "CSV"),
+        ("features test.csv --out x.npy.gz", "CSV"),
     ];
     for (line, word) in calls {
         folder.fails(line, 2, &[word]);
     }
+    folder.ok("features test.csv --out x.csv.gz");
+    let answers = |input: &str| folder.ok(&format!("predict m.ferulic {input}")).rows();
+    assert!(
+        std::fs::read(folder.path("x.csv.gz"))
+            .unwrap()
+            .starts_with(&[0x1f, 0x8b])
+    );
+    assert_eq!(answers("x.csv.gz"), answers("x.npy"));
     // Its own outputs are not taken for spectra.
     for command in ["predict", "evaluate", "explain", "predict"] {
         folder.ok(&format!(

@@ -8,12 +8,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Result;
 use ferulic_spectra::{ids_path, is_spectrum_file};
 use ferulic_tables::{AtomicFile, printable};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::Usage;
 
 /// Whether the command has files to write, and so goes on when its standard output is closed.
 static HAS_FILES: AtomicBool = AtomicBool::new(false);
+
+/// Extensions by which other programs would expect something else than text.
+const UNWRITTEN: [&str; 9] = [
+    "xlsx", "xls", "ods", "parquet", "h5ad", "zip", "bz2", "xz", "zst",
+];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -40,6 +47,7 @@ impl OutputArguments {
 pub(crate) enum Output {
     Standard(BufWriter<Pipe>),
     File(AtomicFile, PathBuf),
+    Gzip(Box<GzEncoder<Self>>),
 }
 
 impl Output {
@@ -53,6 +61,8 @@ impl Output {
         let is_it = |other: &Path| resolved(other) == destination;
         let holds_its_ids =
             |other: &Path| other.exists() && has_extension(other, "npy") && is_it(&ids_path(other));
+        let is_gzip = has_extension(path, "gz");
+        let is_packed_array = is_gzip && has_extension(&path.with_extension(""), "npy");
         let problem = if taken
             .iter()
             .any(|other| is_it(other) || holds_its_ids(other))
@@ -61,14 +71,19 @@ impl Output {
         } else if is_spectrum_file(path) {
             Some("is a spectrum, which an output never replaces")
         } else {
-            has_extension(path, "xlsx")
-                .then_some("would be no workbook, since tables are written as CSV")
+            (is_packed_array || UNWRITTEN.iter().any(|kind| has_extension(path, kind))).then_some(
+                "would not be what its name says, since tables are written as CSV, or as .csv.gz",
+            )
         };
         if let Some(problem) = problem.filter(|_| !is_device(path)) {
             return Err(Usage(format!("{} {problem}; choose another name", path.display())).into());
         }
         HAS_FILES.store(true, Ordering::Relaxed);
-        Ok(Self::File(AtomicFile::create(path)?, path.into()))
+        let file = Self::File(AtomicFile::create(path)?, path.into());
+        Ok(match is_gzip {
+            true => Self::Gzip(Box::new(GzEncoder::new(file, Compression::fast()))),
+            false => file,
+        })
     }
 
     /// Opens a further output, if it was asked for, and adds it to `taken`.
@@ -83,6 +98,7 @@ impl Output {
         match self {
             Self::Standard(mut out) => Ok(out.flush()?),
             Self::File(file, _) => Ok(file.commit()?),
+            Self::Gzip(encoder) => encoder.finish()?.finish(),
         }
     }
 
@@ -100,6 +116,7 @@ impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
             Self::Standard(out) => out.write(bytes),
+            Self::Gzip(encoder) => encoder.write(bytes),
             Self::File(file, path) => file.write(bytes).map_err(|cause| {
                 io::Error::new(
                     cause.kind(),
@@ -112,6 +129,7 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         match self {
             Self::Standard(out) => out.flush(),
+            Self::Gzip(encoder) => encoder.flush(),
             Self::File(file, _) => file.flush(),
         }
     }
