@@ -168,6 +168,10 @@ fn a_shifted_plate_blames_the_instrument_until_the_model_is_calibrated_there() {
         blames(&before) && before["referrals"]["poor quality"] == 24,
         "{before}"
     );
+    assert!(
+        !before["warnings"].to_string().contains("adopt"),
+        "{before}"
+    );
     folder.ok("calibrate m.ferulic site --labels site.csv --sample isolate --method conformal --out c.ferulic");
     let after = summary("c.ferulic");
     assert!(

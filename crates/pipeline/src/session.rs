@@ -214,10 +214,22 @@ impl Session {
                 species,
             });
         }
-        summary.warnings.extend(self.miscalibrated(plates));
+        let shifts = self.checker.as_ref().map(|it| plates.shifts(it.limits()));
+        let mut shifted = 0;
+        for shift in shifts.into_iter().flatten() {
+            shifted += shift.spectra;
+            summary.warnings.push(Warning::Miscalibrated {
+                run: shift.run,
+                ppm: shift.ppm,
+                spectra: shift.spectra,
+            });
+        }
         if let Some(novelty) = &self.model.novelty {
             summary.drift = DriftVerdict::of(novelty.scale().drift(&distances, &codes(&units)));
-            summary.warnings.extend(summary.drift.warning());
+            // Where the instrument is the cause, the advice to adopt would teach the model its fault.
+            if 2 * shifted <= scored_spectra {
+                summary.warnings.extend(summary.drift.warning());
+            }
         } else if self.model.is_given() {
             summary.drift = DriftVerdict::NotTested("probabilities come without their spectra");
         }

@@ -1,7 +1,7 @@
 //! What comes before scoring: each spectrum's digest and quality, and the replicates that make a pool.
 
-use ferulic_answers::{Samples, Subject, Warning};
-use ferulic_quality::{Checked, Plates, pool, replicates};
+use ferulic_answers::{Samples, Subject};
+use ferulic_quality::{Checked, pool, replicates};
 use ferulic_spectra::Quality;
 use rayon::prelude::*;
 
@@ -68,21 +68,6 @@ impl Session {
             }
         }
         checked
-    }
-
-    /// A warning for each plate whose masses are shifted alike.
-    pub(super) fn miscalibrated(&self, plates: Plates) -> Vec<Warning> {
-        let shifts = self.checker.as_ref().map(|it| plates.shifts(it.limits()));
-        Vec::from_iter(
-            shifts
-                .into_iter()
-                .flatten()
-                .map(|shift| Warning::Miscalibrated {
-                    run: shift.run,
-                    ppm: shift.ppm,
-                    spectra: shift.spectra,
-                }),
-        )
     }
 }
 
