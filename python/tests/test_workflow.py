@@ -174,8 +174,8 @@ def test_fold_values_stay_as_they_are_typed(checkout: Path, tmp_path: Path) -> N
     commands = plan(
         checkout, tmp_path, "folds: { column: site, values: [01, 010, 1.10, 7] }"
     ).stdout
-    for operator in ("=", "!="):
-        found = re.findall(rf"--where=site{operator}([\d.]+)", commands)
+    for flag in ("where", "hold-out"):
+        found = re.findall(rf"--{flag}=site=([\d.]+)", commands)
         assert set(found) == {"01", "010", "1.10", "7"}
     refused = plan(checkout, tmp_path, "folds: { column: country, values: [SE, NO] }")
     assert refused.returncode != 0

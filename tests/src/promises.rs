@@ -176,6 +176,32 @@ fn a_group_that_crosses_the_folds_that_the_user_names_teaches_nothing() {
             number(&run.json()["auroc"]) < 0.62 && run.err.contains("60 groups cross the folds"),
             "{run:?}"
         );
+
+        // Fold 1 has one replicate of 30 isolates of fold 0, and 30 isolates of its own.
+        let data = format!("noise.csv --labels sheet.csv --label label {flag}");
+        let run = folder.ok(&format!(
+            "train {data} --members 2 --hold-out fold=1 --out m.ferulic"
+        ));
+        assert!(
+            run.err
+                .contains("held out 120 spectra with fold=1, and 60 more"),
+            "{run:?}"
+        );
+        let run = folder.ok(&format!("evaluate m.ferulic {data} --where fold=1 --json"));
+        assert!(
+            number(&run.json()["auroc"]) < 0.75 && !run.err.contains("shared with the training"),
+            "{run:?}"
+        );
+        for (condition, cause) in [
+            ("fold=9", "nothing would be held out"),
+            ("fold>=0", "nothing to train on"),
+        ] {
+            folder.fails(
+                &format!("train {data} --hold-out {condition} --out m.ferulic"),
+                1,
+                &[cause],
+            );
+        }
     }
 }
 

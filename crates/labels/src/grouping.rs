@@ -1,7 +1,7 @@
 //! The groups that splits, calibration and intervals keep whole: those named, joined wherever the
 //! spectra themselves show that two rows are not independent.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use ferulic_spectra::{Dataset, Target};
 use ferulic_tables::{counted, name_some};
@@ -57,6 +57,21 @@ impl Grouping {
             is_guessed,
             counts: [first_rows.len(), count(&join(&[&named, &copies]))],
         }
+    }
+
+    /// The rows that share no group with the ascending rows `tested`, and the groups that lie on both sides.
+    pub fn apart_from(&self, tested: &[usize]) -> (Vec<usize>, BTreeSet<&str>) {
+        let groups = BTreeSet::from_iter(tested.iter().map(|&row| self.codes[row]));
+        let others = (0..self.codes.len()).filter(|row| tested.binary_search(row).is_err());
+        let (shared, apart): (Vec<usize>, _) =
+            others.partition(|&row| groups.contains(&self.codes[row]));
+        (
+            apart,
+            shared
+                .into_iter()
+                .map(|row| self.names[row].as_str())
+                .collect(),
+        )
     }
 
     /// Each row's group, numbered from 0 in the order of first appearance.

@@ -239,22 +239,21 @@ fn by_column(
             "column {column:?} has one value only, and cross-validation needs two folds or more"
         )));
     }
-    let (groups, mut crossing) = (grouping.codes(), BTreeSet::new());
-    let mut folds = Vec::new();
+    let (mut folds, mut crossing) = (Vec::new(), BTreeSet::new());
     for (name, test) in tests {
-        let tested: BTreeSet<usize> = test.iter().map(|&row| groups[row]).collect();
-        let mut fold = leaving_out(name.into(), test, dataset.len());
-        let shared = fold
-            .training
-            .extract_if(.., |row| tested.contains(&groups[*row]));
-        crossing.extend(shared.map(|row| &grouping.names()[row]));
-        if fold.training.is_empty() {
+        let (training, shared) = grouping.apart_from(&test);
+        crossing.extend(shared);
+        if training.is_empty() {
             return Err(Error::Data(format!(
                 "every spectrum outside fold {name:?} of column {column:?} shares its group with one in it, or is its copy or \
                  likely replicate, so there is nothing to train on; use folds that keep groups whole"
             )));
         }
-        folds.push(fold);
+        folds.push(Fold {
+            name: name.into(),
+            training,
+            test,
+        });
     }
     if !crossing.is_empty() {
         warnings.push(format!(

@@ -1,13 +1,14 @@
 //! `ferulic train`: from labelled spectra to a model file.
 
 use anyhow::Result;
+use ferulic_labels::{Filter, holding_out};
 
 use crate::Outcome;
-use crate::arguments::data::DataArguments;
+use crate::arguments::data::{DataArguments, classify};
 use crate::arguments::parts::PartArguments;
 use crate::arguments::training::{Prepared, TrainingArguments};
 use crate::model_output::ModelOutputArguments;
-use crate::output::Output;
+use crate::output::{Output, note};
 use crate::tables::epochs;
 
 /// Train a model that is ready for every uncertainty method
@@ -19,6 +20,10 @@ use crate::tables::epochs;
     after_help = "Example:\n  ferulic train plates/ --labels sheet.xlsx --label species --group patient --out species.ferulic"
 )]
 pub(crate) struct Arguments {
+    /// Leave out the rows that meet a condition, and all others of their groups, for `evaluate --where` to test
+    #[arg(long, value_name = "CONDITION", help_heading = "Folds")]
+    hold_out: Option<Filter>,
+
     #[command(flatten)]
     data: DataArguments,
     #[command(flatten)]
@@ -31,6 +36,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(
     Arguments {
+        hold_out,
         data,
         training,
         parts,
@@ -46,11 +52,17 @@ pub(crate) fn run(
     taken.push(&output.out);
     let log = Output::extra(&training.log, &mut taken)?;
 
+    let column = hold_out.as_ref().map(|it| it.column().to_owned());
     let Prepared {
         trainer,
-        dataset,
+        mut dataset,
         bar,
-    } = training.prepare(settings, &data, &[], Some(&output.out))?;
+    } = training.prepare(settings, &data, &Vec::from_iter(&column), Some(&output.out))?;
+    if let Some(condition) = &hold_out {
+        let (kept, left_out) = holding_out(&dataset, condition).map_err(classify)?;
+        bar.suspend(|| note(left_out));
+        dataset = kept;
+    }
     let model = parts.fit(&trainer, &dataset);
     bar.finish_and_clear();
     let model = model.map_err(|error| data.locate(error))?;

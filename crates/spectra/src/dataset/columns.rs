@@ -31,7 +31,8 @@ impl Dataset {
         Ok(self.find_column(name)?.cells())
     }
 
-    fn find_column(&self, name: &str) -> Result<&Column> {
+    /// The same column, which also reads its cells as numbers or dates.
+    pub fn find_column(&self, name: &str) -> Result<&Column> {
         let find = |matches: fn(&str, &str) -> bool| {
             (self.columns.iter()).find(|column| matches(column.name(), name))
         };
