@@ -7,7 +7,6 @@
 //! [`Network`], run it under a [`Pass`], and move numbers with [`upload`] and [`read_matrix`]. Those
 //! expose Burn's tensors, and so change with Burn.
 
-mod architecture;
 mod choice;
 mod classifier;
 mod component;
@@ -29,7 +28,6 @@ mod transform;
 mod trial;
 mod weights;
 
-pub use architecture::{Architecture, PerLayer};
 pub use choice::DeviceChoice;
 pub use classifier::Classifier;
 pub use component::Component;
@@ -37,7 +35,10 @@ pub use device::{Adapter, Device};
 pub use error::{Error, Result};
 pub use fused::FusedMlp;
 pub use member::Member;
-pub use networks::{CnnConfig, MlpConfig, Network, ResnetConfig, TokenPooling, TransformerConfig};
+pub use networks::{
+    Architecture, CnnConfig, MlpConfig, Network, PerLayer, ResnetConfig, TokenPooling,
+    TransformerConfig,
+};
 pub use ops::FEWEST_THINNED_ROWS;
 pub use optimiser::{AdamW, Step, gradient_length};
 pub use outputs::{distinct_networks, logits_of_members};

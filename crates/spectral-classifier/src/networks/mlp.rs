@@ -4,8 +4,9 @@ use burn::module::Module;
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
+use super::cost::Cost;
+use super::settings::{PerLayer, check_rate, check_sizes, require};
 use crate::Result;
-use crate::architecture::{Cost, PerLayer, check_rate, check_sizes, require};
 use crate::layers::{BatchNorm, Linear};
 use crate::ops::{self, DenseStep, Epilogue, Mask};
 use crate::pass::Pass;

@@ -1,9 +1,12 @@
 //! The backbones, and the linear head that they all end in.
 
+mod architecture;
 mod cnn;
+mod cost;
 mod mlp;
 mod parameters;
 mod resnet;
+mod settings;
 mod transformer;
 
 use std::ops::Range;
@@ -11,16 +14,18 @@ use std::ops::Range;
 use burn::module::{Module, Param, ParamId};
 use burn::tensor::Tensor;
 
+pub use architecture::Architecture;
 pub use cnn::CnnConfig;
 pub use mlp::MlpConfig;
 pub use resnet::ResnetConfig;
+pub use settings::PerLayer;
 pub use transformer::{TokenPooling, TransformerConfig};
 
 use crate::layers::Linear;
 use crate::pass::Pass;
 use crate::seed::{Stream, generator};
 use crate::weights::{Origin, Source, Weights, upload};
-use crate::{Architecture, Device, Result, ops};
+use crate::{Device, Result, ops};
 
 // One is built for each network, so the variants' sizes do not matter.
 #[allow(clippy::large_enum_variant)]

@@ -4,10 +4,9 @@ use burn::module::Module;
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
+use super::cost::Cost;
+use super::settings::{PerLayer, check_depth, check_rate, check_size, check_sizes, require};
 use crate::Result;
-use crate::architecture::{
-    Cost, PerLayer, check_depth, check_rate, check_size, check_sizes, require,
-};
 use crate::layers::{BatchNorm, Convolution};
 use crate::ops::{self, Epilogue, convolved_length};
 use crate::pass::Pass;

@@ -5,7 +5,8 @@ use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
-use crate::architecture::{Cost, check_depth, check_rate, check_size, require};
+use super::cost::Cost;
+use super::settings::{check_depth, check_rate, check_size, require};
 use crate::layers::{LayerNorm, Linear};
 use crate::ops::Branch;
 use crate::pass::Pass;
