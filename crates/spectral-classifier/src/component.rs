@@ -170,7 +170,7 @@ impl Component {
     pub fn batch_size(&self) -> usize {
         let rows = self
             .device()
-            .rows_that_fit(self.architecture().cost(self.width()).elements);
+            .rows_that_fit(self.architecture().largest_tensor(self.width()));
         if self.device().is_gpu() {
             rows
         } else {

@@ -71,7 +71,7 @@ impl Architecture {
         self.cost(width).elements
     }
 
-    pub(crate) fn cost(&self, width: usize) -> Cost {
+    fn cost(&self, width: usize) -> Cost {
         let mut cost = Cost {
             multiply_adds: width as f64,
             elements: width,
